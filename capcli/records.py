@@ -1,0 +1,80 @@
+"""The records that pass from step to step, and their JSON form."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from capcli.errors import UsageError
+
+RECORD_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure:
+    """A figure, and what its paper says about it. docs/formats.md describes the fields."""
+
+    id: str
+    document: str
+    source: str
+    page: int = 1
+    bbox: tuple[float, float, float, float] | None = None
+    label: str | None = None
+    original_caption: str | None = None
+    mentions: tuple[str, ...] = ()
+    paragraphs: tuple[str, ...] = ()
+    ocr: tuple[str, ...] = ()
+    image: str | None = None
+    original_rating: float | None = None
+    png: bytes | None = field(default=None, repr=False, compare=False)
+    """The crop itself. It is not part of the JSON form."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as plain JSON values."""
+        values = {name: getattr(self, name) for name in self._stored_fields()}
+        lists = {name: list(value) for name, value in values.items() if isinstance(value, tuple)}
+        return {"version": RECORD_VERSION} | values | lists
+
+    def to_json(self) -> str:
+        """The record as one line of JSON, in ASCII so that no reader or terminal can misread it."""
+        return json.dumps(self.to_dict())
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        """Read a record that `to_dict` wrote. Fields of another class are left out."""
+        if record.get("version", RECORD_VERSION) != RECORD_VERSION:
+            raise UsageError(f"record version {record['version']} is not known to this capcli: upgrade it")
+        values = {name: record[name] for name in cls._stored_fields() if name in record}
+        tuples = {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+        return cls(**values | tuples)
+
+    @classmethod
+    def _stored_fields(cls) -> list[str]:
+        return [each.name for each in fields(cls) if each.name != "png"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caption(Figure):
+    """A figure with the caption that a model wrote for it."""
+
+    caption: str
+    alt_text: str | None = None
+    rating: float | None = None
+    profile: tuple[str, ...] = ()
+    quality: int | None = None
+    unsupported: tuple[str, ...] = ()
+    model: str
+    runtime: str
+
+
+def document_id(path: Path) -> str:
+    """Name a file by its content, so that the name survives moving and renaming."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def figure_id(document: str, page: int, place_on_page: int) -> str:
+    """Name a figure by its place, since labels can repeat or be missing."""
+    return f"{document}-p{page}-{place_on_page}"
