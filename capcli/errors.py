@@ -45,3 +45,10 @@ class UnavailableError(CapcliError):
     """A package, model or device is missing."""
 
     exit_code = 4
+
+
+def require_positive(**values: float | None) -> None:
+    """Refuse options that are set to zero or less."""
+    for name, value in values.items():
+        if value is not None and not value > 0:
+            raise UsageError(f"{name.replace('_', ' ')} must be more than 0, not {value:g}")

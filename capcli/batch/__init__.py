@@ -1,0 +1,1 @@
+"""Many files at once: finding them, reading them in workers, resuming, and Ray."""

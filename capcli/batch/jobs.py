@@ -1,0 +1,45 @@
+"""What a worker is asked to read, and what comes back."""
+
+from dataclasses import dataclass, field
+
+from capcli.batch.inputs import Source
+from capcli.batch.selection import Selection
+from capcli.errors import InputError, require_positive
+from capcli.pdf.options import ReadOptions
+from capcli.records import Figure
+
+DEFAULT_TIMEOUT_SECONDS = 600.0
+DEFAULT_MEMORY_MEGABYTES = 4096
+
+
+@dataclass(frozen=True)
+class Reading:
+    options: ReadOptions = field(default_factory=ReadOptions)
+    selection: Selection = field(default_factory=Selection)
+    crop: bool = True
+    debug: bool = False
+    profiles: int = 0
+    """How many profile figures to bring along for each selected figure."""
+
+
+@dataclass(frozen=True)
+class WorkerLimits:
+    workers: int | None = None
+    timeout: float = DEFAULT_TIMEOUT_SECONDS
+    megabytes: int = DEFAULT_MEMORY_MEGABYTES
+
+    def __post_init__(self) -> None:
+        require_positive(workers=self.workers, timeout=self.timeout, memory=self.megabytes)
+
+
+@dataclass(frozen=True)
+class Paper:
+    """One file's records: figures after reading, captions after the model. Or else why there are none."""
+
+    source: Source
+    document: str | None = None
+    records: tuple[Figure, ...] = ()
+    profiles: tuple[tuple[Figure, ...], ...] = ()
+    """For each record."""
+    debug_pages: tuple[tuple[int, bytes], ...] = ()
+    error: InputError | None = None

@@ -1,0 +1,62 @@
+"""What goes into a prompt, and how much may come out."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+
+from capcli.errors import UsageError
+from capcli.models.card import Card, Task
+
+ALL_INPUTS = "FPMO"
+MAX_PROFILES = 3
+MIN_PROMPT_TOKENS = 160
+DEFAULT_CAPTION_TOKENS = 96
+PREDICTED = "predicted"
+LEVELS = ("1", "2", "3", "4", "5", "6")
+
+
+@dataclass(frozen=True)
+class PromptOptions:
+    """None stands for what the model was trained with."""
+
+    inputs: str | None = None
+    profiles: int | None = None
+    prompt_tokens: int | None = None
+    max_tokens: int = DEFAULT_CAPTION_TOKENS
+    quality: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.inputs is not None:
+            object.__setattr__(self, "inputs", parse_inputs(self.inputs))
+        if self.profiles is not None and not 0 <= self.profiles <= MAX_PROFILES:
+            raise UsageError(f"profiles must be from 0 to {MAX_PROFILES}, not {self.profiles}")
+        if self.prompt_tokens is not None and self.prompt_tokens < MIN_PROMPT_TOKENS:
+            raise UsageError(f"a prompt needs at least {MIN_PROMPT_TOKENS} tokens, not {self.prompt_tokens}")
+        if self.max_tokens < 1:
+            raise UsageError(f"a caption needs at least 1 token, not {self.max_tokens}")
+        if self.quality not in (None, PREDICTED, *LEVELS):
+            raise UsageError(f"quality must be {PREDICTED} or a level from 1 to 6, not {self.quality!r}")
+
+    def for_model(self, card: Card, name: str) -> Self:
+        """With what was left open taken from the model's card."""
+        if card.task is Task.EVALUATOR:
+            raise UsageError(f"{name} was trained to rate captions, not to write them")
+        if self.quality and card.task is not Task.QUALITY_AWARE:
+            raise UsageError(f"{name} was not trained with quality levels; the quality-aware recipe teaches them")
+        return replace(
+            self,
+            inputs=self.inputs or card.inputs,
+            profiles=card.profiles if self.profiles is None else self.profiles,
+            prompt_tokens=self.prompt_tokens or card.prompt_tokens,
+            quality=(self.quality or PREDICTED) if card.task is Task.QUALITY_AWARE else None,
+        )
+
+
+def parse_inputs(text: str) -> str:
+    """One spelling per choice, so that a resumed run knows `m,f` for `FM`."""
+    letters = set(re.sub(r"[\s,;+]", "", text.upper()))
+    if not letters or not letters <= set(ALL_INPUTS):
+        raise UsageError(
+            f"inputs must be some of F (figure), P (paragraphs), M (mentions) and O (inner text), not {text!r}"
+        )
+    return "".join(letter for letter in ALL_INPUTS if letter in letters)

@@ -1,0 +1,171 @@
+"""Build the personalized prompt: the profile figures with their captions, then the target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from capcli.captioning.budget import Field, fill_fields
+from capcli.captioning.leaks import CaptionGuard
+from capcli.captioning.options import ALL_INPUTS, PromptOptions
+from capcli.captioning.text import one_line, sentences
+from capcli.errors import UsageError
+from capcli.models.layout import Layout, Part
+from capcli.records import Figure
+
+INSTRUCTION = "Write the caption of this figure."
+CAPTION_START = "Caption:"
+QUALITY_START = "Quality:"
+RATING_INSTRUCTION = "Rate how well this caption serves a reader, from 1 (no help) to 6 (complete)."
+PROFILE_HEADING = "Another figure by the same authors:"
+TARGET_HEADING = "The figure to caption:"
+
+# Below this budget, the profile's images would crowd out the target's own text.
+MIN_TOKENS_FOR_PROFILE_IMAGES = 1024
+CAPTION_SHARE = 0.14
+SHARES = {"M": 0.3, "O": 0.18, "P": 0.25}
+# What a paper says of a profile figure matters far less than what it says of the target.
+PROFILE_CONTEXT_WEIGHT = 0.15
+
+
+@dataclass(frozen=True)
+class Prompt:
+    parts: tuple[Part, ...]
+    tokens: tuple[int, ...]
+    profile: tuple[str, ...]
+    """Ids of the profile figures that the budget had room for."""
+
+    @property
+    def images(self) -> list[bytes]:
+        return [part for part in self.parts if isinstance(part, bytes)]
+
+
+@dataclass(frozen=True)
+class _Section:
+    figure: Figure
+    image: bytes | None
+    context: dict[str, Field]
+    caption: Field | None = None
+
+    def parts(self, heading: str) -> list[Part]:
+        shown = [self.context[letter] for letter in "POM" if letter in self.context]
+        lines = [f"\n{each.heading}: {each.text}" for each in (*shown, self.caption) if each and each.kept]
+        return [heading, *([self.image] if self.image else []), "".join(lines) + "\n\n"]
+
+
+def prompt_budget(layout: Layout, options: PromptOptions) -> int:
+    return options.prompt_tokens or layout.prompt_tokens
+
+
+def build_prompt(target: Figure, profiles: Sequence[Figure], layout: Layout, options: PromptOptions) -> Prompt:
+    """`profiles` come the most useful first. The prompt never has more tokens than the budget."""
+    budget = prompt_budget(layout, options)
+    guard = CaptionGuard(target.original_caption)
+    inputs = options.inputs or ALL_INPUTS
+    if not layout.follows_instructions:
+        return _plain_prompt(target, guard, inputs, layout, budget)
+    sees_figure = "F" in inputs
+    sees_profiles = sees_figure and budget >= MIN_TOKENS_FOR_PROFILE_IMAGES
+    own = _Section(target, target.png if sees_figure else None, _context(target, guard, inputs, 1))
+    examples = [
+        _Section(
+            figure,
+            figure.png if sees_profiles else None,
+            _context(figure, guard, inputs, PROFILE_CONTEXT_WEIGHT),
+            _in_order("Caption", sentences(" ".join(guard.scrub([figure.original_caption or ""]))), CAPTION_SHARE),
+        )
+        for figure in profiles
+    ]
+
+    captions = [example.caption for example in examples if example.caption]
+    own_fields = list(own.context.values())
+    fields = [*own_fields[:1], *captions[:1], *own_fields[1:2], *captions[1:], *own_fields[2:]]
+    fields += [each for example in examples for each in example.context.values()]
+    answer_start = QUALITY_START if options.quality else CAPTION_START
+    frame = len(_assemble(own, examples, layout, answer_start).tokens)
+    admitted = fill_fields(fields, budget - frame, lambda text: len(layout.encode_text(text)))
+    while True:
+        shown = [example for example in examples if example.caption and example.caption.kept]
+        prompt = _assemble(own, shown, layout, answer_start)
+        # Pieces were counted one by one, and can come to a token more when joined.
+        if len(prompt.tokens) <= budget or not admitted:
+            return prompt
+        last_field, index = admitted.pop()
+        del last_field.kept[index]
+
+
+def build_rating_prompt(figure: Figure, caption: str, layout: Layout, budget: int) -> Prompt:
+    """Ask an evaluator about a caption. The answer is `level_tokens`."""
+    fields = [_in_order("Caption", sentences(caption), 1)]
+    image: list[Part] = [figure.png] if figure.png else []
+    frame = len(layout.encode_prompt([*image, f"\n\n{RATING_INSTRUCTION}"], QUALITY_START))
+    fill_fields(fields, budget - frame, lambda text: len(layout.encode_text(text)))
+    parts = (*image, f"\nCaption: {fields[0].text}\n\n{RATING_INSTRUCTION}")
+    return Prompt(parts, tuple(layout.encode_prompt(parts, QUALITY_START)), ())
+
+
+def level_tokens(level: int, layout: Layout) -> list[int]:
+    return layout.encode_text(f" {level}")
+
+
+def quality_tokens(level: int, layout: Layout) -> list[int]:
+    """What a quality-aware model writes before its caption."""
+    return level_tokens(level, layout) + layout.encode_text(f"\n{CAPTION_START}")
+
+
+def answer_tokens(caption: str, level: int | None, layout: Layout) -> list[int]:
+    """What a model should write after its prompt, up to and with the stop token."""
+    lead = " " if layout.follows_instructions else ""
+    opening = quality_tokens(level, layout) if level else []
+    return [*opening, *layout.encode_text(lead + one_line(caption)), layout.end_token]
+
+
+def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: Layout, budget: int) -> Prompt:
+    if "F" not in inputs or target.png is None:
+        raise UsageError("this model cannot write without the figure: its inputs must include F")
+    parts: tuple[Part, ...] = (target.png,)
+    if "O" in inputs:
+        inner = _inner_text(guard.scrub(target.ocr), 1)
+        fill_fields([inner], budget - len(layout.encode_prompt(parts)), lambda text: len(layout.encode_text(text)))
+        parts += (inner.text,)
+    return Prompt(parts, tuple(layout.encode_prompt(parts)), ())
+
+
+def _assemble(own: _Section, examples: Sequence[_Section], layout: Layout, answer_start: str) -> Prompt:
+    parts = [part for example in reversed(examples) for part in example.parts(PROFILE_HEADING)]
+    parts += [*own.parts(TARGET_HEADING), INSTRUCTION]
+    tokens = layout.encode_prompt(parts, answer_start)
+    return Prompt(tuple(parts), tuple(tokens), tuple(example.figure.id for example in examples))
+
+
+def _context(figure: Figure, guard: CaptionGuard, inputs: str, weight: float) -> dict[str, Field]:
+    """A figure's fields by input letter, the most useful first."""
+    mentions = guard.scrub(figure.mentions)
+    fields = {
+        "M": _in_order("Mentions", mentions, weight * SHARES["M"]),
+        "O": _inner_text(guard.scrub(figure.ocr), weight * SHARES["O"]),
+        "P": _paragraphs(guard.scrub(figure.paragraphs), mentions, "M" in inputs, weight * SHARES["P"]),
+    }
+    return {letter: each for letter, each in fields.items() if letter in inputs}
+
+
+def _in_order(heading: str, pieces: Sequence[str], share: float) -> Field:
+    return Field(heading, pieces, range(len(pieces)), share)
+
+
+def _inner_text(lines: Sequence[str], share: float) -> Field:
+    """Titles and legends come before tick labels."""
+    pieces = list(dict.fromkeys(lines))
+    ranking = sorted(range(len(pieces)), key=lambda index: not any(each.isalpha() for each in pieces[index]))
+    return Field("Text in the figure", pieces, ranking, share, separator=", ")
+
+
+def _paragraphs(paragraphs: Sequence[str], mentions: Sequence[str], skip_mentions: bool, share: float) -> Field:
+    """Sentences rank by their distance from a mention. One that follows it usually goes on about the figure."""
+    pieces: list[str] = []
+    distances: list[float] = []
+    for paragraph in map(sentences, paragraphs):
+        citing = [place for place, sentence in enumerate(paragraph) if any(sentence in each for each in mentions)]
+        for place, sentence in enumerate(paragraph):
+            if not (skip_mentions and place in citing):
+                pieces.append(sentence)
+                distances.append(min((abs(place - cited - 0.25) for cited in citing), default=place))
+    return Field("Paragraphs", pieces, sorted(range(len(pieces)), key=distances.__getitem__), share)

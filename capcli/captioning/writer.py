@@ -1,0 +1,108 @@
+"""Write captions for groups of figures, in batches that run across the groups."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from capcli.captioning.choice import CaptionChooser
+from capcli.captioning.options import PromptOptions
+from capcli.captioning.prompt import Prompt, build_prompt, prompt_budget
+from capcli.captioning.text import one_line, sentences
+from capcli.errors import UsageError
+from capcli.models.layout import Layout
+from capcli.pdf.labels import strip_label
+from capcli.records import Caption, Figure
+from capcli.runtime.backend import Backend
+from capcli.runtime.engine import Engine, Request
+
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True)
+class Target:
+    """A figure to caption, and the profile figures to take the style from, the most useful first."""
+
+    figure: Figure
+    profiles: tuple[Figure, ...] = ()
+
+
+@dataclass
+class _Group(Generic[Key]):
+    key: Key
+    jobs: dict[Request, tuple[Figure, Prompt]]
+    captions: dict[Request, Caption] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    name: str
+    runtime: str
+    layout: Layout
+    backend: Backend
+    batch_size: int
+
+
+class Writer:
+    """`options` must have been through `for_model`. A model serves one writer at a time."""
+
+    def __init__(self, model: LoadedModel, options: PromptOptions) -> None:
+        self.model, self._options = model, options
+        self._choose = CaptionChooser(model.layout, options.quality)
+        budget = prompt_budget(model.layout, options)
+        self._max_tokens = options.max_tokens + self._choose.opening_length
+        self._capacity = budget + self._max_tokens
+        if self._capacity > model.layout.shape.max_tokens:
+            raise UsageError(
+                f"{model.name} holds {model.layout.shape.max_tokens} tokens, "
+                f"fewer than a prompt of {budget} and a caption of {self._max_tokens}"
+            )
+
+    def new_engine(self) -> Engine:
+        return Engine(self.model.backend, self.model.layout, self.model.batch_size, self._capacity)
+
+    def prompt(self, target: Target) -> Prompt:
+        profiles = target.profiles[: self._options.profiles]
+        return build_prompt(target.figure, profiles, self.model.layout, self._options)
+
+    def request(self, prompt: Prompt) -> Request:
+        return Request(prompt.tokens, prompt.images, self._max_tokens, self._choose)
+
+    def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Caption]]]:
+        """Each group's captions, in its own order, as soon as they are all written.
+
+        The next group is asked for only when the batch has room, so `groups` may be endless and lazy.
+        """
+        engine = self.new_engine()
+        owners: dict[Request, _Group[Key]] = {}
+        for key, targets in groups:
+            prompts = [(target.figure, self.prompt(target)) for target in targets]
+            group = _Group(key, {self.request(prompt): (figure, prompt) for figure, prompt in prompts})
+            if not group.jobs:
+                yield key, []
+            owners |= dict.fromkeys(group.jobs, group)
+            engine.add(list(group.jobs))
+            while engine.full:
+                yield from self._step(engine, owners)
+        while engine.busy:
+            yield from self._step(engine, owners)
+
+    def _step(self, engine: Engine, owners: dict[Request, _Group[Key]]) -> Iterator[tuple[Key, list[Caption]]]:
+        for row in engine.step():
+            group = owners.pop(row.request)
+            figure, prompt = group.jobs[row.request]
+            group.captions[row.request] = Caption(
+                **vars(figure),
+                caption=self._text(row.written),
+                profile=prompt.profile,
+                quality=self._choose.level(row.written),
+                model=self.model.name,
+                runtime=self.model.runtime,
+            )
+            if len(group.captions) == len(group.jobs):
+                yield group.key, [group.captions[request] for request in group.jobs]
+
+    def _text(self, written: Sequence[int]) -> str:
+        text = one_line(self.model.layout.decode(written[self._choose.opening_length :]))
+        whole = sentences(strip_label(text) or text)
+        was_cut_short = written[-1] != self.model.layout.end_token and not text.endswith(".")
+        return " ".join(whole[:-1] if was_cut_short and len(whole) > 1 else whole)

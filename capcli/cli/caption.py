@@ -1,0 +1,88 @@
+"""capcli caption"""
+
+from collections.abc import Generator, Sequence
+from typing import Annotated, Any
+
+from capcli.batch.identity import identify
+from capcli.batch.inputs import Source, find_sources
+from capcli.batch.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Paper, Reading, WorkerLimits
+from capcli.batch.run import RunPlan
+from capcli.batch.selection import Selection
+from capcli.batch.steps import Captioning, read_style, run_steps
+from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
+from capcli.cli import flags
+from capcli.cli.running import name_sources, reading_settings, run_and_report
+from capcli.loading import ModelPlan, plan_model
+from capcli.models.source import DEFAULT_MODEL
+from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.report.formats import Format
+from capcli.runtime.options import Device, Precision, RunOptions, Runtime
+
+StyleFrom = Annotated[
+    list[str] | None,
+    flags.option(flags.PROMPT, "Take the style from this paper or folder instead. Repeatable.", metavar="PATH"),
+]
+
+
+def caption(
+    paths: flags.Paths = None,
+    output: flags.OutputFormat = Format.TABLE,
+    out: flags.Out = None,
+    overwrite: flags.Overwrite = False,
+    pages: flags.Pages = None,
+    figures: flags.Figures = None,
+    password: flags.Password = None,
+    context: flags.Context = None,
+    ocr: flags.Ocr = OcrEngine.AUTO,
+    inputs: flags.Inputs = None,
+    profiles: flags.Profiles = None,
+    style_from: StyleFrom = None,
+    quality: flags.Quality = None,
+    prompt_tokens: flags.PromptTokens = None,
+    max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
+    model: flags.Model = DEFAULT_MODEL,
+    runtime: flags.RuntimeChoice = Runtime.AUTO,
+    device: flags.DeviceChoice = Device.AUTO,
+    precision: flags.PrecisionChoice = Precision.AUTO,
+    threads: flags.Threads = None,
+    batch_size: flags.BatchSize = None,
+    workers: flags.Workers = None,
+    timeout: flags.Timeout = DEFAULT_TIMEOUT_SECONDS,
+    max_memory: flags.MaxMemory = DEFAULT_MEMORY_MEGABYTES,
+    ray: flags.Ray = None,
+) -> None:
+    """Write a caption for each figure in PDFs, images and folders."""
+    check_ocr_available(ocr)
+    reading = Reading(ReadOptions(password=password, ocr=ocr, context=context), Selection(pages, figures))
+    limits = WorkerLimits(workers, timeout, max_memory)
+    asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower())
+    sources, style_sources = name_sources(paths), find_sources(style_from or [])
+    run = run_steps
+    if ray:
+        from capcli.batch.cluster import Cluster
+
+        cluster = Cluster(ray)
+        run, device = cluster.run_steps, cluster.device(device, precision)
+    plan = plan_model(model, RunOptions(runtime, device, precision, threads, batch_size), remote=bool(ray))
+    options = plan.prompt_options(asked)
+
+    def steps(pending: Sequence[Source]) -> Generator[Paper]:
+        style = read_style(style_sources, reading, limits)
+        return run(pending, reading, limits, Captioning(plan.load, options, plan.device is Device.CUDA, style))
+
+    settings = reading_settings("caption", reading) | _caption_settings(plan, options, style_sources)
+    run_and_report(RunPlan(sources, settings, out, overwrite), steps, output)
+
+
+def _caption_settings(plan: ModelPlan, options: PromptOptions, style: Sequence[Source]) -> dict[str, Any]:
+    return {
+        "--model": f"{plan.source.location}@{plan.source.revision}",
+        "--runtime": plan.runtime.value,
+        "--precision": plan.precision.value,
+        "--inputs": options.inputs,
+        "--profiles": options.profiles,
+        "--style-from": [entry.document for entry in identify(style, [])],
+        "--quality": options.quality,
+        "--prompt-tokens": options.prompt_tokens,
+        "--max-tokens": options.max_tokens,
+    }

@@ -1,0 +1,83 @@
+"""What this machine has for capcli. Nothing is downloaded or changed."""
+
+import os
+import platform
+import shutil
+from dataclasses import dataclass
+from importlib import import_module, metadata
+
+import psutil
+
+from capcli import __version__
+from capcli.models.source import DEFAULT_MODEL, find_model
+from capcli.runtime.cores import available_cores
+from capcli.runtime.gpu import gpu_problem
+from capcli.runtime.options import Precision, Runtime
+from capcli_export.cache import cache_folder, export_folder
+
+GIGABYTE = 10**9
+REINSTALL = "reinstall capcli"
+# Module, what it is for, and the extra that brings it.
+PACKAGES = [
+    ("pypdfium2", "reads PDFs", None),
+    ("onnxruntime", "runs the model and OCR", None),
+    ("rapidocr", "reads text in images", None),
+    ("torch", "exports and trains models", None),
+    ("transformers", "training, and the baseline of `bench`", None),
+    ("easyocr", "--ocr easyocr", "easyocr"),
+    ("ray", "--ray", "ray"),
+]
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    usable: bool
+    details: str
+    required: bool = False
+
+
+def diagnose() -> list[Finding]:
+    memory = psutil.virtual_memory().total / GIGABYTE
+    packages = [_package(*each) for each in PACKAGES]
+    can_probe = all(each.usable for each in packages if each.required)
+    return [
+        Finding("capcli", True, f"{__version__} on Python {platform.python_version()}, {platform.platform()}"),
+        Finding("CPU", True, f"{available_cores()} cores available, {memory:.0f} GB of memory"),
+        *packages,
+        *(_gpu(runtime) for runtime in (Runtime.ONNX, Runtime.TORCH) if can_probe),
+        _cache(),
+        _default_model(),
+    ]
+
+
+def _package(module: str, purpose: str, extra: str | None) -> Finding:
+    """Imports it, since a package can be installed and still miss a system library."""
+    try:
+        version = getattr(import_module(module), "__version__", None) or metadata.version(module)
+    except Exception as error:  # A broken install can raise anything.
+        remedy = f"install capcli[{extra}], or in a checkout run `uv sync --extra {extra}`" if extra else REINSTALL
+        return Finding(module, False, f"{purpose}: {error}; {remedy}", required=extra is None)
+    return Finding(module, True, f"{version}: {purpose}", required=extra is None)
+
+
+def _gpu(runtime: Runtime) -> Finding:
+    problem = gpu_problem(runtime)
+    return Finding(f"GPU for {runtime}", not problem, problem or "--device cuda can be used")
+
+
+def _cache() -> Finding:
+    folder = cache_folder().absolute()
+    nearest = next(each for each in (folder, *folder.parents) if each.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        return Finding("cache", False, f"{folder} cannot be written to; set CAPCLI_CACHE to another folder")
+    return Finding("cache", True, f"{folder}, {shutil.disk_usage(nearest).free / GIGABYTE:.0f} GB free")
+
+
+def _default_model() -> Finding:
+    source = find_model(DEFAULT_MODEL)
+    ready = [precision.value for precision in Precision if export_folder(source, precision).is_dir()]
+    state = (
+        f"exported as {' and '.join(ready)}" if ready else "the first `capcli caption` fetches (1 GB) and exports it"
+    )
+    return Finding(f"model {DEFAULT_MODEL}", bool(ready), f"{source.location}: {state}")

@@ -1,0 +1,1 @@
+"""Model families: how each lays out its input, and its torch modules."""

@@ -1,0 +1,58 @@
+"""What the runtimes and the prompt need to know of a model family, without torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Integers = NDArray[np.int64]
+
+Part = str | bytes
+"""A piece of a prompt: text, or a PNG image."""
+
+
+@dataclass(frozen=True)
+class Patches:
+    """One image as the vision graph takes it."""
+
+    pixels: Floats
+    positions: Integers
+
+
+@dataclass(frozen=True)
+class DecoderShape:
+    """The sizes that a KV cache is allocated from."""
+
+    layers: int
+    kv_heads: int
+    head_size: int
+    hidden_size: int
+    max_tokens: int
+
+
+class Layout(Protocol):
+    """Turns text and images into one family's tokens and patches."""
+
+    shape: DecoderShape
+    image_token: int
+    end_token: int
+    """Ends an answer."""
+    follows_instructions: bool
+    """If not, a prompt is only the image and, where the model was trained on it, the figure's inner text."""
+    prompt_tokens: int
+    """The prompt budget that suits the model's size."""
+
+    def encode_text(self, text: str) -> list[int]:
+        """Tokens of plain text. Text that spells a special token does not become one."""
+
+    def encode_prompt(self, parts: Sequence[Part], answer_start: str = "") -> list[int]:
+        """A user's turn and the start of the answer, with `image_token` where image features go."""
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        """The text of tokens, without the special ones."""
+
+    def patches(self, png: bytes) -> Patches:
+        """An image, resized, normalized and cut up."""

@@ -1,0 +1,1 @@
+"""SmolVLM: a SigLIP vision tower and a Llama decoder."""

@@ -1,0 +1,200 @@
+"""Join spans into lines and lines into blocks, and measure the document's body text."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+from capcli.pdf.labels import parse_label, reads_on, starts_other_float
+from capcli.pdf.layout import Block, Line, Page, same_size
+
+WORD_GAP = 2.2  # ems; the widest space in a badly justified line
+LABEL_GAP = 5.0  # ems; a tab between a label and its caption
+COLUMN_LINES = 4  # lines that start at one x make it a column's edge, which no line is joined across
+SINGLE_SPACING = 1.55  # ems from baseline to baseline, at most, in single-spaced text
+SPACING_SLACK = 1.17  # times the body's spacing: more than tall symbols add, less than a float's gap
+TEXT_LETTERS = 24  # a line with this many letters in words is running text, not a label or a formula
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_BOLD = re.compile(r"(?i)bold|black|heavy|demi|medi|bx\d|[-.]b[di]?$")
+
+
+@dataclass(frozen=True)
+class Style:
+    """The body text, against which everything else is measured."""
+
+    size: float
+    font: str
+    spacing: float
+    """From baseline to baseline, in ems."""
+    width: float
+    """Of a full line."""
+
+    def is_body(self, line: Line) -> bool:
+        return same_size(line.size, self.size) and (line.font == self.font or line.font.startswith("#"))
+
+
+def is_text(line: Line) -> bool:
+    """Whether a line is mostly words, and has a good many."""
+    letters = sum(map(len, _WORD.findall(line.text))) if len(line.text) >= TEXT_LETTERS else 0
+    return letters >= max(TEXT_LETTERS, len(line.text) / 2)
+
+
+def is_bold(font: str) -> bool:
+    return bool(_BOLD.search(font))
+
+
+def with_lines(page: Page) -> Page:
+    """The page with spans joined across wide word spaces, but not across gutters."""
+    lines: list[Line] = []
+    for turn in sorted({span.turn for span in page.lines}):
+        spans = [span.turned(turn) for span in page.lines if span.turn == turn]
+        lines += [line.turned(-turn) for line in _joined(spans)]
+    return replace(page, lines=tuple(lines))
+
+
+def _joined(spans: list[Line]) -> list[Line]:
+    edges = sorted(span.box.x0 for span in spans if len(span.text) >= TEXT_LETTERS)
+    rows: list[list[Line]] = []
+    for span in sorted(spans, key=lambda span: span.baseline):
+        if rows and span.baseline - rows[-1][0].baseline < 0.25 * span.size:
+            rows[-1].append(span)
+        else:
+            rows.append([span])
+    lines: list[Line] = []
+    for row in rows:
+        first, *rest = sorted(row, key=lambda span: span.box.x0)
+        lines.append(first)
+        for span in rest:
+            if span.text == lines[-1].text and span.box.share_in(lines[-1].box) > 0.7:
+                continue  # printed twice, as false bold or a shadow
+            if _goes_on(lines[-1], span, edges):
+                left = lines[-1]
+                main = max(left, span, key=lambda line: len(line.text))
+                text, box = f"{left.text} {span.text}", left.box.joined(span.box)
+                lines[-1] = main._replace(text=text, box=box, first_font=left.first_font)
+            else:
+                lines.append(span)
+    return lines
+
+
+def _goes_on(left: Line, right: Line, edges: list[float]) -> bool:
+    em = max(left.size, right.size)
+    gap = (right.box.x0 - left.box.x1) / em
+    if not -1 < gap < LABEL_GAP or (gap > 0.5 and starts_float(right)):
+        return False
+    label = parse_label(left.text)
+    if gap < 0.5 or (label and not label.rest):
+        return True
+    aligned = bisect_right(edges, right.box.x0 + 0.15 * em) - bisect_left(edges, right.box.x0 - 0.15 * em)
+    wordy = len(left.text) + len(right.text) > 8 and bool(_WORD.search(left.text + right.text))
+    return gap < WORD_GAP and aligned < COLUMN_LINES and wordy and same_size(left.size, right.size)
+
+
+def measure_style(pages: Sequence[Page]) -> Style:
+    """Find the body text: the size and font in which most running text is set."""
+    lines = [line for page in pages for line in page.lines if line.turn == 0]
+    lines = [line for line in lines if is_text(line)] or lines
+    if not lines:
+        return Style(size=max(pages[0].box.width / 60, 0.1), font="", spacing=1.2, width=pages[0].box.width)
+    weights: Counter[tuple[float, str]] = Counter()
+    for line in lines:
+        weights[line.size, line.font] += len(line.text)
+    size, font = max(weights, key=weights.__getitem__)
+    body = [line for line in lines if same_size(line.size, size)]
+    steps = []
+    for index, line in enumerate(body):
+        below = (other for other in body[index + 1 : index + 4] if other.box.x_overlap(line.box) > 0)
+        steps += [(other.baseline - line.baseline) / size for other in below][:1]
+    steps = sorted(step for step in steps if 0.9 < step < 3.2)
+    return Style(size, font, steps[len(steps) // 3] if steps else 1.2, median(line.box.width for line in body))
+
+
+def starts_float(line: Line) -> bool:
+    """Whether a line, taken alone, could start the caption of a figure or a table."""
+    label = parse_label(line.text)
+    if label is None:
+        return starts_other_float(line.text)
+    set_apart = is_bold(line.first_font) and not is_bold(line.font)
+    return bool(label.separator) or not reads_on(label.rest) or (set_apart and label.rest[0].isalpha())
+
+
+def group_blocks(page: Page, style: Style) -> list[Block]:
+    """The page's blocks. A caption always starts one; a body line that begins with a label does not."""
+    blocks: list[Block] = []
+    for turn in sorted({line.turn for line in page.lines}):
+        lines = [line.turned(turn) for line in page.lines if line.turn == turn]
+        blocks += [Block(tuple(line.turned(-turn) for line in stack)) for stack in _stacks(lines, style, page.scanned)]
+    return blocks
+
+
+def _stacks(lines: list[Line], style: Style, scanned: bool) -> list[list[Line]]:
+    stacks: list[list[Line]] = []
+    recent: list[list[Line]] = []
+    for line in sorted(lines, key=lambda line: (line.baseline, line.box.x0)):
+        recent = [stack for stack in recent if line.baseline - stack[-1].baseline < 3.5 * stack[-1].size]
+        above = [stack for stack in recent if stack[-1].box.x_overlap(line.box) > 0]
+        # Limits and fractions hang between the lines of a paragraph, so the lowest block may not be the one.
+        above.sort(key=lambda stack: -stack[-1].baseline)
+        stack = next((stack for stack in above[:4] if _follows(stack, line, style, scanned)), None)
+        if stack is None or any(other[-1].baseline > stack[-1].baseline and starts_float(other[0]) for other in above):
+            stacks.append([line])
+            recent.append(stacks[-1])
+        else:
+            stack.append(line)
+    return stacks
+
+
+def _follows(stack: list[Line], line: Line, style: Style, scanned: bool) -> bool:
+    last = stack[-1]
+    step = (line.baseline - last.baseline) / max(last.size, line.size)
+    if not 0.6 < step <= _widest_step(stack, style):
+        return False
+    in_caption = starts_float(stack[0])
+    # Sizes are guesses in a scan, and a caption's last line may be mostly small symbols.
+    tolerance = 0.35 if scanned else 0.2 if in_caption and line.size < last.size else 0.06
+    if abs(line.size - last.size) > tolerance * max(line.size, last.size):
+        return False
+    if starts_float(line):
+        return _is_mid_sentence(last, line)
+    return not in_caption or _caption_goes_on(stack, line, style)
+
+
+def _widest_step(stack: list[Line], style: Style) -> float:
+    if len(stack) > 1 and starts_float(stack[0]):
+        own = (stack[1].baseline - stack[0].baseline) / stack[0].size
+        return max(SINGLE_SPACING, own * SPACING_SLACK)
+    return max(SINGLE_SPACING, style.spacing * SPACING_SLACK)
+
+
+def _is_mid_sentence(last: Line, line: Line) -> bool:
+    """Whether `line` starts with a label only because the sentence in `last` wrapped there."""
+    if is_bold(line.first_font) and not is_bold(line.font) and not is_bold(last.font):
+        return False
+    aligned = -3 * line.size < line.box.x0 - last.box.x0 < 0.5 * line.size
+    full = last.box.x1 > line.box.x1 - 6 * line.size
+    wrapped = last.text[-1] not in ".!?" and not re.match(r"\(?[a-z]\)", last.text)
+    return aligned and full and wrapped and len(_WORD.findall(last.text)) > 2 and not _is_list_entry(last)
+
+
+def _is_list_entry(line: Line) -> bool:
+    return starts_float(line) and line.text[-1].isdigit()
+
+
+def _caption_goes_on(stack: list[Line], line: Line, style: Style) -> bool:
+    first, last, em = stack[0], stack[-1], line.size
+    if style.is_body(line) and is_text(line) and not same_size(first.size, style.size):
+        return False
+    centred = abs(line.box.centre_x - last.box.centre_x) < em
+    left = first.box.x0 - 3 * em < line.box.x0 < last.box.x0 + (8 if len(stack) == 1 else 3) * em
+    if not (centred or left):
+        return False
+    if not same_size(line.size, style.size) or all(is_bold(each.font) for each in stack):
+        return True
+    # In the body's size, only the shape tells: a caption ends at a line that left room for the next word.
+    label = parse_label(last.text)
+    room = max(each.box.width for each in (*stack, line)) - last.box.width
+    ended = room > (len(line.text.split()[0]) + 4) * 0.6 * em and bool(label is None or label.rest)
+    tight = line.baseline - last.baseline <= style.spacing * em * 1.05
+    return not ended or (tight and not last.text.endswith(".") and not centred)

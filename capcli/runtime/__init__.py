@@ -1,0 +1,1 @@
+"""One decoding loop, over ONNX Runtime or torch."""

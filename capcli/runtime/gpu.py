@@ -1,0 +1,45 @@
+"""Find out whether a runtime can really use a GPU."""
+
+import ctypes
+import sys
+
+from capcli.errors import UnavailableError
+from capcli.runtime.options import Device, Runtime
+
+
+def has_nvidia_gpu() -> bool:
+    """Asks the driver, since importing torch to find out would take seconds."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int(0)
+    return driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 and count.value > 0
+
+
+def gpu_problem(runtime: Runtime) -> str | None:
+    """Why the runtime cannot use a GPU, or None if it can."""
+    if not has_nvidia_gpu():
+        return "no NVIDIA GPU with a working driver was found"
+    # Both runtimes keep the KV cache in a torch tensor.
+    import torch
+
+    if not torch.cuda.is_available():
+        return f"torch {torch.__version__} cannot use the GPU (it needs a CUDA build, and a driver for CUDA 13)"
+    return _onnx_runtime_problem() if runtime is Runtime.ONNX else None
+
+
+def _onnx_runtime_problem() -> str | None:
+    """ONNX Runtime lists CUDA as available even where its libraries do not load. Only a session tells."""
+    from onnx import parser
+
+    from capcli.runtime.onnx_backend import open_session
+
+    probe = parser.parse_model(
+        '<ir_version: 10, opset_import: ["": 21]> probe (float[1] x) => (float[1] y) {y = Abs(x)}'
+    )
+    try:
+        open_session(probe.SerializeToString(), Device.CUDA, threads=1)
+    except UnavailableError:
+        return "ONNX Runtime cannot load its CUDA provider (it needs onnxruntime-gpu, CUDA 13 and cuDNN 9)"
+    return None
