@@ -1,0 +1,1 @@
+"""Data sets: building, importing, labelling, filtering and reading them."""

@@ -1,0 +1,70 @@
+"""One line of a data set's files: a figure's record, and the ids of its profile figures if they are fixed."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from capcli.errors import InputError, UsageError
+from capcli.records import Figure
+from capcli_training.data.files import open_text, place, write_whole
+
+LOWEST_RATING, HIGHEST_RATING = 1, 6
+
+_Check = tuple[Callable[[Any], bool], str]
+_TEXT: _Check = (lambda value: isinstance(value, str), "text")
+_TEXTS: _Check = (lambda value: isinstance(value, list) and all(map(_TEXT[0], value)), "a list of texts")
+_CHECKS: dict[str, _Check] = {
+    **dict.fromkeys(("id", "document", "source", "label", "original_caption", "image"), _TEXT),
+    **dict.fromkeys(("mentions", "paragraphs", "ocr", "profile"), _TEXTS),
+    "page": (lambda value: isinstance(value, int), "a whole number"),
+    "original_rating": (
+        lambda value: type(value) in (int, float) and LOWEST_RATING <= value <= HIGHEST_RATING,
+        f"a number from {LOWEST_RATING} to {HIGHEST_RATING}",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    figure: Figure
+    profile: tuple[str, ...] | None = None
+    """None stands for the nearest figures of the same paper."""
+
+    def to_json(self) -> str:
+        fixed = {} if self.profile is None else {"profile": list(self.profile)}
+        return json.dumps(self.figure.to_dict() | fixed)
+
+    @classmethod
+    def parse(cls, line: str, where: str) -> Self:
+        try:
+            record = json.loads(line)
+        except json.JSONDecodeError as error:
+            raise InputError(where, f"not a JSON record ({error.msg})") from error
+        if not isinstance(record, dict) or record.get("id") is None:
+            raise InputError(where, "not a figure's record: it has no id")
+        record = {name: value for name, value in record.items() if value is not None}
+        for name, (fits, wanted) in _CHECKS.items():
+            if name in record and not fits(record[name]):
+                raise InputError(where, f"{name} must be {wanted}, not {record[name]!r:.60}")
+        try:
+            figure = Figure.from_dict({"document": record["id"], "source": ""} | record)
+        except UsageError as error:
+            raise InputError(where, str(error)) from error
+        return cls(figure, tuple(record["profile"]) if "profile" in record else None)
+
+
+def read_entries(path: Path) -> Iterator[Entry]:
+    lines: dict[str, int] = {}
+    with open_text(path) as file:
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                entry = Entry.parse(line, place(path, number))
+                if (first := lines.setdefault(entry.figure.id, number)) != number:
+                    raise InputError(place(path, number), f"the id {entry.figure.id} is also on line {first}")
+                yield entry
+
+
+def write_entries(path: Path, entries: Iterable[Entry]) -> None:
+    write_whole(path, (f"{entry.to_json()}\n".encode() for entry in entries))

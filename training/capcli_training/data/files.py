@@ -1,0 +1,64 @@
+"""Read the user's text files, and write files whole."""
+
+import codecs
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from capcli.errors import InputError, OutputError
+
+_NOT_UTF8_TEXT = {
+    codecs.BOM_UTF16_LE: "the file is UTF-16: save it as UTF-8",
+    codecs.BOM_UTF16_BE: "the file is UTF-16: save it as UTF-8",
+    b"PK\x03\x04": "the file is a workbook or an archive, not text: save it as CSV UTF-8",
+    b"\xd0\xcf\x11\xe0": "the file is a workbook, not text: save it as CSV UTF-8",
+}
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """UTF-8 with or without a BOM, and every line ending as a newline. A failure names the file and its cause."""
+    try:
+        with path.open("rb") as file:
+            for start, cause in _NOT_UTF8_TEXT.items():
+                if file.peek(len(start)).startswith(start):
+                    raise InputError(str(path), cause)
+            yield io.TextIOWrapper(file, encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(str(path), "the file is not UTF-8: save it as UTF-8 (in Excel, as CSV UTF-8)") from error
+    except OSError as error:
+        raise InputError(str(path), f"the file cannot be read ({error.strerror})") from error
+
+
+def read_text(path: Path) -> str:
+    with open_text(path) as file:
+        return file.read()
+
+
+def place(path: Path, line: int) -> str:
+    return f"{path}, line {line}"
+
+
+def write_whole(path: Path, chunks: Iterable[bytes], *, sync: bool = True) -> None:
+    """A reader, a crash or a full disk finds the old file or the new one, never a part."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.writelines(chunks)
+                if sync:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_text(path: Path, text: str) -> None:
+    write_whole(path, [text.encode(errors="replace")])

@@ -1,0 +1,1 @@
+"""Metrics, their tables, and gates on them."""
