@@ -1,6 +1,7 @@
 """Figure labels: at the start of a caption, and where the text cites them."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _FIGURE_WORDS = (
@@ -51,6 +52,10 @@ _PLACEHOLDER = re.compile(
     r"(?:caption|legend|title|description)(?: (?:text|goes|here|needed|missing|to come|to follow))*"
     r"|untitled|none|n a|no caption|text|test|fig|figure|image|to be \w+|coming soon"
 )
+_WORD_START = re.compile(
+    r"fi[g\u00ad]|ab[b\u00ad]|bild|afb|ry[sc]|obr|kuv|slik|рис|фиг|σχή|εικ|ekil|joon|il+ustra|gr[áa]fic|graphiq"
+    r"|exhibit|chart|scheme|plate|ábr|pav"
+)
 LONGEST_RANGE = 30
 
 
@@ -100,6 +105,11 @@ def is_placeholder(caption: str | None) -> bool:
 def starts_other_float(text: str) -> bool:
     """Whether `text` starts like the caption of a table, an algorithm or a listing."""
     return bool(_OTHER_FLOAT.match(text))
+
+
+def may_cite(lines: Iterable[str]) -> bool:
+    """A quick test that spares most paragraphs the search for citations."""
+    return bool(_WORD_START.search(" ".join(lines).lower()))
 
 
 def cited_keys(text: str) -> set[str]:

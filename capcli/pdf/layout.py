@@ -60,8 +60,9 @@ class Page:
     """Clockwise quarter turns from the page as stored to these coordinates."""
     rotation: int = 0
     """Clockwise quarter turns from the page as stored to the page as displayed."""
-    objects: int = 0
     scanned: bool = False
+    hidden_text: bool = False
+    """Whether its text is an invisible layer, as OCR programs add to scans."""
 
     def turned(self, quarters: int) -> "Page":
         if quarters % 4 == 0:

@@ -75,8 +75,9 @@ class PdfReader:
             raise InputError(self.source, f"the PDF is damaged: page {number} cannot be read") from None
         if not (math.isfinite(sheet.area) and min(sheet.width, sheet.height) >= 1):
             return Page(number, Box(0, 0, 1, 1), (), ())
-        scanned = _is_scan(sheet, graphics, spans, hidden)
-        page = Page(number, sheet, tuple(spans), tuple(graphics.marks), 0, rotation, graphics.objects, scanned)
+        layered = hidden > sum(len(span.text) for span in spans) / 2
+        scanned = _is_scan(sheet, graphics, spans, layered=layered)
+        page = Page(number, sheet, tuple(spans), tuple(graphics.marks), 0, rotation, scanned, layered)
         return page.turned(turn)
 
 
@@ -103,12 +104,12 @@ def _text(page: pdfium.PdfPage, turn: int, graphics: Graphics) -> tuple[list[Lin
         return read_spans(text_page.raw, graphics)
 
 
-def _is_scan(sheet: Box, graphics: Graphics, spans: list[Line], hidden: int) -> bool:
+def _is_scan(sheet: Box, graphics: Graphics, spans: list[Line], *, layered: bool) -> bool:
     """Whether images fill the page, and any text on it is a hidden layer or a stamp."""
     images = [mark.box for mark in graphics.marks if mark.ink is Ink.IMAGE]
     if not images:
         return False
-    if hidden > sum(len(span.text) for span in spans) / 2:
+    if layered:
         return sum(box.area for box in images) > sheet.area / 2
     inside = sheet.padded(-STAMP_BAND * min(sheet.width, sheet.height))
     filled = covers(Box(0, 0, sum(box.area for box in images), 1), sheet)

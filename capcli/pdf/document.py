@@ -1,0 +1,127 @@
+"""Open a PDF or an image, and give its figures as records."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from capcli.errors import InputError, LimitError
+from capcli.pdf import crops, inner_text
+from capcli.pdf.analysis import Found, analyse
+from capcli.pdf.debug import draw_page
+from capcli.pdf.images import open_image
+from capcli.pdf.layout import Page
+from capcli.pdf.limits import PastLimitError
+from capcli.pdf.options import OcrEngine, ReadOptions
+from capcli.pdf.reader import PdfReader
+from capcli.pdf.scans import with_scan_read
+from capcli.pdf.sniff import is_image
+from capcli.records import Figure, document_id, figure_id
+
+
+class Document(Protocol):
+    """One open input."""
+
+    figures: tuple[Figure, ...]
+    """In page order, without crops or OCR of their own."""
+
+    def complete(self, figure: Figure, *, crop: bool) -> Figure:
+        """One of `figures`, with OCR where it needs it and, if `crop`, its upright pixels."""
+
+    def debug_pages(self) -> Iterator[tuple[int, bytes]]:
+        """Each page's number, and a PNG of it with the boxes drawn."""
+
+
+@contextmanager
+def open_document(source: str, options: ReadOptions) -> Iterator[Document]:
+    """Open a PDF or an image, whatever its name ends in."""
+    try:
+        if is_image(source):
+            yield ImageDocument(source, options)
+        else:
+            with closing(PdfReader(source, options.password)) as reader:
+                yield PdfDocument(reader, options)
+    except PastLimitError as error:
+        raise LimitError(source, str(error)) from None
+
+
+class ImageDocument:
+    """An image, which is one figure."""
+
+    def __init__(self, source: str, options: ReadOptions) -> None:
+        self._image, self._options = open_image(source), options
+        name, context = document_id(Path(source)), " ".join((options.context or "").split())
+        figure = Figure(
+            id=figure_id(name, 1, 1), document=name, source=source, paragraphs=(context,) if context else ()
+        )
+        self.figures: tuple[Figure, ...] = (figure,)
+
+    def complete(self, figure: Figure, *, crop: bool) -> Figure:
+        ocr = inner_text.merged(inner_text.read_figure(self._image, self._options), None)
+        return replace(figure, ocr=ocr, png=crops.png_bytes(self._image) if crop else None)
+
+    def debug_pages(self) -> Iterator[tuple[int, bytes]]:
+        yield 1, crops.png_bytes(self._image)
+
+
+class PdfDocument:
+    """A PDF, laid out as a whole, since captions and citations may lie far from their figures."""
+
+    def __init__(self, reader: PdfReader, options: ReadOptions) -> None:
+        self._reader, self._options = reader, options
+        self.analysis = analyse(self._pages())
+        self._found: dict[str, Found] = {}
+        name, places = document_id(Path(reader.source)), Counter[int]()
+        for found in self.analysis.figures:
+            places[found.page.number] += 1
+            key = figure_id(name, found.page.number, places[found.page.number])
+            self._found[key] = replace(found, box=crops.tight_box(found, reader))
+        self.figures = tuple(_record(found, key, name, reader.source) for key, found in self._found.items())
+
+    def _pages(self) -> list[Page]:
+        pages = list(self._reader.pages())
+        if not pages:
+            raise InputError(self._reader.source, "the PDF is empty: it has no pages")
+        if self._options.ocr != OcrEngine.NONE:
+            return [with_scan_read(page, self._reader, self._options) if page.scanned else page for page in pages]
+        # Among pages of text, a page that is one image is a figure. Where most are, the text is in them.
+        if sum(page.scanned and not page.hidden_text for page in pages) > len(pages) / 2:
+            raise InputError(self._reader.source, "the pages are scans with no text layer: read it without --ocr none")
+        return [
+            with_scan_read(page, self._reader, self._options) if page.scanned and page.hidden_text else page
+            for page in pages
+        ]
+
+    def complete(self, figure: Figure, *, crop: bool) -> Figure:
+        found = self._found[figure.id]
+        read = self._options.ocr != OcrEngine.NONE and inner_text.needs_ocr(found)
+        if not (read or crop):
+            return figure
+        image = crops.render(found, self._reader, crops.crop_scale(found.box), found.turn)
+        if read:
+            texts = [*inner_text.read_figure(image, self._options), *figure.ocr]
+            figure = replace(figure, ocr=inner_text.merged(texts, found.caption))
+        return replace(figure, png=crops.png_bytes(image)) if crop else figure
+
+    def debug_pages(self) -> Iterator[tuple[int, bytes]]:
+        for scene in self.analysis.scenes:
+            figures = [found for found in self._found.values() if found.page.number == scene.page.number]
+            yield scene.page.number, crops.png_bytes(draw_page(scene, figures, self._reader))
+
+
+def _record(found: Found, key: str, document: str, source: str) -> Figure:
+    x0, y0, x1, y1 = (round(side, 1) + 0.0 for side in found.page.displayed(found.box))
+    return Figure(
+        id=key,
+        document=document,
+        source=source,
+        page=found.page.number,
+        bbox=(x0, y0, x1, y1),
+        label=found.label,
+        original_caption=found.caption,
+        mentions=found.context.mentions,
+        paragraphs=found.context.paragraphs,
+        ocr=inner_text.typeset_text(found),
+    )
