@@ -57,7 +57,7 @@ class Captioner:
         *,
         runtime: Literal["auto", "onnx", "tensorrt", "torch"] = "auto",
         device: Literal["auto", "cpu", "cuda"] = "auto",
-        precision: Literal["auto", "fp32", "int8"] = "auto",
+        precision: Literal["auto", "fp32", "bf16", "int8"] = "auto",
         threads: int | None = None,
         batch_size: int | None = None,
         inputs: str | None = None,

@@ -56,7 +56,7 @@ class ModelPlan:
 
             folder = self.source.folder()
             layout = load_layout(folder)
-            backend = TorchBackend(folder, layout.shape, self.device, threads)
+            backend = TorchBackend(folder, layout.shape, self.device, threads, self.precision)
         return LoadedModel(self.source.name, self.runtime.value, layout, backend, self.batch_size)
 
 
@@ -72,7 +72,10 @@ def plan_model(name: str, options: RunOptions, *, remote: bool = False) -> Model
         family, card = find_family(description / "config.json", name), Card.read(description)
     if options.runtime is Runtime.ONNX and not family.exports:
         raise UnavailableError(f"{name} is of a family that does not export to ONNX yet; use --runtime torch")
-    runtime = Runtime.ONNX if family.exports and options.runtime is not Runtime.TORCH else Runtime.TORCH
+    if options.precision is Precision.BF16 and options.runtime is Runtime.ONNX:
+        raise UsageError("bf16 runs only on the torch runtime")
+    wants_torch = options.runtime is Runtime.TORCH or options.precision is Precision.BF16
+    runtime = Runtime.ONNX if family.exports and not wants_torch else Runtime.TORCH
     if options.precision is Precision.INT8:
         if runtime is not Runtime.ONNX or options.device is Device.CUDA:
             raise UsageError("int8 runs only on the onnx runtime, on the CPU")
@@ -80,7 +83,8 @@ def plan_model(name: str, options: RunOptions, *, remote: bool = False) -> Model
     device = options.device if remote else _choose_device(options.device, runtime)
     precision = options.precision
     if precision is Precision.AUTO:
-        precision = Precision.INT8 if (runtime, device) == (Runtime.ONNX, Device.CPU) else Precision.FP32
+        floats = Precision.BF16 if family.is_large else Precision.FP32
+        precision = Precision.INT8 if (runtime, device) == (Runtime.ONNX, Device.CPU) else floats
     return ModelPlan(
         source, family, card, runtime, device, precision, options.threads, options.batch_size or BATCH_SIZES[device]
     )

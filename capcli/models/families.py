@@ -24,6 +24,8 @@ class Family:
     package: str
     exports: bool
     """Whether it runs on ONNX Runtime as well as on torch."""
+    is_large: bool = False
+    """Too large to run in fp32 unless that is asked for."""
 
 
 SMOLVLM = Family("smolvlm", exports=True)
@@ -31,6 +33,7 @@ SMOLVLM = Family("smolvlm", exports=True)
 FAMILIES = {
     "idefics3": SMOLVLM,
     "smolvlm": SMOLVLM,
+    "qwen2_5_vl": Family("qwen", exports=False, is_large=True),
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,3 +56,11 @@ class Layout(Protocol):
 
     def patches(self, png: bytes) -> Patches:
         """An image, resized, normalized and cut up."""
+
+
+@runtime_checkable
+class SpatialLayout(Protocol):
+    """A layout whose decoder wants more than each token's place in the sequence."""
+
+    def positions(self, tokens: Sequence[int], images: Sequence[bytes]) -> Integers:
+        """A row per token: its place, then its coordinates. Every column goes up by one with each token written."""

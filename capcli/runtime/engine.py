@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from capcli.models.layout import Floats, Layout
+from capcli.models.layout import Floats, Integers, Layout, SpatialLayout
 from capcli.runtime.backend import Backend
 
 # A profile figure's image comes again with each of its neighbours.
@@ -34,6 +34,8 @@ class Request:
 @dataclass
 class Row:
     request: Request
+    prompt_end: Integers
+    """The position of the prompt's last token."""
     written: list[int] = field(default_factory=list)
 
     @property
@@ -97,13 +99,15 @@ class Engine:
             if features:
                 embeddings[tokens == self._layout.image_token] = np.concatenate(features)
             positions = np.arange(len(tokens), dtype=np.int64)
+            if isinstance(self._layout, SpatialLayout):
+                positions = self._layout.positions(request.tokens, request.images)
             logits = self._backend.decode(embeddings[None], positions[None], first_slot=len(self._rows))
-            self._rows.append(Row(request, [request.choose(logits[0], [])]))
+            self._rows.append(Row(request, positions[-1], [request.choose(logits[0], [])]))
 
     def _decode(self) -> None:
         with self._timing("decode"):
             embeddings = self._backend.embed(np.array([row.written[-1] for row in self._rows], np.int64))
-            positions = np.array([[row.cached] for row in self._rows], np.int64)
+            positions = np.array([[row.prompt_end + len(row.written)] for row in self._rows], np.int64)
             logits = self._backend.decode(embeddings[:, None], positions, first_slot=0)
             for row, row_logits in zip(self._rows, logits, strict=True):
                 row.written.append(row.request.choose(row_logits, row.written))

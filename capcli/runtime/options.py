@@ -22,6 +22,7 @@ class Device(StrEnum):
 class Precision(StrEnum):
     AUTO = "auto"
     FP32 = "fp32"
+    BF16 = "bf16"
     INT8 = "int8"
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.onnx.ops import rotary_embedding
 
 from capcli.models.graphs import Attention, Graphs
-from capcli.models.smolvlm.config import SmolVlmConfig, TextConfig, VisionConfig
+from capcli.models.llama import Decoder
+from capcli.models.smolvlm.config import SmolVlmConfig, VisionConfig
 from capcli.models.weights import fill, read_weights
 
 # Prefixes in a checkpoint, and what the modules here call them.
@@ -61,55 +61,6 @@ class Vision(nn.Module):
         return features
 
 
-class DecoderLayer(nn.Module):
-    def __init__(self, config: TextConfig, attention: Attention) -> None:
-        super().__init__()
-        width, inner = config.hidden_size, config.inner_size
-        queries, keys = config.heads * config.head_size, config.kv_heads * config.head_size
-        self.config, self.attention = config, attention
-        self.input_layernorm = nn.RMSNorm(width, config.epsilon)
-        self.post_attention_layernorm = nn.RMSNorm(width, config.epsilon)
-        self.self_attn = _linears(q=(width, queries), k=(width, keys), v=(width, keys), o=(queries, width))
-        self.mlp = _linears(gate=(width, inner), up=(width, inner), down=(inner, width))
-
-    def forward(
-        self, states: Tensor, cos: Tensor, sin: Tensor, keys: Tensor, values: Tensor, step: tuple[Tensor, Tensor]
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        normed = self.input_layernorm(states)
-        projections = (self.self_attn[f"{name}_proj"](normed) for name in "qkv")
-        query, key, value = (each.reshape(*cos.shape[:2], each.shape[-1]) for each in projections)
-        query = rotary_embedding(query, cos, sin, num_heads=self.config.heads)
-        key = rotary_embedding(key, cos, sin, num_heads=self.config.kv_heads)
-        mixed, keys, values = self.attention.over_cache(query, key, value, keys, values, step)
-        states = states + self.self_attn["o_proj"](mixed.reshape(-1, mixed.shape[-1]))
-        normed = self.post_attention_layernorm(states)
-        inner = functional.silu(self.mlp["gate_proj"](normed)) * self.mlp["up_proj"](normed)
-        return states + self.mlp["down_proj"](inner), keys, values
-
-
-class Decoder(nn.Module):
-    frequencies: Tensor
-
-    def __init__(self, config: TextConfig, attention: Attention) -> None:
-        super().__init__()
-        self.attention = attention
-        self.layers = nn.ModuleList(DecoderLayer(config, attention) for _ in range(config.layers))
-        self.norm = nn.RMSNorm(config.hidden_size, config.epsilon)
-        self.lm_head = nn.Linear(config.hidden_size, config.vocabulary, bias=False)
-        exponents = torch.arange(0, config.head_size, 2, device="cpu") / config.head_size
-        self.register_buffer("frequencies", 1 / config.rope_theta**exponents, persistent=False)
-
-    def forward(self, embeddings: Tensor, positions: Tensor, caches: list[Tensor]) -> tuple[Tensor, ...]:
-        angles = positions.unsqueeze(-1).float() * self.frequencies
-        cos, sin = angles.cos(), angles.sin()
-        step = self.attention.prepare(positions, caches[0].shape[2])
-        states, written = embeddings.reshape(-1, embeddings.shape[-1]), []
-        for layer, keys, values in zip(self.layers, caches[::2], caches[1::2], strict=True):
-            states, keys, values = layer(states, cos, sin, keys, values, step)
-            written += [keys, values]
-        return self.lm_head(self.norm(states.reshape(embeddings.shape)[:, -1])), *written
-
-
 def load_graphs(folder: Path, attention: Attention) -> Graphs:
     config = SmolVlmConfig.read(folder)
     weights = read_weights(folder)
@@ -121,7 +72,3 @@ def load_graphs(folder: Path, attention: Attention) -> Graphs:
         fill(embedding, weights, EMBEDDING_NAMES),
         fill(decoder, weights, DECODER_NAMES),
     )
-
-
-def _linears(**sizes: tuple[int, int]) -> nn.ModuleDict:
-    return nn.ModuleDict({f"{name}_proj": nn.Linear(*size, bias=False) for name, size in sizes.items()})

@@ -1,16 +1,15 @@
 """SmolVLM's chat format and pixel layout."""
 
 import io
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from tokenizers import Tokenizer
 
-from capcli.models.layout import DecoderShape, Part, Patches
+from capcli.models.layout import Part, Patches
 from capcli.models.smolvlm.config import SmolVlmConfig
+from capcli.models.vocabulary import Vocabulary
 
 # Decoders narrower than this (the 256M and the 500M) lose the thread of a long prompt, and are run on CPUs.
 LARGE_HIDDEN_SIZE = 2048
@@ -26,20 +25,16 @@ class SmolVlmLayout:
     def __init__(self, folder: Path) -> None:
         self._config = SmolVlmConfig.read(folder)
         text = self._config.text
-        self.shape = DecoderShape(text.layers, text.kv_heads, text.head_size, text.hidden_size, text.max_tokens)
+        self.shape = text.shape
         self.prompt_tokens = LARGE_PROMPT_TOKENS if text.hidden_size >= LARGE_HIDDEN_SIZE else SMALL_PROMPT_TOKENS
 
-        description = json.loads((folder / "tokenizer.json").read_bytes())
-        self._special = {token["content"]: token["id"] for token in description["added_tokens"]}
-        self._special_ids = frozenset(self._special.values())
-        # A tokenizer that has never heard of the special tokens cannot be talked into writing one.
-        plain = {"added_tokens": [], "post_processor": None, "truncation": None, "padding": None}
-        self._tokenizer = Tokenizer.from_str(json.dumps(description | plain))
+        self._vocabulary = Vocabulary(folder)
+        self._special = self._vocabulary.special
         self.image_token = self._special["<image>"]
         self.end_token = self._special["<end_of_utterance>"]
 
     def encode_text(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text).ids)
+        return self._vocabulary.encode(text)
 
     def encode_prompt(self, parts: Sequence[Part], answer_start: str = "") -> list[int]:
         fence = self._special["<fake_token_around_image>"]
@@ -56,7 +51,7 @@ class SmolVlmLayout:
         return [*tokens, *self.encode_text(text), self.end_token, *answer]
 
     def decode(self, tokens: Sequence[int]) -> str:
-        return str(self._tokenizer.decode([token for token in tokens if token not in self._special_ids]))
+        return self._vocabulary.decode(tokens)
 
     def patches(self, png: bytes) -> Patches:
         vision, merge = self._config.vision, self._config.merge

@@ -1,0 +1,101 @@
+"""Qwen2.5-VL's chat format, pixel layout and positions."""
+
+import io
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from capcli.models.layout import Integers, Part, Patches
+from capcli.models.qwen.config import QwenConfig
+from capcli.models.vocabulary import Vocabulary
+
+SYSTEM = "You are a helpful assistant."
+MEAN = np.array([0.48145466, 0.4578275, 0.40821073], np.float32)
+DEVIATION = np.array([0.26862954, 0.26130258, 0.27577711], np.float32)
+# About 630 by 630 pixels, at which tick labels can still be read. Four such images fill half of the prompt.
+MAX_IMAGE_TOKENS = 512
+PROMPT_TOKENS = 4096
+
+
+class QwenLayout:
+    follows_instructions = True
+
+    def __init__(self, folder: Path) -> None:
+        config = QwenConfig.read(folder)
+        self._vision = config.vision
+        self._vocabulary = Vocabulary(folder)
+        self.shape = config.text.shape
+        self.prompt_tokens = min(PROMPT_TOKENS, self.shape.max_tokens // 2)
+        self.image_token = self._vocabulary.special["<|image_pad|>"]
+        self.end_token = self._vocabulary.special["<|im_end|>"]
+
+    def encode_text(self, text: str) -> list[int]:
+        return self._vocabulary.encode(text)
+
+    def encode_prompt(self, parts: Sequence[Part], answer_start: str = "") -> list[int]:
+        special = self._vocabulary.special
+        next_turn = [self.end_token, *self.encode_text("\n"), special["<|im_start|>"]]
+        tokens = [special["<|im_start|>"], *self.encode_text(f"system\n{SYSTEM}"), *next_turn]
+        text = "user\n"
+        for part in parts:
+            if isinstance(part, bytes):
+                image = [self.image_token] * math.prod(self._token_grid(part))
+                tokens += [*self.encode_text(text), special["<|vision_start|>"], *image, special["<|vision_end|>"]]
+                text = ""
+            else:
+                text += part
+        return [*tokens, *self.encode_text(text), *next_turn, *self.encode_text(f"assistant\n{answer_start}")]
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        return self._vocabulary.decode(tokens)
+
+    def grid(self, png: bytes) -> tuple[int, int, int]:
+        """Frames, rows and columns of patches."""
+        rows, columns = self._token_grid(png)
+        return 1, rows * self._vision.merge, columns * self._vision.merge
+
+    def patches(self, png: bytes) -> Patches:
+        """Each patch's position is its row and column."""
+        merge, size = self._vision.merge, self._vision.patch_size
+        rows, columns = self._token_grid(png)
+        with Image.open(io.BytesIO(png)) as image:
+            resized = image.convert("RGB").resize(
+                (columns * merge * size, rows * merge * size), Image.Resampling.BICUBIC
+            )
+        pixels = (np.asarray(resized, np.float32) / np.float32(255) - MEAN) / DEVIATION
+        # Patches that merge into one token are made neighbours.
+        pixels = pixels.reshape(rows, merge, size, columns, merge, size, 3, 1).transpose(0, 3, 1, 4, 6, 7, 2, 5)
+        places = np.indices((rows * merge, columns * merge), np.int64).reshape(2, rows, merge, columns, merge)
+        positions = places.transpose(1, 3, 2, 4, 0).reshape(-1, 2)
+        return Patches(pixels.repeat(self._vision.frames, axis=5).reshape(len(positions), -1), positions)
+
+    def positions(self, tokens: Sequence[int], images: Sequence[bytes]) -> Integers:
+        """Place, time, row and column. Text moves along all three axes; an image spreads over the last two."""
+        grids = map(self._token_grid, images)
+        runs, start = [], 0
+        for is_image, run in groupby(tokens, lambda token: token == self.image_token):
+            if is_image:
+                offsets = np.indices((1, *next(grids))).reshape(3, -1)
+            else:
+                offsets = np.tile(np.arange(len(list(run))), (3, 1))
+            runs.append(start + offsets)
+            start += offsets.max() + 1
+        return np.column_stack([np.arange(len(tokens)), *np.concatenate(runs, axis=1)]).astype(np.int64)
+
+    def _token_grid(self, png: bytes) -> tuple[int, int]:
+        unit = self._vision.merge * self._vision.patch_size
+        with Image.open(io.BytesIO(png)) as image:
+            height, width = image.height / unit, image.width / unit
+        rows, columns = max(1, round(height)), max(1, round(width))
+        if rows * columns > MAX_IMAGE_TOKENS:
+            shrink = math.sqrt(height * width / MAX_IMAGE_TOKENS)
+            rows, columns = (min(max(1, int(side / shrink)), MAX_IMAGE_TOKENS) for side in (height, width))
+        return rows, columns
+
+
+def load_layout(folder: Path) -> QwenLayout:
+    return QwenLayout(folder)
