@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +19,9 @@ from capcli_training.data.files import write_whole
 SPLITS = ("train", "val", "test")
 PROFILES = "profiles"
 """The part with the figures that serve as profiles only, and are no example themselves."""
+PARTS = (PROFILES, *SPLITS)
 FIGURES = "figures"
+_SPLIT_SPELLINGS = {"train": "train|training", "val": "val|valid|validation|dev|development", "test": "test|testing"}
 # A table can give thousands of figures one paper. Profiles are looked for this far to each side.
 PROFILE_REACH = 30
 
@@ -31,6 +34,8 @@ class Example:
 
     figure: Figure
     profiles: tuple[Figure, ...] = ()
+    figure_type: str | None = None
+    printed_label: str | None = None
 
 
 class Dataset:
@@ -77,7 +82,10 @@ class Dataset:
             near = papers[entry.figure.document][max(place - PROFILE_REACH, 0) : place + PROFILE_REACH + 1]
             return nearest_profiles(entry.figure, near, MAX_PROFILES)
 
-        return [Example(entry.figure, tuple(profiles(entry, at))) for entry, at in zip(entries, places, strict=True)]
+        return [
+            Example(entry.figure, tuple(profiles(entry, place)), entry.figure_type, entry.printed_label)
+            for entry, place in zip(entries, places, strict=True)
+        ]
 
     def load(self, example: Example, *, profile_images: bool = True) -> Target:
         profiles = tuple(map(self.with_crop, example.profiles)) if profile_images else example.profiles
@@ -91,6 +99,19 @@ class Dataset:
             return replace(figure, png=path.read_bytes())
         except OSError as error:
             raise InputError(str(path), f"the crop of {figure.id} cannot be read ({error.strerror})") from error
+
+
+def find_split(text: str) -> str | None:
+    """The split that a word or a file's name stands for: "Validation", "public-test.json"."""
+    words = re.findall("[a-z]+", text.casefold())
+    found = [split for split, names in _SPLIT_SPELLINGS.items() if set(words) & set(names.split("|"))]
+    return found[0] if len(found) == 1 else None
+
+
+def name_split(text: str) -> str:
+    if split := find_split(text):
+        return split
+    raise UsageError(f"a split is train, val or test, not {text!r}")
 
 
 def save_crop(folder: Path, figure: Figure) -> Figure:

@@ -1,8 +1,8 @@
-"""One line of a data set's files: a figure's record, and the ids of its profile figures if they are fixed."""
+"""One line of a data set's files: a figure's record, and what only a data set knows of the figure."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,8 +17,11 @@ _TEXT: _Check = (lambda value: isinstance(value, str), "text")
 _TEXTS: _Check = (lambda value: isinstance(value, list) and all(map(_TEXT[0], value)), "a list of texts")
 _CHECKS: dict[str, _Check] = {
     **dict.fromkeys(("id", "document", "source", "label", "original_caption", "image"), _TEXT),
+    **dict.fromkeys(("figure_type", "printed_label"), _TEXT),
     **dict.fromkeys(("mentions", "paragraphs", "ocr", "profile"), _TEXTS),
     "page": (lambda value: isinstance(value, int), "a whole number"),
+    "bbox": (lambda value: isinstance(value, list) and len(value) == 4, "a list of four numbers"),
+    "version": (lambda value: isinstance(value, int), "a whole number"),
     "original_rating": (
         lambda value: type(value) in (int, float) and LOWEST_RATING <= value <= HIGHEST_RATING,
         f"a number from {LOWEST_RATING} to {HIGHEST_RATING}",
@@ -31,10 +34,16 @@ class Entry:
     figure: Figure
     profile: tuple[str, ...] | None = None
     """None stands for the nearest figures of the same paper."""
+    figure_type: str | None = None
+    printed_label: str | None = None
+    """What stood before an imported caption, such as "Fig. 3."."""
+    other: Mapping[str, Any] = field(default_factory=dict)
+    """Fields that a user added, which are written back as they came."""
 
     def to_json(self) -> str:
-        fixed = {} if self.profile is None else {"profile": list(self.profile)}
-        return json.dumps(self.figure.to_dict() | fixed)
+        own = {"profile": self.profile, "figure_type": self.figure_type, "printed_label": self.printed_label}
+        known = {name: value for name, value in own.items() if value is not None}
+        return json.dumps({**self.figure.to_dict(), **known, **self.other})
 
     @classmethod
     def parse(cls, line: str, where: str) -> Self:
@@ -44,6 +53,7 @@ class Entry:
             raise InputError(where, f"not a JSON record ({error.msg})") from error
         if not isinstance(record, dict) or record.get("id") is None:
             raise InputError(where, "not a figure's record: it has no id")
+        other = {name: value for name, value in record.items() if name not in _CHECKS}
         record = {name: value for name, value in record.items() if value is not None}
         for name, (fits, wanted) in _CHECKS.items():
             if name in record and not fits(record[name]):
@@ -52,7 +62,8 @@ class Entry:
             figure = Figure.from_dict({"document": record["id"], "source": ""} | record)
         except UsageError as error:
             raise InputError(where, str(error)) from error
-        return cls(figure, tuple(record["profile"]) if "profile" in record else None)
+        profile = tuple(record["profile"]) if "profile" in record else None
+        return cls(figure, profile, record.get("figure_type"), record.get("printed_label"), other)
 
 
 def read_entries(path: Path) -> Iterator[Entry]:

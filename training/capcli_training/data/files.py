@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from capcli.errors import InputError, OutputError
+from capcli.errors import InputError, OutputError, UsageError
 
 _NOT_UTF8_TEXT = {
     codecs.BOM_UTF16_LE: "the file is UTF-16: save it as UTF-8",
@@ -62,3 +62,10 @@ def write_whole(path: Path, chunks: Iterable[bytes], *, sync: bool = True) -> No
 
 def write_text(path: Path, text: str) -> None:
     write_whole(path, [text.encode(errors="replace")])
+
+
+def refuse_to_replace(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    read = {path.resolve() for path in inputs if path}
+    for path in outputs:
+        if path and path.resolve() in read:
+            raise UsageError(f"{path} is an input, and would be written over: choose another place for the output")

@@ -1,0 +1,74 @@
+"""Make a data set from PDFs, with the extraction that `caption` uses."""
+
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from capcli.batch.identity import identify
+from capcli.batch.inputs import SUFFIXES, Source
+from capcli.batch.ledger import Record
+from capcli.batch.run import Listener, RunPlan, Status, Steps, run
+from capcli.pdf.labels import is_placeholder
+from capcli.pdf.options import OcrEngine
+from capcli.records import Figure
+from capcli_training.data.dataset import SPLITS, Dataset, save_crop
+from capcli_training.data.entries import Entry
+from capcli_training.data.splitting import SplitPlan, assign_splits
+from capcli_training.data.store import Store
+
+logger = logging.getLogger("capcli")
+
+
+def add_papers(
+    store: Store, sources: Sequence[Source], steps: Steps, ocr: OcrEngine, plan: SplitPlan, listener: Listener
+) -> None:
+    """Splits are drawn once all is read. Until then the papers wait in a run's folder, so a stopped build goes on."""
+    waiting = Dataset(store.dataset.folder / f".reading-ocr-{ocr.value}")
+    collector = _Collector(listener)
+    run(RunPlan(_unread(store, sources, plan), {"command": "dataset build"}, waiting.folder), steps, collector)
+    captioned = [figure for figure in collector.figures.values() if not is_placeholder(figure.original_caption)]
+    if left_out := len(collector.figures) - len(captioned):
+        logger.info("Left out %d of %d figures: they have no real caption.", left_out, len(collector.figures))
+    new = [Entry(save_crop(store.dataset.folder, waiting.with_crop(figure))) for figure in captioned]
+    store.add(assign_splits(store, new, plan))
+    shutil.rmtree(waiting.folder)
+
+
+def _unread(store: Store, sources: Sequence[Source], plan: SplitPlan) -> list[Source]:
+    papers = [each for each in sources if Path(each.name).suffix.lower() not in SUFFIXES - {".pdf"}]
+    if images := len(sources) - len(papers):
+        logger.info("Passed over %d images: they have no caption. `dataset import table` takes images.", images)
+    homes = {entry.figure.document: split for split in SPLITS for entry in store.parts[split]}
+    if not homes:
+        return papers
+    unread = []
+    for found in identify(papers, []):
+        home = homes.get(found.document or "")
+        if home is None:
+            unread.append(found.source)
+        elif plan.only not in (None, home):
+            logger.warning("Left out %s: it is already in the %s split.", found.source.name, home)
+    if known := len(papers) - len(unread):
+        logger.info("%d of the papers are already in the data set, and stay where they are.", known)
+    return unread
+
+
+class _Collector:
+    """Keeps the run's records, which hold no crops, and passes its progress on."""
+
+    def __init__(self, listener: Listener) -> None:
+        self.figures: dict[str, Figure] = {}
+        self._listener = listener
+
+    def start(self, pending: int, skipped: int) -> None:
+        self._listener.start(pending, skipped)
+
+    def finish(self, source: Source, figures: int, error: str | None) -> None:
+        self._listener.finish(source, figures, error)
+
+    def deliver(self, status: Status, records: Callable[[], list[Record]]) -> None:
+        self._listener.deliver(status, records)
+        if status is not Status.FAILED:
+            for figure in map(Figure.from_dict, records()):
+                self.figures.setdefault(figure.id, figure)
