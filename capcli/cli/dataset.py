@@ -1,6 +1,7 @@
 """capcli dataset"""
 
 from collections.abc import Callable
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +17,7 @@ from capcli.cli import flags
 from capcli.cli.console import show, show_error
 from capcli.cli.progress import RunProgress
 from capcli.cli.running import INTERRUPTED, name_sources
-from capcli.errors import InputError
+from capcli.errors import InputError, UsageError
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 
 if TYPE_CHECKING:
@@ -32,6 +33,14 @@ Split = Annotated[str | None, flags.option(SPLITTING, "Put everything into this 
 Val = Annotated[float, flags.option(SPLITTING, "The share of papers to validate on.", metavar="SHARE")]
 Test = Annotated[float, flags.option(SPLITTING, "The share of papers to test on.", metavar="SHARE")]
 Seed = Annotated[int, flags.option(SPLITTING, "Decides which papers those are.")]
+
+
+class Kind(StrEnum):
+    SCICAP = "scicap"
+    CHALLENGE = "scicap-challenge"
+    LAMP_CAP = "lamp-cap"
+    TABLE = "table"
+
 
 app = typer.Typer(help="Prepare data to train and evaluate on.", no_args_is_help=True)
 
@@ -79,6 +88,114 @@ def build(
     _finish(store, report.failed)
 
 
+@app.command("import")
+def import_(
+    kind: Annotated[Kind, typer.Argument(help="The format.", case_sensitive=False)],
+    path: Annotated[Path, typer.Argument(help="The download's folder, or a CSV or JSONL of images and captions.")],
+    out: Out,
+    images: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the images are, if not with PATH.")] = None,
+    challenge: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For lamp-cap: the SciCap Challenge's folder, if not PATH.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=NAME", help="For table: your name for a column. Repeatable.")
+    ] = None,
+    split: Split = None,
+    val: Val = DEFAULT_SHARE,
+    test: Test = DEFAULT_SHARE,
+    seed: Seed = 0,
+) -> None:
+    """Make a data set from a public one, which keeps its splits, or from your own table."""
+    from capcli_training.data.dataset import Dataset
+    from capcli_training.data.files import refuse_to_replace
+    from capcli_training.data.importers.challenge import read_challenge
+    from capcli_training.data.importers.found import import_figures
+    from capcli_training.data.importers.lamp_cap import read_lamp_cap
+    from capcli_training.data.importers.scicap import read_scicap
+    from capcli_training.data.importers.table import read_figure_table, table_columns
+    from capcli_training.data.store import open_store
+
+    if (column and kind is not Kind.TABLE) or (challenge and kind is not Kind.LAMP_CAP):
+        raise UsageError("--column is only for a table, and --challenge only for lamp-cap")
+    if not path.exists():
+        raise InputError(str(path), "no such file or folder")
+    plan = _plan_splits(split, val, test, seed)
+    refuse_to_replace(Dataset(out).paths(), [path])
+    readers = {
+        Kind.SCICAP: lambda: read_scicap(path, images, plan.only),
+        Kind.CHALLENGE: lambda: read_challenge(path, images, plan.only),
+        Kind.LAMP_CAP: lambda: read_lamp_cap(path, challenge, images, plan.only),
+        Kind.TABLE: lambda: read_figure_table(path, table_columns(column or []), images, own_splits=not plan.only),
+    }
+    found = list(readers[kind]())
+    with open_store(out) as store:
+        failed = import_figures(store, found, plan)
+    _finish(store, failed)
+
+
+@app.command()
+def label(
+    folder: Folder,
+    ratings: Annotated[
+        Path, typer.Option("--from", metavar="FILE", help="A CSV, JSON or JSONL table with an id and a rating.")
+    ],
+) -> None:
+    """Store 1-6 ratings of the authors' captions in original_rating."""
+    from capcli_training.data.dataset import Dataset
+    from capcli_training.data.labels import read_ratings, store_ratings
+    from capcli_training.data.store import open_store
+
+    Dataset(folder).splits()
+    with open_store(folder) as store:
+        read = read_ratings(ratings, store)
+        store_ratings(store, read)
+    show(f"Stored {len(read)} ratings.")
+    _finish(store)
+
+
+@app.command("filter")
+def filter_(
+    folder: Folder,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the smaller data set.")],
+    min_rating: Annotated[float | None, flags.option(CHOOSING, "Captions rated this or more.")] = None,
+    max_rating: Annotated[float | None, flags.option(CHOOSING, "Captions rated this or less.")] = None,
+    min_words: Annotated[int | None, flags.option(CHOOSING, "Captions of this many words or more.", min=0)] = None,
+    max_words: Annotated[int | None, flags.option(CHOOSING, "Captions of this many words or fewer.", min=0)] = None,
+    sample: Annotated[
+        list[str] | None,
+        flags.option(CHOOSING, "Then draw N figures from each split, or from one. Repeatable.", metavar="N|SPLIT=N"),
+    ] = None,
+    seed: Annotated[int, flags.option(CHOOSING, "Decides which figures are drawn.")] = 0,
+    split: Annotated[
+        list[str] | None,
+        flags.option(CHOOSING, "Filter only this split, and copy the rest. Repeatable.", metavar="train|val|test"),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data set that --out holds.")] = False,
+) -> None:
+    """Copy the figures that have a certain rating or length, or a sample of them."""
+    from capcli_training.data.dataset import SPLITS, Dataset, name_split
+    from capcli_training.data.files import refuse_to_replace
+    from capcli_training.data.filtering import Filter, copy_filtered, parse_samples
+    from capcli_training.data.store import open_store
+
+    chosen = Filter(
+        min_rating=min_rating,
+        max_rating=max_rating,
+        min_words=min_words,
+        max_words=max_words,
+        samples=parse_samples(sample or []),
+        seed=seed,
+        splits=[name_split(each) for each in split or SPLITS],
+    )
+    Dataset(folder).splits()
+    refuse_to_replace([out], [folder])
+    with open_store(out) as store:
+        if store.sizes() and not overwrite:
+            raise UsageError(f"{out} already holds a data set. Use another --out, or --overwrite")
+        copy_filtered(Dataset(folder), store, chosen)
+    _finish(store)
+
+
 def _plan_splits(split: str | None, val: float, test: float, seed: int) -> "SplitPlan":
     from capcli_training.data.dataset import name_split
     from capcli_training.data.splitting import SplitPlan
@@ -93,7 +210,7 @@ def _finish(store: "Store", failed: int = 0) -> None:
         rated = f", {size.rated} rated" if size.rated else ""
         print(f"{size.split}: {size.figures} figures of {size.papers} papers{rated}")
     if failed:
-        show(f"{failed} could not be read; the rest is in {store.dataset.folder}.")
+        show(f"Could not read {failed} of the inputs; the rest is in {store.dataset.folder}.")
         raise typer.Exit(InputError.exit_code)
 
 

@@ -45,6 +45,9 @@ class Dataset:
     def path(self, part: str) -> Path:
         return self.folder / f"{part}.jsonl"
 
+    def paths(self) -> list[Path]:
+        return list(map(self.path, PARTS))
+
     def has(self, split: str) -> bool:
         return self.path(split).is_file() and self.path(split).stat().st_size > 0
 

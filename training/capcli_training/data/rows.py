@@ -4,16 +4,19 @@ import ast
 import json
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from capcli.errors import InputError
 
 MAX_ERRORS_SHOWN = 10
 _NO_VALUE = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _RATING = re.compile(r"'?\+?(?P<value>\d+(?:[.,]\d*)?(?:e[+-]?\d+)?)(?:\s*(?:/|of|out of)\s*(?P<scale>\d+))?")
+
+Given = TypeVar("Given")
+Read = TypeVar("Read")
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,23 @@ class Row:
         raise self.error(f"the {name} must be a number from 1 to {highest}, not {text!r:.60}")
 
 
-def raise_together(errors: Sequence[InputError], outcome: str) -> None:
-    """One error that names the first bad rows, so that a file need not be fixed row by row."""
-    if errors:
+def each_or_error(read: Callable[[Given], Read], rows: Iterable[Given | InputError]) -> Iterator[Read | InputError]:
+    """A bad row costs only itself."""
+    for row in rows:
+        try:
+            yield row if isinstance(row, InputError) else read(row)
+        except InputError as error:
+            yield error
+
+
+def all_or_error(read: Callable[[Given], Read], rows: Iterable[Given | InputError], outcome: str) -> list[Read]:
+    """For files that are of no use in part. The error names several bad rows, to save fixing them one by one."""
+    results = list(each_or_error(read, rows))
+    if errors := [each for each in results if isinstance(each, InputError)]:
         others = [str(error) for error in errors[1:MAX_ERRORS_SHOWN]]
         more = [f"and {len(errors) - MAX_ERRORS_SHOWN} more"] if len(errors) > MAX_ERRORS_SHOWN else []
         raise InputError(errors[0].source, "; ".join([errors[0].cause, *others, *more]) + f". {outcome}")
+    return [each for each in results if not isinstance(each, InputError)]
 
 
 def _tidy(text: str) -> str:

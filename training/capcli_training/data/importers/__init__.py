@@ -1,0 +1,1 @@
+"""One reader per outside format. Each gives `Found` figures, and errors for the rows that it cannot read."""
