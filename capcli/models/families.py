@@ -34,6 +34,7 @@ FAMILIES = {
     "idefics3": SMOLVLM,
     "smolvlm": SMOLVLM,
     "qwen2_5_vl": Family("qwen", exports=False, is_large=True),
+    "capnet": Family("capnet", exports=False),
 }
 
 

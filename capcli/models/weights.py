@@ -1,6 +1,8 @@
 """Load a checkpoint's tensors into modules. Only safetensors are read, so a model cannot run code."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -8,16 +10,38 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from capcli.errors import UnavailableError
+from capcli.models.card import CARD_FILE, Card
+from capcli.models.source import find_model
+
+ADAPTER_FILE = "adapter_model.safetensors"
+ADAPTER_CONFIG_FILE = "adapter_config.json"
+# Kinds of adapter that are more than one scaled product added to a matrix.
+ADAPTER_VARIANTS = ("use_dora", "use_rslora", "rank_pattern", "alpha_pattern", "modules_to_save", "fan_in_fan_out")
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:
-    files = sorted(folder.glob("model*.safetensors"))
-    if not files:
-        raise UnavailableError(f"{folder} has no model.safetensors")
+    """For a LoRA checkpoint, its base's weights with the adapter merged in."""
+    if base := adapter_base(folder):
+        return _merge_adapter(read_weights(base), folder)
+    return _read_tensors(weight_files(folder))
+
+
+def weight_files(folder: Path) -> list[Path]:
+    if files := sorted(folder.glob("model*.safetensors")):
+        return files
+    raise UnavailableError(
+        f"{folder} has no model.safetensors; weights in other formats can run code, and are not read"
+    )
+
+
+def adapter_base(folder: Path) -> Path | None:
+    """The folder of the model that a LoRA checkpoint changes, downloaded if need be."""
+    if (base := Card.read(folder).base) is None:
+        return None
     try:
-        return {name: tensor for file in files for name, tensor in load_file(file).items()}
-    except (SafetensorError, OSError) as error:
-        raise UnavailableError(f"the weights in {folder} are damaged ({error})") from error
+        return find_model(base).folder()
+    except UnavailableError as error:
+        raise UnavailableError(f"{folder} is an adapter, and its {CARD_FILE} names a missing base: {error}") from error
 
 
 def fill(
@@ -31,7 +55,44 @@ def fill(
             # A convolution whose stride is its size is a linear layer over flat patches.
             flat = tensor.flatten(1) if tensor.ndim > 2 else tensor
             state[own_name] = flat if as_stored else flat.float()
+    return _take(module, state)
+
+
+def assign(module: nn.Module, weights: Mapping[str, Tensor]) -> nn.Module:
+    """`fill`, for weights that have the module's own names and shapes."""
+    return _take(module, {name: weights[name] for name in module.state_dict() if name in weights})
+
+
+def _take(module: nn.Module, state: Mapping[str, Tensor]) -> nn.Module:
+    wanted = module.state_dict()
     if wrong := [name for name in wanted if name not in state or state[name].shape != wanted[name].shape]:
         raise UnavailableError(f"the model's weights do not fit its config.json: {wrong[0]} is missing or misshapen")
     module.load_state_dict(state, assign=True)
     return module.requires_grad_(False).eval()
+
+
+def _read_tensors(files: Sequence[Path]) -> dict[str, Tensor]:
+    try:
+        return {name: tensor for file in files for name, tensor in load_file(file).items()}
+    except (SafetensorError, OSError) as error:
+        raise UnavailableError(f"the weights in {files[0].parent} are damaged ({error})") from error
+
+
+def _merge_adapter(weights: dict[str, Tensor], folder: Path) -> dict[str, Tensor]:
+    config = json.loads((folder / ADAPTER_CONFIG_FILE).read_bytes())
+    if variant := next(filter(config.get, ADAPTER_VARIANTS), None):
+        raise UnavailableError(f"{folder} is an adapter with {variant}; capcli merges plain LoRA only")
+    adapter = _read_tensors([folder / ADAPTER_FILE])
+    stored = {_plain_name(name): name for name in weights}
+    for module in (name.removesuffix(".lora_A.weight") for name in adapter if name.endswith(".lora_A.weight")):
+        change = adapter[f"{module}.lora_B.weight"].float() @ adapter[f"{module}.lora_A.weight"].float()
+        target = stored.get(_plain_name(f"{module}.weight"))
+        if target is None or weights[target].shape != change.shape:
+            raise UnavailableError(f"the adapter in {folder} does not fit its base: {module} is missing or misshapen")
+        weights[target] = (weights[target] + change * (config["lora_alpha"] / config["r"])).to(weights[target].dtype)
+    return weights
+
+
+def _plain_name(name: str) -> str:
+    """Without what peft and transformers put before the name that a tensor has in its file."""
+    return re.sub(r"^(base_model\.|model\.|language_model\.)*", "", name)

@@ -1,0 +1,1 @@
+"""Models as they are trained: built from pretrained weights, and saved as checkpoints."""

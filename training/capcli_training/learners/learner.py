@@ -1,0 +1,62 @@
+"""What the trainer needs of a model, whatever its family."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from capcli.models.card import Card
+from capcli.models.layout import Layout
+
+NO_LABEL = -100
+
+Pixels = tuple[Tensor, Tensor]
+"""One image's `Patches`."""
+
+
+class Learner(nn.Module, ABC):
+    # Asks the Trainer for the number of answer tokens in a whole step, over all processes and accumulated batches.
+    accepts_loss_kwargs = True
+
+    layout: Layout
+    card: Card
+
+    @abstractmethod
+    def encode(self, images: Sequence[Pixels]) -> list[Tensor]:
+        """Each image's features, as far as the part that `freeze_encoder` freezes."""
+
+    @abstractmethod
+    def states(self, tokens: Tensor, positions: Tensor, features: Sequence[Tensor]) -> Tensor:
+        """The decoder's output for each token. Rows are padded at their ends, which no earlier token can see."""
+
+    @abstractmethod
+    def logits(self, states: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write the weights, config.json and tokenizer.json."""
+
+    def pixels(self, png: bytes) -> Pixels:
+        patches = self.layout.patches(png)
+        return torch.from_numpy(patches.pixels), torch.from_numpy(patches.positions)
+
+    def trainable(self) -> dict[str, nn.Parameter]:
+        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+    def forward(
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        labels: Tensor,
+        features: Sequence[Tensor] = (),
+        pixels: Sequence[Pixels] = (),
+        num_items_in_batch: Tensor | None = None,
+    ) -> dict[str, Tensor]:
+        """`labels` holds the token that follows each, where that is part of an answer. Only those get logits."""
+        answered = labels != NO_LABEL
+        logits = self.logits(self.states(tokens, positions, self.encode(pixels) if pixels else features)[answered])
+        loss = functional.cross_entropy(logits.float(), labels[answered], reduction="sum")
+        return {"loss": loss / (answered.sum() if num_items_in_batch is None else num_items_in_batch)}

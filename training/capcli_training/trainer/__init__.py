@@ -1,0 +1,1 @@
+"""One run of a recipe: its samples, its folder, and transformers' Trainer."""

@@ -1,0 +1,58 @@
+"""Progress, as a line now and then."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+
+LINE_SECONDS = 10
+
+Item = TypeVar("Item")
+logger = logging.getLogger("capcli")
+
+
+class Pace:
+    """Says how long the rest will take, when a line is due."""
+
+    def __init__(self, done: int, total: int) -> None:
+        self._first, self._total = done, total
+        self._start = self._last_line = time.monotonic()
+
+    def is_due(self) -> bool:
+        return time.monotonic() - self._last_line >= LINE_SECONDS
+
+    def left(self, done: int) -> timedelta:
+        self._last_line = time.monotonic()
+        return timedelta(seconds=round((self._last_line - self._start) / (done - self._first) * (self._total - done)))
+
+
+def counted(items: Sequence[Item], what: str) -> Iterator[Item]:
+    pace = Pace(0, len(items))
+    for done, item in enumerate(items, 1):
+        yield item
+        if pace.is_due():
+            logger.info("%d/%d %s, %s left", done, len(items), what, pace.left(done))
+
+
+class StepProgress(TrainerCallback):
+    def __init__(self, first_step: int, steps: int) -> None:
+        self._pace, self._first_step = Pace(first_step, steps), first_step
+        self._loss = ""
+
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:
+        step = state.global_step
+        if self._pace.is_due() or step == self._first_step + 1:
+            left = self._pace.left(step)
+            logger.info("step %d/%d, epoch %.2f%s, %s left", step, state.max_steps, state.epoch, self._loss, left)
+
+    def on_log(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **more: Any) -> None:
+        logs = more["logs"]
+        if "loss" in logs:
+            self._loss = f", loss {logs['loss']:.4f}"
+        if "eval_loss" in logs:
+            logger.info(
+                "step %d/%d%s, validation loss %.4f", state.global_step, state.max_steps, self._loss, logs["eval_loss"]
+            )

@@ -1,0 +1,104 @@
+"""Turn figures into prompts and answers, with the code that prompts the model at inference, and those into batches."""
+
+import io
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+from torch.nn.utils.rnn import pad_sequence
+
+from capcli.captioning.options import PromptOptions
+from capcli.captioning.prompt import answer_tokens, build_prompt, build_rating_prompt, level_tokens, prompt_budget
+from capcli.errors import InputError, UsageError
+from capcli.models.card import Task
+from capcli.models.layout import SpatialLayout
+from capcli_training.data.dataset import Dataset, Example
+from capcli_training.learners.learner import NO_LABEL, Learner
+from capcli_training.trainer.features import FeatureCache
+from capcli_training.trainer.progress import counted
+
+logger = logging.getLogger("capcli")
+
+
+@dataclass(frozen=True)
+class Sample:
+    prompt: Sequence[int]
+    answer: Sequence[int]
+    crops: Sequence[Path]
+    """The prompt's images, in its order."""
+
+    def __len__(self) -> int:
+        return len(self.prompt) + len(self.answer)
+
+
+def build_samples(dataset: Dataset, examples: Sequence[Example], learner: Learner, caption_tokens: int) -> list[Sample]:
+    """A caption that is cut gets no end token, so that the model does not learn to stop in mid-sentence."""
+    samples = [_sample(dataset, each, learner, caption_tokens) for each in counted(examples, "prompts")]
+    cut = sum(each.answer[-1] != learner.layout.end_token for each in samples)
+    if cut and learner.card.task is not Task.EVALUATOR:
+        logger.info("%d of %d captions are cut to caption_tokens = %d.", cut, len(samples), caption_tokens)
+    most = learner.layout.shape.max_tokens
+    if any(len(each) > most for each in samples):
+        raise UsageError(f"the model holds {most} tokens: lower prompt_tokens or caption_tokens")
+    return samples
+
+
+def _sample(dataset: Dataset, example: Example, learner: Learner, caption_tokens: int) -> Sample:
+    card, layout = learner.card, learner.layout
+    target = dataset.load(Example(example.figure, example.profiles[: card.profiles]))
+    crops = {each.png: dataset.folder / each.image for each in (target.figure, *target.profiles) if each.image}
+    for png, path in crops.items():
+        _check_image(png or b"", path)
+    options = PromptOptions(card.inputs, card.profiles, card.prompt_tokens)
+    caption = target.figure.original_caption or ""
+    # Python's own rounding would send both 3.5 and 4.5 to 4.
+    level = int((target.figure.original_rating or 0) + 0.5)
+    if card.task is Task.EVALUATOR:
+        prompt = build_rating_prompt(target.figure, caption, layout, prompt_budget(layout, options))
+        answer = level_tokens(level, layout)
+    else:
+        if card.task is Task.QUALITY_AWARE:
+            options = options.for_model(card, "the model")
+        prompt = build_prompt(target.figure, target.profiles, layout, options)
+        answer = answer_tokens(caption, level if options.quality else None, layout)[:caption_tokens]
+    return Sample(prompt.tokens, answer, [crops[png] for png in prompt.images])
+
+
+def _check_image(png: bytes, path: Path) -> None:
+    """Better now than hours into the run."""
+    try:
+        with Image.open(io.BytesIO(png)) as image:
+            image.verify()
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(str(path), "the crop is damaged, or is not an image") from error
+
+
+@dataclass(frozen=True)
+class Collator:
+    """Makes the arguments of `Learner.forward`."""
+
+    learner: Learner
+    cache: FeatureCache | None
+
+    def __call__(self, samples: Sequence[Sample]) -> dict[str, Any]:
+        layout = self.learner.layout
+        tokens, positions, labels, images = [], [], [], []
+        for sample in samples:
+            seen, pngs = [*sample.prompt, *sample.answer[:-1]], [crop.read_bytes() for crop in sample.crops]
+            tokens.append(torch.tensor(seen))
+            labels.append(torch.tensor([NO_LABEL] * (len(sample.prompt) - 1) + [*sample.answer]))
+            places = layout.positions(seen, pngs) if isinstance(layout, SpatialLayout) else range(len(seen))
+            positions.append(torch.tensor(places))
+            images += pngs
+        batch: dict[str, Any] = {
+            "tokens": pad_sequence(tokens, batch_first=True, padding_value=layout.end_token),
+            "positions": pad_sequence(positions, batch_first=True),
+            "labels": pad_sequence(labels, batch_first=True, padding_value=NO_LABEL),
+        }
+        if self.cache:
+            return batch | {"features": [self.cache.read(png) for png in images]}
+        return batch | {"pixels": [self.learner.pixels(png) for png in images]}
