@@ -57,13 +57,13 @@ def caption(
     limits = WorkerLimits(workers, timeout, max_memory)
     asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower())
     sources, style_sources = name_sources(paths), find_sources(style_from or [])
-    run = run_steps
+    run, running = run_steps, RunOptions(runtime, device, precision, threads, batch_size)
     if ray:
         from capcli.batch.cluster import Cluster
 
         cluster = Cluster(ray)
-        run, device = cluster.run_steps, cluster.device(device, precision)
-    plan = plan_model(model, RunOptions(runtime, device, precision, threads, batch_size), remote=bool(ray))
+        run, running = cluster.run_steps, cluster.fit(running)
+    plan = plan_model(model, running, remote=bool(ray))
     options = plan.prompt_options(asked)
 
     def steps(pending: Sequence[Source]) -> Generator[Paper]:
