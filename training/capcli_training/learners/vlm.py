@@ -1,9 +1,13 @@
 """Fine-tune Qwen2.5-VL or SmolVLM: all of its language model, or a LoRA adapter for it."""
 
+import logging
 import shutil
+import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -133,8 +137,9 @@ def build_vlm(recipe: VlmRecipe, source: ModelSource, device: torch.device, bf16
     config = read_config(source, "base", *LEARNERS)
     dtype = torch.bfloat16 if bf16 and recipe.method != "full" else torch.float32
     options: dict[str, Any] = {"dtype": dtype, "config": config}
+    has_bitsandbytes = _import_bitsandbytes()
     if recipe.method == "qlora":
-        if find_spec("bitsandbytes") is None:
+        if not has_bitsandbytes:
             raise UnavailableError("method=qlora needs bitsandbytes: pip install 'capcli[qlora]'")
         options["device_map"] = {"": device}
         options["quantization_config"] = BitsAndBytesConfig(
@@ -143,7 +148,28 @@ def build_vlm(recipe: VlmRecipe, source: ModelSource, device: torch.device, bf16
             bnb_4bit_compute_dtype=dtype,
             llm_int8_skip_modules=NOT_QUANTIZED,
         )
-    return LEARNERS[config.model_type](recipe, source, _load(source.folder(), options))
+    model = _load(source.folder(), options)
+    for module in model.modules():
+        # During validation, bitsandbytes would repack 4-bit weights into a form that has no backward pass.
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            module.support_avx512bf16_for_cpu = False
+    return LEARNERS[config.model_type](recipe, source, model)
+
+
+def _import_bitsandbytes() -> bool:
+    """Before peft does. On some CPUs its import downloads a compiled kernel, unless the hub's loader is hidden."""
+    if find_spec("bitsandbytes") is None:
+        return False
+    logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
+    loader = sys.modules.get("kernels")
+    sys.modules["kernels"] = ModuleType("kernels")
+    try:
+        import_module("bitsandbytes")
+    finally:
+        del sys.modules["kernels"]
+        if loader:
+            sys.modules["kernels"] = loader
+    return True
 
 
 def _load(folder: Path, options: dict[str, Any]) -> Any:

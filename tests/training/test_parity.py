@@ -1,0 +1,124 @@
+"""A CapNet starts as the published models that it is made of, and a checkpoint runs as the model that was trained."""
+
+import io
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from PIL import Image
+
+from capcli.loading import plan_model
+from capcli.runtime.engine import Engine, Request, forced_logits
+from capcli.runtime.options import Precision, RunOptions, Runtime
+from capcli_training.data.dataset import write_dataset
+from capcli_training.learners.building import build_learner, find_sources
+from capcli_training.learners.learner import NO_LABEL
+from capcli_training.recipes.reading import read_recipe
+from capcli_training.trainer.samples import Collator, build_samples
+from tests.helpers import make_png
+from tests.training.parts import squares
+
+pytestmark = pytest.mark.usefixtures("without_gradients")
+
+
+@pytest.fixture
+def without_gradients():
+    with torch.no_grad():
+        yield
+
+
+def learner_for(name, **keys):
+    recipe = read_recipe(name, [f"{key}={value}" for key, value in keys.items()])
+    return build_learner(recipe, find_sources(recipe), squares([0]), torch.device("cpu"), bf16=False).eval()
+
+
+def picture(png):
+    return Image.open(io.BytesIO(png))
+
+
+@pytest.mark.parametrize("size", [32, 64])
+def test_the_vit_is_transformers_own_also_with_interpolated_positions(size, tiny, parts):
+    learner, png = learner_for("vit-gpt2", **tiny["vit-gpt2"] | {"image_size": size}), make_png()
+    pixels = transformers.ViTImageProcessorPil(size=size)(picture(png), return_tensors="pt")
+    wanted = transformers.ViTModel.from_pretrained(parts / "vit")(**pixels, interpolate_pos_encoding=True)
+    torch.testing.assert_close(learner.encode([learner.pixels(png)])[0], wanted.last_hidden_state[0], atol=1e-4, rtol=0)
+
+
+def test_the_resnet_is_transformers_own_on_imagenets_crop(tiny, parts):
+    from torchvision import transforms
+
+    learner = learner_for("capnet-baseline", **tiny["capnet-baseline"] | {"image_size": 224})
+    png = make_png(640, 320)
+    normalize = transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
+    usual = transforms.Compose([transforms.Resize(256), transforms.CenterCrop(224), transforms.ToTensor(), normalize])
+    pixels = learner.pixels(png)
+    torch.testing.assert_close(pixels[0], usual(picture(png)), atol=0.02, rtol=0)  # One grey level is 0.018.
+    wanted = transformers.ResNetModel.from_pretrained(parts / "resnet")(pixels[0][None]).last_hidden_state
+    torch.testing.assert_close(learner.encode([pixels])[0], wanted[0].flatten(1).T)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "bert", "roberta"])
+def test_the_decoder_is_transformers_own_with_cross_attention(name, tiny, parts):
+    decoder = learner_for(f"vit-{name}", **tiny[f"vit-{name}"]).network.decoder
+    causal = {} if name == "gpt2" else {"is_decoder": True}
+    theirs = transformers.AutoModelForCausalLM.from_pretrained(parts / name, add_cross_attention=True, **causal)
+    for weight_name, weight in theirs.named_parameters():
+        if "crossattention" in weight_name and "LayerNorm" not in weight_name:
+            weight.zero_()
+    tokens, memory = torch.tensor([[2, 4, 7, 5, 9, 10]]), torch.randn(1, 5, 32)
+    wanted = theirs(tokens, encoder_hidden_states=memory).logits
+    torch.testing.assert_close(decoder.logits(decoder(tokens, memory)), wanted, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "method"),
+    [
+        ("capnet-baseline", None, None),
+        ("vit-bert", None, None),
+        ("vit-gpt2-ocr", None, None),
+        ("quality-aware", "tiny_model", "lora"),
+        ("quality-aware", "tiny_qwen", "lora"),
+        ("evaluator", "tiny_model", "full"),
+        ("personalized", "tiny_qwen", "full"),
+    ],
+)
+def test_a_checkpoint_gives_the_logits_of_the_model_that_was_trained(name, base, method, tiny, tmp_path, request):
+    keys = {"base": request.getfixturevalue(base), "method": method, "prompt_tokens": 1024} if base else {}
+    learner = learner_for(name, **tiny[name] | keys)
+    for weight in learner.trainable().values():
+        weight += 0.05 * torch.randn_like(weight)
+    learner.save(tmp_path)
+    learner.card.write(tmp_path)
+    # One paper, so that prompts have profiles, and rows of a batch differ in their images and lengths.
+    figures = [
+        squares([0], document="paper", png=make_png(60 + 50 * row, 70, row), ocr=("red",) * row)[row]
+        for row in range(3)
+    ]
+    dataset = write_dataset(tmp_path / "data", {"train": figures})
+    samples = build_samples(dataset, dataset.examples("train"), learner, 256)
+    batch = Collator(learner, None)(samples)
+    states = learner.states(batch["tokens"], batch["positions"], learner.encode(batch["pixels"]))
+    trained = learner.logits(states[batch["labels"] != NO_LABEL])
+
+    model = plan_model(str(tmp_path), RunOptions(Runtime.TORCH, precision=Precision.FP32)).load(threads=1)
+    images = [[crop.read_bytes() for crop in each.crops] for each in samples]
+    rows = zip(samples, images, strict=True)
+    run = np.concatenate([forced_logits(model.backend, model.layout, row.prompt, pngs, row.answer) for row, pngs in rows])
+    np.testing.assert_allclose(run, trained, atol=2e-4)
+    answers = torch.tensor([token for each in samples for token in each.answer])
+    loss = torch.nn.functional.cross_entropy(torch.from_numpy(run), answers)
+    assert learner(**batch)["loss"].item() == pytest.approx(loss.item(), abs=1e-4)
+
+
+def test_a_capnet_writes_the_same_alone_and_in_a_batch(tiny, tmp_path):
+    learner = learner_for("vit-gpt2", **tiny["vit-gpt2"])
+    for weight in learner.parameters():
+        weight += 0.3 * torch.randn_like(weight)
+    learner.save(tmp_path)
+    model = plan_model(str(tmp_path), RunOptions()).load(threads=1)
+    pngs = [make_png(seed=seed) for seed in range(5)]
+    requests = [Request(model.layout.encode_prompt([png]), [png], 3 + 4 * row) for row, png in enumerate(pngs)]
+    alone, together = (Engine(model.backend, model.layout, rows, 64).generate(requests) for rows in (1, 3))
+    assert alone == together
+    assert len({tuple(tokens[:3]) for tokens in alone}) > 1
