@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+from capcli.pdf.geometry import hull
 from capcli.pdf.labels import parse_label, reads_on, starts_other_float
 from capcli.pdf.layout import Block, Line, Page, same_size
 
@@ -85,11 +86,16 @@ def _goes_on(left: Line, right: Line, edges: list[float]) -> bool:
     if not -1 < gap < LABEL_GAP or (gap > 0.5 and starts_float(right)):
         return False
     label = parse_label(left.text)
-    if gap < 0.5 or (label and not label.rest):
+    if gap < 0.5 or (label and not label.rest) or (len(left.text) < 25 and _is_split_label(left, right)):
         return True
     aligned = bisect_right(edges, right.box.x0 + 0.15 * em) - bisect_left(edges, right.box.x0 - 0.15 * em)
     wordy = len(left.text) + len(right.text) > 8 and bool(_WORD.search(left.text + right.text))
     return gap < WORD_GAP and aligned < COLUMN_LINES and wordy and same_size(left.size, right.size)
+
+
+def _is_split_label(left: Line, right: Line) -> bool:
+    """A justified line may stretch the space between "Figure" and its number."""
+    return not parse_label(left.text) and bool(parse_label(f"{left.text} {right.text}"))
 
 
 def measure_style(pages: Sequence[Page]) -> Style:
@@ -194,7 +200,9 @@ def _caption_goes_on(stack: list[Line], line: Line, style: Style) -> bool:
         return True
     # In the body's size, only the shape tells: a caption ends at a line that left room for the next word.
     label = parse_label(last.text)
-    room = max(each.box.width for each in (*stack, line)) - last.box.width
+    whole = hull(each.box for each in (*stack, line))
+    room = whole.x1 - last.box.x1
+    room *= 2 if abs(whole.centre_x - last.box.centre_x) < em else 1
     ended = room > (len(line.text.split()[0]) + 4) * 0.6 * em and bool(label is None or label.rest)
     tight = line.baseline - last.baseline <= style.spacing * em * 1.05
     return not ended or (tight and not last.text.endswith(".") and not centred)

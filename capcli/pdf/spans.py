@@ -18,6 +18,7 @@ from capcli.pdf.layout import SOFT_HYPHEN, Line
 
 SPAN_GAP = 0.9  # ems; narrower than any gutter, wider than nearly all word spaces
 SCRIPT_SHIFT = 0.62  # ems by which a subscript or superscript may leave the baseline
+SCRIPT_RATIO = 1.9  # letters are at most this many times the size of their scripts; a drop capital is more
 BACKSTEP = 1.5  # ems by which an accent or a stacked script may start left of what came before
 LETTER_HEIGHT = 0.72  # ems from the baseline to the top of a tall letter
 PDFIUM_HYPHEN = 2  # the code that PDFium gives a hyphen at the end of a line
@@ -69,14 +70,22 @@ def _continues(main: Line, right: float, line: Line) -> bool:
 
 def _span(runs: list[_Run]) -> Line:
     """Join runs, whose boxes are each in their own upright frame, into a span in the page's frame."""
-    weights: Counter[tuple[str, float]] = Counter()
-    for line, _ in runs:
-        weights[line.font, line.size] += len(line.text)
-    style = max(weights, key=weights.__getitem__)
-    main = next(line for line, _ in runs if (line.font, line.size) == style)
+    main = _commonest([line for line, _ in runs])
+    # In a formula, the scripts may outnumber the letters that they hang on.
+    larger = (line for line, _ in runs if 1.15 * main.size < line.size < SCRIPT_RATIO * main.size)
+    if bases := [line for line in larger if abs(line.baseline - main.baseline) > 0.05 * line.size]:
+        main = _commonest(bases)
     text = clean("".join(" " + line.text if spaced else line.text for line, spaced in runs))
     box = hull(line.box for line, _ in runs).turned(-main.turn)
     return Line(text, box, main.size, main.baseline, main.font, runs[0].line.font, main.turn)
+
+
+def _commonest(lines: list[Line]) -> Line:
+    """The first run in the font and size that most of the letters have."""
+    weights: Counter[tuple[str, float]] = Counter()
+    for line in lines:
+        weights[line.font, line.size] += len(line.text)
+    return max(lines, key=lambda line: weights[line.font, line.size])
 
 
 def clean(text: str) -> str:
