@@ -1,2 +1,149 @@
-def evaluate() -> None:
-    raise NotImplementedError
+"""capcli eval"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
+from capcli.cli import flags
+from capcli.cli.console import show
+from capcli.cli.running import INTERRUPTED
+from capcli.errors import UsageError
+from capcli.loading import ModelPlan, plan_model
+from capcli.models.source import DEFAULT_MODEL
+from capcli.runtime.options import Device, Precision, RunOptions, Runtime
+from capcli_training.evaluation.options import Grouping, Protocol, ReportFormat
+
+COMPARED, TABLES, GATES = "What to compare", "Tables", "Gates"
+GATE_FAILED = 1
+
+DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A folder that `capcli dataset` has made.")]
+Models = Annotated[
+    list[str] | None,
+    flags.option(
+        COMPARED,
+        "A built-in name, a hub id or a folder. Repeatable.",
+        "--model",
+        metavar="MODEL",
+        show_default=f"{DEFAULT_MODEL}, without --predictions",
+    ),
+]
+Predictions = Annotated[
+    list[Path] | None,
+    flags.option(COMPARED, "Ids and captions, as JSON, JSONL or CSV, or a run's folder. Repeatable.", metavar="FILE"),
+]
+SplitName = Annotated[str, flags.option(COMPARED, "The figures to use.", metavar="train|val|test")]
+OutputFormat = Annotated[
+    ReportFormat, flags.option(flags.OUTPUT, "How to print the scores.", "--format", case_sensitive=False)
+]
+
+ProtocolChoice = Annotated[
+    Protocol, flags.option(TABLES, "scicap scores as the SciCap Challenge does, with labels.", case_sensitive=False)
+]
+By = Annotated[
+    list[Grouping] | None,
+    flags.option(TABLES, "Add a table by profile count or by the author's rating. Repeatable.", case_sensitive=False),
+]
+Ablate = Annotated[bool, flags.option(TABLES, "Add a table of the inputs F, F+P, F+P+M and F+P+M+O.", "--ablate")]
+Floors = Annotated[
+    list[str] | None,
+    flags.option(GATES, "Fail under this score, as in rougeL=0.30. Repeatable.", "--min", metavar="METRIC=N"),
+]
+Baseline = Annotated[Path | None, flags.option(GATES, "Fail under the scores of this earlier JSON.", metavar="FILE")]
+MaxDrop = Annotated[
+    list[str] | None,
+    flags.option(GATES, "How far under the baseline all metrics, or one, may be. Repeatable.", metavar="[METRIC=]N"),
+]
+Out = Annotated[
+    Path | None,
+    flags.option(flags.OUTPUT, "Keep scores.json, summary.md, junit.xml and the captions here.", metavar="DIR"),
+]
+
+
+def evaluate(
+    dataset: DatasetFolder,
+    models: Models = None,
+    predictions: Predictions = None,
+    split: SplitName = "test",
+    protocol: ProtocolChoice = Protocol.STANDARD,
+    by: By = None,
+    ablate: Ablate = False,
+    floors: Floors = None,
+    baseline: Baseline = None,
+    max_drop: MaxDrop = None,
+    output: OutputFormat = ReportFormat.TABLE,
+    out: Out = None,
+    inputs: flags.Inputs = None,
+    profiles: flags.Profiles = None,
+    quality: flags.Quality = None,
+    prompt_tokens: flags.PromptTokens = None,
+    max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
+    runtime: flags.RuntimeChoice = Runtime.AUTO,
+    device: flags.DeviceChoice = Device.AUTO,
+    precision: flags.PrecisionChoice = Precision.AUTO,
+    threads: flags.Threads = None,
+    batch_size: flags.BatchSize = None,
+) -> None:
+    """Score captions against the authors' with BLEU and ROUGE, and gate a CI run on the result."""
+    from capcli_training.data.dataset import name_split
+    from capcli_training.data.files import prepare_folder, refuse_to_replace
+    from capcli_training.evaluation.gates import Gates
+    from capcli_training.evaluation.generation import ModelRunner
+    from capcli_training.evaluation.systems import Split, read_predictions
+
+    # Whatever can be wrong is found before a model runs for an hour.
+    gates, files = Gates.parse(floors or [], baseline, max_drop or []), list(dict.fromkeys(predictions or []))
+    asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower())
+    figures = Split.read(dataset, name_split(split))
+    given = [read_predictions(path, figures) for path in files]
+    plans = plan_models(models, files, asked, RunOptions(runtime, device, precision, threads, batch_size))
+    if ablate and not plans:
+        raise UsageError("--ablate runs a model on fewer inputs, so it needs --model")
+    from capcli_training.evaluation.report import OUTPUTS, Report
+    from capcli_training.evaluation.scores import Comparison, fingerprint
+
+    comparison = Comparison(figures, dict.fromkeys(by or []), ablate)
+    if gates.earlier:
+        names = [*(plan.source.name for plan in plans), *(each.name for each in given)]
+        gates.earlier.check_comparable(protocol, fingerprint(figures.examples), names)
+    if out:
+        refuse_to_replace([out / name for name in OUTPUTS], [baseline, *files])
+        prepare_folder(out)
+    with interruptible(out):
+        for plan in plans:
+            comparison.add_model(plan, ModelRunner(plan, figures.dataset, figures.examples, out), asked)
+    for system in given:
+        comparison.add_predictions(system)
+    scores = comparison.score(protocol)
+    report = Report(scores, gates.judge(scores))
+    print(report.text(output), end="", flush=True)
+    if out:
+        report.keep(out)
+    for failure in report.failures:
+        show(f"Gate failed: {failure.system}: {failure.message}")
+    if report.failures:
+        raise typer.Exit(GATE_FAILED)
+
+
+def plan_models(
+    models: Sequence[str] | None, predictions: Sequence[Path], asked: PromptOptions, running: RunOptions
+) -> list[ModelPlan]:
+    names = models or ([] if predictions else [DEFAULT_MODEL])
+    if not names and asked != PromptOptions():
+        raise UsageError("the prompt's options need --model: they cannot change captions that are already written")
+    plans = [plan_model(name, running) for name in dict.fromkeys(names)]
+    for plan in plans:
+        plan.prompt_options(asked)
+    return plans
+
+
+@contextmanager
+def interruptible(out: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        show("Interrupted." + (" The captions so far are kept: run the command again to go on." if out else ""))
+        raise typer.Exit(INTERRUPTED) from None

@@ -1,12 +1,15 @@
 """Read a data set: a folder of records in train.jsonl, val.jsonl and test.jsonl, and their crops."""
 
 import hashlib
+import io
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from PIL import Image
 
 from capcli.captioning.options import MAX_PROFILES
 from capcli.captioning.profiles import nearest_profiles
@@ -102,6 +105,15 @@ class Dataset:
             return replace(figure, png=path.read_bytes())
         except OSError as error:
             raise InputError(str(path), f"the crop of {figure.id} cannot be read ({error.strerror})") from error
+
+    def check_crops(self, figures: Iterable[Figure]) -> None:
+        """Better now than hours into a run."""
+        for image, figure in {figure.image: figure for figure in figures if figure.image}.items():
+            try:
+                with Image.open(io.BytesIO(self.with_crop(figure).png or b"")) as crop:
+                    crop.verify()
+            except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+                raise InputError(str(self.folder / image), "the crop is damaged, or is not an image") from error
 
 
 def find_split(text: str) -> str | None:

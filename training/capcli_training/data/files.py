@@ -64,6 +64,15 @@ def write_text(path: Path, text: str) -> None:
     write_whole(path, [text.encode(errors="replace")])
 
 
+def prepare_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file, not a folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot write to {folder}: {error.strerror}") from error
+
+
 def refuse_to_replace(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
     read = {path.resolve() for path in inputs if path}
     for path in outputs:

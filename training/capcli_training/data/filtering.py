@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from capcli.errors import UsageError
 from capcli.records import Figure
+from capcli_training.data.choices import named_values
 from capcli_training.data.dataset import PARTS, PROFILES, SPLITS, Dataset, name_split, save_crop
 from capcli_training.data.entries import HIGHEST_RATING, LOWEST_RATING, Entry
 from capcli_training.data.sampling import sample
@@ -50,10 +51,9 @@ class Filter:
 def parse_samples(choices: Sequence[str]) -> dict[str, int]:
     """`500` is for each split, and `train=20000` for one."""
     samples: dict[str, int] = {}
-    for choice in (piece for choice in choices for piece in re.split(r"[,;]\s*(?=[A-Za-z])", choice)):
-        name, _, count = choice.rpartition("=")
-        if not re.fullmatch(r"\s*[1-9](?:\d*|\d{0,2}(?:[,_]\d{3})+)\s*", count):
-            raise UsageError(f"--sample takes a number of figures, as in 500 or train=20000, not {choice!r}")
+    for name, count in named_values(choices):
+        if not re.fullmatch(r"[1-9](?:\d*|\d{0,2}(?:[,_]\d{3})+)", count):
+            raise UsageError(f"--sample takes a number of figures, as in 500 or train=20000, not {count!r}")
         size = int(count.replace(",", ""))
         samples = samples | {name_split(name): size} if name else dict.fromkeys(SPLITS, size) | samples
     return samples

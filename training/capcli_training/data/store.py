@@ -8,10 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from capcli.errors import OutputError, UsageError
+from capcli.errors import OutputError
 from capcli_training.data.card import write_card
 from capcli_training.data.dataset import PARTS, SPLITS, Dataset
 from capcli_training.data.entries import Entry, write_entries
+from capcli_training.data.files import prepare_folder
 
 LOCK = ".lock"
 
@@ -63,11 +64,9 @@ class Store:
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file, not a folder")
+    prepare_folder(folder)
     lock = FileLock(folder / LOCK)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
     except Timeout:
         logger.info("Waiting for another command that is changing %s.", folder)

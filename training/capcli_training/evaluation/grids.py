@@ -1,0 +1,98 @@
+"""Tables for the terminal, Markdown, LaTeX and CSV. Whatever a cell holds stays text in each."""
+
+import csv
+import io
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from capcli.report.terminal import printable
+from capcli_training.evaluation.bootstrap import Estimate
+from capcli_training.evaluation.options import ReportFormat
+
+# In a log or a pipe nothing needs to wrap.
+PIPE_WIDTH = 200
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "#$%&_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"},
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    text_columns: int = 1
+    """The columns after these hold numbers."""
+    note: str = ""
+
+
+def with_interval(estimate: Estimate, style: str) -> str:
+    value = format(estimate.value, style)
+    return value if estimate.low is None else f"{value} ({estimate.low:{style}}, {estimate.high:{style}})"
+
+
+def render(grids: Sequence[Grid], kind: ReportFormat) -> str:
+    draw = {ReportFormat.MARKDOWN: _markdown, ReportFormat.LATEX: _latex}.get(kind, _terminal)
+    return "\n".join(map(draw, grids))
+
+
+def to_csv(rows: Sequence[Mapping[str, object]]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: _spreadsheet_cell(value) for name, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def _spreadsheet_cell(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula."""
+    return re.sub(r"^(?=\s*[=+\-@])", "'", printable(value)) if isinstance(value, str) else value
+
+
+def _terminal(grid: Grid) -> str:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0 if len(grid.header) > 8 else 1))
+    for place, name in enumerate(grid.header):
+        # Text, unlike a string, is never read as Rich markup.
+        table.add_column(
+            Text(printable(name)), justify="left" if place < grid.text_columns else "right", overflow="fold"
+        )
+    for row in grid.rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
+    with console.capture() as drawn:
+        console.print(Text(printable(grid.title), "bold"))
+        console.print(table)
+        if grid.note:
+            console.print(Text(printable(grid.note), "dim"))
+    return drawn.get()
+
+
+def _markdown(grid: Grid) -> str:
+    def escaped(text: str) -> str:
+        # The marks of Markdown and HTML, and of the links, mentions and formulas that GitHub finds by itself.
+        return re.sub(r"[\\`*_\[\]<>|&~$@#!]|:(?=\S)|(?<=www)\.", r"\\\g<0>", printable(text))
+
+    rule = ["---" if place < grid.text_columns else "--:" for place in range(len(grid.header))]
+    lines = [f"| {' | '.join(map(escaped, row))} |" for row in (grid.header, *grid.rows)]
+    note = ["", escaped(grid.note)] if grid.note else []
+    return "\n".join([f"### {escaped(grid.title)}", "", lines[0], f"|{'|'.join(rule)}|", *lines[1:], *note, ""])
+
+
+def _latex(grid: Grid) -> str:
+    def escaped(text: str) -> str:
+        return printable(text).translate(str.maketrans(_LATEX))
+
+    columns = "l" * grid.text_columns + "r" * (len(grid.header) - grid.text_columns)
+    header, *rows = [" & ".join(map(escaped, row)) + r" \\" for row in (grid.header, *grid.rows)]
+    caption = escaped(f"{grid.title}. {grid.note}".strip())
+    body = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
+    return "\n".join([r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", *body, r"\end{table}", ""])
