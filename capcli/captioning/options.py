@@ -24,6 +24,8 @@ class PromptOptions:
     prompt_tokens: int | None = None
     max_tokens: int = DEFAULT_CAPTION_TOKENS
     quality: str | None = None
+    trained: bool = True
+    """Whether the model has been taught to write captions."""
 
     def __post_init__(self) -> None:
         if self.inputs is not None:
@@ -49,6 +51,7 @@ class PromptOptions:
             profiles=card.profiles if self.profiles is None else self.profiles,
             prompt_tokens=self.prompt_tokens or card.prompt_tokens,
             quality=(self.quality or PREDICTED) if card.task is Task.QUALITY_AWARE else None,
+            trained=card != Card(),
         )
 
 

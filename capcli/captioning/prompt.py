@@ -1,7 +1,7 @@
 """Build the personalized prompt: the profile figures with their captions, then the target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from capcli.captioning.budget import Field, fill_fields
 from capcli.captioning.leaks import CaptionGuard
@@ -15,11 +15,17 @@ INSTRUCTION = "Write the caption of this figure."
 CAPTION_START = "Caption:"
 QUALITY_START = "Quality:"
 RATING_INSTRUCTION = "Rate how well this caption serves a reader, from 1 (no help) to 6 (complete)."
+# Asked for a caption, an untrained model tends to repeat the prompt. Asked this, it describes the figure.
+QUESTION = "In one or two sentences, what does this new figure show?"
+ANSWER_START = "The figure shows"
 PROFILE_HEADING = "Another figure by the same authors:"
-TARGET_HEADING = "The figure to caption:"
+CAPTIONS_HEADING = "Captions of the paper's other figures:"
+TARGET_HEADING = "A new figure:"
 
-# Below this budget, the profile's images would crowd out the target's own text.
-MIN_TOKENS_FOR_PROFILE_IMAGES = 1024
+# Below this budget, a profile figure brings only its caption: the rest would crowd out the target's own text.
+MIN_TOKENS_FOR_WHOLE_PROFILES = 1024
+# Small models turn tick labels into captions that are lists of numbers.
+MIN_INNER_LETTERS = 2
 CAPTION_SHARE = 0.14
 SHARES = {"M": 0.3, "O": 0.18, "P": 0.25}
 # What a paper says of a profile figure matters far less than what it says of the target.
@@ -63,13 +69,15 @@ def build_prompt(target: Figure, profiles: Sequence[Figure], layout: Layout, opt
     if not layout.follows_instructions:
         return _plain_prompt(target, guard, inputs, layout, budget)
     sees_figure = "F" in inputs
-    sees_profiles = sees_figure and budget >= MIN_TOKENS_FOR_PROFILE_IMAGES
+    is_roomy = budget >= MIN_TOKENS_FOR_WHOLE_PROFILES
+    if not is_roomy:
+        target = replace(target, ocr=tuple(filter(_has_words, guard.scrub(target.ocr))))
     own = _Section(target, target.png if sees_figure else None, _context(target, guard, inputs, 1))
     examples = [
         _Section(
             figure,
-            figure.png if sees_profiles else None,
-            _context(figure, guard, inputs, PROFILE_CONTEXT_WEIGHT),
+            figure.png if sees_figure and is_roomy else None,
+            _context(figure, guard, inputs, PROFILE_CONTEXT_WEIGHT) if is_roomy else {},
             _in_order("Caption", sentences(" ".join(guard.scrub([figure.original_caption or ""]))), CAPTION_SHARE),
         )
         for figure in profiles
@@ -79,12 +87,11 @@ def build_prompt(target: Figure, profiles: Sequence[Figure], layout: Layout, opt
     own_fields = list(own.context.values())
     fields = [*own_fields[:1], *captions[:1], *own_fields[1:2], *captions[1:], *own_fields[2:]]
     fields += [each for example in examples for each in example.context.values()]
-    answer_start = QUALITY_START if options.quality else CAPTION_START
-    frame = len(_assemble(own, examples, layout, answer_start).tokens)
+    frame = len(_assemble(own, examples, layout, options).tokens)
     admitted = fill_fields(fields, budget - frame, lambda text: len(layout.encode_text(text)))
     while True:
         shown = [example for example in examples if example.caption and example.caption.kept]
-        prompt = _assemble(own, shown, layout, answer_start)
+        prompt = _assemble(own, shown, layout, options)
         # Pieces were counted one by one, and can come to a token more when joined.
         if len(prompt.tokens) <= budget or not admitted:
             return prompt
@@ -118,6 +125,15 @@ def answer_tokens(caption: str, level: int | None, layout: Layout) -> list[int]:
     return [*opening, *layout.encode_text(lead + one_line(caption)), layout.end_token]
 
 
+def caption_from_answer(answer: str) -> str:
+    """What follows `ANSWER_START`, as a sentence of its own."""
+    text = answer.lstrip(" ,:").removeprefix("that ") or answer
+    first = text.split(" ", 1)[0]
+    # "mRNA", "x-axis" and a lone "k" keep their case.
+    is_plain_word = first == "a" or (first.islower() and first[:2].isalpha() and len(first) > 1)
+    return text[0].upper() + text[1:] if is_plain_word else text
+
+
 def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: Layout, budget: int) -> Prompt:
     if "F" not in inputs or target.png is None:
         raise UsageError("this model cannot write without the figure: its inputs must include F")
@@ -129,10 +145,16 @@ def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: Layo
     return Prompt(parts, tuple(layout.encode_prompt(parts)), ())
 
 
-def _assemble(own: _Section, examples: Sequence[_Section], layout: Layout, answer_start: str) -> Prompt:
-    parts = [part for example in reversed(examples) for part in example.parts(PROFILE_HEADING)]
-    parts += [*own.parts(TARGET_HEADING), INSTRUCTION]
-    tokens = layout.encode_prompt(parts, answer_start)
+def _assemble(own: _Section, examples: Sequence[_Section], layout: Layout, options: PromptOptions) -> Prompt:
+    parts: list[Part] = []
+    if prompt_budget(layout, options) >= MIN_TOKENS_FOR_WHOLE_PROFILES:
+        parts += [part for example in reversed(examples) for part in example.parts(PROFILE_HEADING)]
+    elif examples:
+        captions = [f"\n- {example.caption.text}" for example in reversed(examples) if example.caption]
+        parts += [f"{CAPTIONS_HEADING}{''.join(captions)}\n\n"]
+    parts += [*own.parts(TARGET_HEADING), INSTRUCTION if options.trained else QUESTION]
+    start = QUALITY_START if options.quality else CAPTION_START if options.trained else ANSWER_START
+    tokens = layout.encode_prompt(parts, start)
     return Prompt(tuple(parts), tuple(tokens), tuple(example.figure.id for example in examples))
 
 
@@ -154,8 +176,12 @@ def _in_order(heading: str, pieces: Sequence[str], share: float) -> Field:
 def _inner_text(lines: Sequence[str], share: float) -> Field:
     """Titles and legends come before tick labels."""
     pieces = list(dict.fromkeys(lines))
-    ranking = sorted(range(len(pieces)), key=lambda index: not any(each.isalpha() for each in pieces[index]))
+    ranking = sorted(range(len(pieces)), key=lambda index: not _has_words(pieces[index]))
     return Field("Text in the figure", pieces, ranking, share, separator=", ")
+
+
+def _has_words(line: str) -> bool:
+    return sum(map(str.isalpha, line)) >= MIN_INNER_LETTERS
 
 
 def _paragraphs(paragraphs: Sequence[str], mentions: Sequence[str], skip_mentions: bool, share: float) -> Field:

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from capcli.captioning.choice import CaptionChooser
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.prompt import Prompt, build_prompt, prompt_budget
+from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget
 from capcli.captioning.text import one_line, sentences
 from capcli.errors import UsageError
 from capcli.models.layout import Layout
@@ -103,6 +103,8 @@ class Writer:
 
     def _text(self, written: Sequence[int]) -> str:
         text = one_line(self.model.layout.decode(written[self._choose.opening_length :]))
+        if not self._options.trained and self.model.layout.follows_instructions:
+            text = caption_from_answer(text)
         whole = sentences(strip_label(text) or text)
         was_cut_short = written[-1] != self.model.layout.end_token and not text.endswith(".")
         return " ".join(whole[:-1] if was_cut_short and len(whole) > 1 else whole)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from capcli.captioning.options import PromptOptions
 from capcli.captioning.profiles import nearest_profiles
-from capcli.captioning.prompt import build_prompt
+from capcli.captioning.prompt import build_prompt, caption_from_answer
 from capcli.models.families import load_layout
 from capcli.records import Figure
 from tests.helpers import make_png
@@ -130,3 +130,18 @@ def test_a_prompt_never_passes_its_budget(layout, mentions, paragraphs, ocr, pro
     others = [figure(f"other {place}", **fields) for place in range(profiles)]
     prompt = build_prompt(figure("target", **fields), others, layout, PromptOptions(prompt_tokens=budget))
     assert len(prompt.tokens) <= budget
+
+
+@pytest.mark.parametrize(
+    ("answer", "caption"),
+    [
+        ("the error over time.", "The error over time."),
+        ("that noise slows learning.", "Noise slows learning."),
+        (": a map of the site.", "A map of the site."),
+        ("mRNA levels by day.", "mRNA levels by day."),
+        ("k against n.", "k against n."),
+        ("", ""),
+    ],
+)
+def test_an_untrained_models_answer_becomes_a_sentence(answer, caption):
+    assert caption_from_answer(answer) == caption
