@@ -9,8 +9,8 @@ from capcli.errors import UnavailableError, UsageError
 from capcli.models.card import Card
 from capcli.models.families import SMOLVLM, Family, find_family, load_layout
 from capcli.models.source import DEFAULT_MODEL, ModelSource, find_model
-from capcli.runtime.gpu import gpu_problem, has_nvidia_gpu
 from capcli.runtime.cores import available_cores
+from capcli.runtime.gpu import gpu_problem, has_nvidia_gpu
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
 if TYPE_CHECKING:

@@ -93,8 +93,8 @@ def _print_table(comparison: "Comparison", reading_seconds: float) -> None:
     Console().print(table)
     probes = " and ".join(f"{seconds:.1f} s in {dtype}" for dtype, seconds in comparison.probe_seconds.items())
     print(
-        f"Speed-up: {comparison.speedup:.2f}x on {comparison.capcli.figures} figures with {comparison.threads} threads.\n"
-        f"A figure has {comparison.prompt_tokens:.0f} prompt tokens and {comparison.new_tokens:.0f} new ones on average.\n"
+        f"Speed-up: {comparison.speedup:.2f}x on {comparison.capcli.figures} figures, {comparison.threads} threads.\n"
+        f"The mean figure has {comparison.prompt_tokens:.0f} prompt tokens and {comparison.new_tokens:.0f} new ones.\n"
         f"transformers runs in its faster format: one figure took {probes}.\n"
         f"Reading the papers is not counted: {reading_seconds:.2f} s per figure on one core."
     )

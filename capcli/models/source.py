@@ -93,9 +93,13 @@ def _fingerprint(folder: Path) -> str:
 
 @contextmanager
 def _hub(repository: str) -> Iterator[None]:
+    from huggingface_hub import logging
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     with ExitStack() as stack:
+        # The hub's client logs every retry. If they all fail, one line says so.
+        stack.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity(logging.ERROR)
         if not sys.stderr.isatty():
             stack.enter_context(disable_progress_bars())
         try:

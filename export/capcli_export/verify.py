@@ -10,8 +10,8 @@ from capcli.errors import UnavailableError
 from capcli.models.families import load_layout
 from capcli.models.layout import Floats, Layout
 from capcli.runtime.backend import Backend
-from capcli.runtime.engine import forced_logits
 from capcli.runtime.cores import available_cores
+from capcli.runtime.engine import forced_logits
 from capcli.runtime.onnx_backend import OnnxBackend
 from capcli.runtime.options import Device, Precision
 from capcli.runtime.torch_backend import TorchBackend

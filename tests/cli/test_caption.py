@@ -34,6 +34,7 @@ def imported_by(*args):
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.err.splitlines()}
 
 
+@pytest.mark.slow
 def test_the_example_is_captioned_on_real_weights(example_pdf):
     result = run_cli("caption", example_pdf, "--model", REAL_MODEL, "--format", "json", "--max-tokens", 48)
     assert result.code == 0
@@ -172,6 +173,7 @@ def test_a_damaged_model_is_named(tiny_model, example_pdf, tmp_path, name):
     assert str(model) in result.err
 
 
+@pytest.mark.slow
 def test_first_use_without_a_network_says_how_to_pass_a_folder(example_pdf, tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

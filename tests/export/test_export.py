@@ -38,7 +38,6 @@ def test_int8_survives_outliers_and_rows_of_any_size():
     assert int8.quantize(model) == 1
     session = onnxruntime.InferenceSession(ir.to_proto(model).SerializeToString(), providers=["CPUExecutionProvider"])
     got, wanted = session.run(None, {"x": rows})[0], rows @ weight.T
-    # Rounding without the rotation would be off by 0.23.
     assert (np.linalg.norm(got - wanted, axis=1) / np.linalg.norm(wanted, axis=1)).max() < 0.1
 
 

@@ -41,8 +41,8 @@ class VisionLayer(nn.Module):
             self.attention.over_image(query, key, value, self.heads).squeeze(0)
         )
         inner = functional.gelu(self.mlp["fc1"](self.layer_norm2(states)), approximate="tanh")
-        states = states + self.mlp["fc2"](inner)
-        return states
+        change: Tensor = self.mlp["fc2"](inner)
+        return states + change
 
 
 class Vision(nn.Module):
