@@ -1,7 +1,17 @@
+import gc
+
 import pytest
 
 from capcli_training.data.dataset import write_dataset
 from tests.training.parts import RATINGS, save_parts, square, squares
+
+
+@pytest.fixture(autouse=True)
+def quick_collections():
+    """The Trainer collects garbage at each start, which takes longer than a tiny run if it visits all of torch."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")

@@ -35,7 +35,9 @@ def test_the_vocabulary_is_cut_to_gloves_words_and_keeps_its_vectors(saved, one_
 
 
 def test_without_glove_the_vectors_are_learned_and_the_run_says_so(one_step, data, tmp_path):
-    assert "vectors of 5 words are learned" in train("capnet-baseline", data, tmp_path, **one_step["capnet-baseline"]).err
+    assert (
+        "vectors of 5 words are learned" in train("capnet-baseline", data, tmp_path, **one_step["capnet-baseline"]).err
+    )
     vectors = load_file(tmp_path / "model.safetensors")["decoder.tokens.weight"]
     assert vectors.shape == (9, 100) and not vectors[0].any()
 

@@ -104,7 +104,9 @@ def test_a_checkpoint_gives_the_logits_of_the_model_that_was_trained(name, base,
     model = plan_model(str(tmp_path), RunOptions(Runtime.TORCH, precision=Precision.FP32)).load(threads=1)
     images = [[crop.read_bytes() for crop in each.crops] for each in samples]
     rows = zip(samples, images, strict=True)
-    run = np.concatenate([forced_logits(model.backend, model.layout, row.prompt, pngs, row.answer) for row, pngs in rows])
+    run = np.concatenate(
+        [forced_logits(model.backend, model.layout, row.prompt, pngs, row.answer) for row, pngs in rows]
+    )
     np.testing.assert_allclose(run, trained, atol=2e-4)
     answers = torch.tensor([token for each in samples for token in each.answer])
     loss = torch.nn.functional.cross_entropy(torch.from_numpy(run), answers)

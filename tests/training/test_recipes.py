@@ -131,7 +131,9 @@ def test_a_faulty_override_is_refused(recipe, override, cause):
 
 def test_paths_start_beside_the_recipe_and_overrides_come_last(tmp_path, monkeypatch):
     (tmp_path / "recipes" / "resnet").mkdir(parents=True)
-    (tmp_path / "recipes/first.toml").write_text("extends = 'capnet-baseline'\nencoder = 'resnet'\nseed = 1\nlayers = 2")
+    (tmp_path / "recipes/first.toml").write_text(
+        "extends = 'capnet-baseline'\nencoder = 'resnet'\nseed = 1\nlayers = 2"
+    )
     (tmp_path / "second.toml").write_text("extends = 'recipes/first.toml'\nseed = 2\nlayers = 3")
     monkeypatch.chdir(tmp_path)
     recipe = shown("second.toml", "--set", "layers = 4", "--set", "glove='my vectors.txt'")

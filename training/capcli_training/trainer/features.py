@@ -17,6 +17,8 @@ from capcli_training.data.files import write_whole
 from capcli_training.learners.learner import Learner
 from capcli_training.trainer.progress import counted
 
+FEATURES_VERSION = 1
+
 logger = logging.getLogger("capcli")
 
 
@@ -29,7 +31,7 @@ class FeatureCache:
         # What the layout makes of one image tells whether it has changed.
         probe = io.BytesIO()
         Image.radial_gradient("L").resize((1200, 500)).save(probe, "PNG", compress_level=0)
-        self._identity = hashlib.sha256(f"{encoder} {bf16}".encode())
+        self._identity = hashlib.sha256(f"{FEATURES_VERSION} {encoder} {bf16}".encode())
         self._identity.update(learner.layout.patches(probe.getvalue()).pixels.tobytes())
 
     def fill(self, crops: Sequence[Path], device: torch.device) -> None:
@@ -44,7 +46,7 @@ class FeatureCache:
                 pixels, positions = self._learner.pixels(crop.read_bytes())
                 features = self._learner.encode([(pixels.to(device), positions.to(device))])[0]
                 stored = features.to("cpu", torch.bfloat16 if self._bf16 else torch.float32).contiguous()
-                write_whole(path, [save({"features": stored})])
+                write_whole(path, [save({"features": stored}, {"version": str(FEATURES_VERSION)})])
 
     def read(self, png: bytes) -> Tensor:
         try:
