@@ -1,3 +1,69 @@
+"""capcli study"""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
-app = typer.Typer()
+from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
+from capcli.cli import evaluate, flags
+from capcli.cli.console import show
+from capcli.runtime.options import Device, Precision, RunOptions, Runtime
+from capcli_training.evaluation.options import ReportFormat
+
+DEFAULT_FIGURES = 30
+
+app = typer.Typer(help="Have people rate captions without knowing who wrote them.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    dataset: evaluate.DatasetFolder,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")],
+    models: evaluate.Models = None,
+    predictions: evaluate.Predictions = None,
+    split: evaluate.SplitName = "test",
+    sample: Annotated[int, flags.option(evaluate.COMPARED, "How many figures.", metavar="N", min=1)] = DEFAULT_FIGURES,
+    seed: Annotated[int, flags.option(evaluate.COMPARED, "Decides which figures, and the captions' order.")] = 0,
+    max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
+    runtime: flags.RuntimeChoice = Runtime.AUTO,
+    device: flags.DeviceChoice = Device.AUTO,
+    precision: flags.PrecisionChoice = Precision.AUTO,
+    threads: flags.Threads = None,
+) -> None:
+    """Write a page for rating the authors' and the models' captions blind, and its key."""
+    from capcli_training.data.dataset import name_split
+    from capcli_training.data.files import prepare_folder
+    from capcli_training.evaluation.generation import ModelRunner
+    from capcli_training.evaluation.systems import Split, read_predictions
+    from capcli_training.study.create import PAGE, check_study, choose_figures, write_study
+    from capcli_training.study.key import KEY_FILE
+
+    figures, files = Split.read(dataset, name_split(split)), list(dict.fromkeys(predictions or []))
+    given, asked = [read_predictions(path, figures) for path in files], PromptOptions(max_tokens=max_tokens)
+    plans = evaluate.plan_models(models, files, asked, RunOptions(runtime, device, precision, threads))
+    check_study(out, [*(plan.source.name for plan in plans), *(each.name for each in given)])
+    examples = choose_figures(figures, given, sample, seed)
+    prepare_folder(out)
+    with evaluate.interruptible(out):
+        written = [ModelRunner(plan, figures.dataset, examples, out).system(asked) for plan in plans]
+    key = write_study(out, figures.dataset, examples, [*written, *given], seed)
+    show(f"{len(key.items)} captions of {len(examples)} figures. Send raters the page, and keep {out / KEY_FILE}.")
+    print(out / PAGE)
+
+
+@app.command()
+def report(
+    study: Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder, which holds its key.")],
+    sheets: Annotated[list[Path], typer.Argument(metavar="SHEET...", help="The raters' sheets, or folders of them.")],
+    output: evaluate.OutputFormat = ReportFormat.TABLE,
+) -> None:
+    """Merge the raters' sheets into means, intervals and agreement."""
+    from capcli_training.study.key import Key
+    from capcli_training.study.sheets import read_sheets
+
+    key = Key.read(study)
+    answers = read_sheets(sheets, key)
+    from capcli_training.study.results import Results
+
+    print(Results(key, answers).text(output), end="")

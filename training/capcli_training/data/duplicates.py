@@ -48,6 +48,6 @@ def find_copies(thumbnails: Sequence[Thumbnail], first_new: int = 0) -> Iterator
     """Pairs of places, the earlier one first, that show one picture. Those before `first_new` are not compared."""
     outlines = np.array([each.outline() for each in thumbnails])
     for later in range(first_new, len(thumbnails)):
-        for earlier in np.flatnonzero(np.abs(outlines[:later] - outlines[later]).max(axis=1) <= 1):
+        for earlier in np.flatnonzero(np.abs(outlines[:later] - outlines[later]).max(axis=1) <= 1).tolist():
             if thumbnails[later].looks_like(thumbnails[earlier]):
-                yield int(earlier), later
+                yield earlier, later

@@ -40,6 +40,11 @@ def with_interval(estimate: Estimate, style: str) -> str:
     return value if estimate.low is None else f"{value} ({estimate.low:{style}}, {estimate.high:{style}})"
 
 
+def estimate_cells(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    values = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
+    return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+
+
 def render(grids: Sequence[Grid], kind: ReportFormat) -> str:
     draw = {ReportFormat.MARKDOWN: _markdown, ReportFormat.LATEX: _latex}.get(kind, _terminal)
     return "\n".join(map(draw, grids))
@@ -49,11 +54,11 @@ def to_csv(rows: Sequence[Mapping[str, object]]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()
-    writer.writerows({name: _spreadsheet_cell(value) for name, value in row.items()} for row in rows)
+    writer.writerows({name: spreadsheet_cell(value) for name, value in row.items()} for row in rows)
     return text.getvalue()
 
 
-def _spreadsheet_cell(value: object) -> object:
+def spreadsheet_cell(value: object) -> object:
     """A spreadsheet runs a cell that starts like a formula."""
     return re.sub(r"^(?=\s*[=+\-@])", "'", printable(value)) if isinstance(value, str) else value
 

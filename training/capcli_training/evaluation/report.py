@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from capcli.report.terminal import printable
 from capcli_training.data.files import write_text
 from capcli_training.evaluation.gates import SCORES_VERSION, Verdict
-from capcli_training.evaluation.grids import Grid, render, to_csv, with_interval
+from capcli_training.evaluation.grids import Grid, estimate_cells, render, to_csv, with_interval
 from capcli_training.evaluation.options import HEADLINE, METRICS, ReportFormat
 from capcli_training.evaluation.scores import Score, Scores
 
@@ -64,7 +64,7 @@ class Report:
                 ElementTree.SubElement(case, "failure", message=each.message)
             ElementTree.SubElement(case, "system-out").text = each.message
         ElementTree.indent(root)
-        return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n"
+        return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 def _overall(scores: Scores) -> Grid:
@@ -103,5 +103,5 @@ def _flat(table: str, score: Score) -> dict[str, object]:
     row: dict[str, object] = {"version": SCORES_VERSION, "table": table, "group": score.group, "system": score.system}
     row |= {"kind": score.kind.value, "figures": score.figures, "missing": score.missing, "words": score.words}
     for name, estimate in score.metrics.items():
-        row |= {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+        row |= estimate_cells(name, estimate)
     return row
