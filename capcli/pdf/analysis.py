@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from capcli.pdf.blocks import Style, group_blocks, measure_style, with_lines
+from capcli.pdf.backdrops import without_backdrops
+from capcli.pdf.blocks import Style, group_blocks, measure_style
 from capcli.pdf.captions import Legend, find_legends, is_list_entry, is_page_note, without_continued
 from capcli.pdf.furniture import without_furniture
 from capcli.pdf.geometry import Box
 from capcli.pdf.labels import parse_label, starts_other_float
 from capcli.pdf.layout import Block, Line, Page
+from capcli.pdf.lines import with_lines
 from capcli.pdf.linking import Linked, link
 from capcli.pdf.mentions import Citations, Context
 from capcli.pdf.pairing import pair_pages
@@ -45,7 +47,7 @@ class Analysis:
 
 
 def analyse(raw_pages: Sequence[Page]) -> Analysis:
-    pages = without_furniture([with_lines(page) for page in raw_pages])
+    pages = without_furniture([with_lines(page) for page in without_backdrops(raw_pages)])
     style = measure_style(pages)
     blocks = [group_blocks(page, style) for page in pages]
     scenes = [build_scene(*each, style) for each in zip(pages, blocks, find_legends(blocks, style), strict=True)]

@@ -1,24 +1,18 @@
-"""Join spans into lines and lines into blocks, and measure the document's body text."""
+"""Join lines into blocks, and measure the document's body text."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import median
 
 from capcli.pdf.geometry import hull
-from capcli.pdf.labels import parse_label, reads_on, starts_other_float
+from capcli.pdf.labels import parse_label
 from capcli.pdf.layout import Block, Line, Page, same_size
+from capcli.pdf.lines import LABEL_GAP, WORD, is_bold, is_text, joined, starts_float
 
-WORD_GAP = 2.2  # ems; the widest space in a badly justified line
-LABEL_GAP = 5.0  # ems; a tab between a label and its caption
-COLUMN_LINES = 4  # lines that start at one x make it a column's edge, which no line is joined across
 SINGLE_SPACING = 1.55  # ems from baseline to baseline, at most, in single-spaced text
 SPACING_SLACK = 1.17  # times the body's spacing: more than tall symbols add, less than a float's gap
-TEXT_LETTERS = 24  # a line with this many letters in words is running text, not a label or a formula
-_WORD = re.compile(r"[^\W\d_]{2,}")
-_BOLD = re.compile(r"(?i)bold|black|heavy|demi|medi|bx\d|[-.]b[di]?$")
 
 
 @dataclass(frozen=True)
@@ -34,68 +28,6 @@ class Style:
 
     def is_body(self, line: Line) -> bool:
         return same_size(line.size, self.size) and (line.font == self.font or line.font.startswith("#"))
-
-
-def is_text(line: Line) -> bool:
-    """Whether a line is mostly words, and has a good many."""
-    letters = sum(map(len, _WORD.findall(line.text))) if len(line.text) >= TEXT_LETTERS else 0
-    return letters >= max(TEXT_LETTERS, len(line.text) / 2)
-
-
-def is_bold(font: str) -> bool:
-    return bool(_BOLD.search(font))
-
-
-def with_lines(page: Page) -> Page:
-    """The page with spans joined across wide word spaces, but not across gutters."""
-    lines: list[Line] = []
-    for turn in sorted({span.turn for span in page.lines}):
-        spans = [span.turned(turn) for span in page.lines if span.turn == turn]
-        lines += [line.turned(-turn) for line in _joined(spans)]
-    return replace(page, lines=tuple(lines))
-
-
-def _joined(spans: list[Line]) -> list[Line]:
-    edges = sorted(span.box.x0 for span in spans if len(span.text) >= TEXT_LETTERS)
-    rows: list[list[Line]] = []
-    for span in sorted(spans, key=lambda span: span.baseline):
-        if rows and span.baseline - rows[-1][0].baseline < 0.25 * span.size:
-            rows[-1].append(span)
-        else:
-            rows.append([span])
-    lines: list[Line] = []
-    for row in rows:
-        first, *rest = sorted(row, key=lambda span: span.box.x0)
-        lines.append(first)
-        for span in rest:
-            if span.text == lines[-1].text and span.box.share_in(lines[-1].box) > 0.7:
-                continue  # printed twice, as false bold or a shadow
-            if _goes_on(lines[-1], span, edges):
-                left = lines[-1]
-                main = max(left, span, key=lambda line: len(line.text))
-                text, box = f"{left.text} {span.text}", left.box.joined(span.box)
-                lines[-1] = main._replace(text=text, box=box, first_font=left.first_font)
-            else:
-                lines.append(span)
-    return lines
-
-
-def _goes_on(left: Line, right: Line, edges: list[float]) -> bool:
-    em = max(left.size, right.size)
-    gap = (right.box.x0 - left.box.x1) / em
-    if not -1 < gap < LABEL_GAP or (gap > 0.5 and starts_float(right)):
-        return False
-    label = parse_label(left.text)
-    if gap < 0.5 or (label and not label.rest) or (len(left.text) < 25 and _is_split_label(left, right)):
-        return True
-    aligned = bisect_right(edges, right.box.x0 + 0.15 * em) - bisect_left(edges, right.box.x0 - 0.15 * em)
-    wordy = len(left.text) + len(right.text) > 8 and bool(_WORD.search(left.text + right.text))
-    return gap < WORD_GAP and aligned < COLUMN_LINES and wordy and same_size(left.size, right.size)
-
-
-def _is_split_label(left: Line, right: Line) -> bool:
-    """A justified line may stretch the space between "Figure" and its number."""
-    return not parse_label(left.text) and bool(parse_label(f"{left.text} {right.text}"))
 
 
 def measure_style(pages: Sequence[Page]) -> Style:
@@ -117,15 +49,6 @@ def measure_style(pages: Sequence[Page]) -> Style:
     return Style(size, font, steps[len(steps) // 3] if steps else 1.2, median(line.box.width for line in body))
 
 
-def starts_float(line: Line) -> bool:
-    """Whether a line, taken alone, could start the caption of a figure or a table."""
-    label = parse_label(line.text)
-    if label is None:
-        return starts_other_float(line.text)
-    set_apart = is_bold(line.first_font) and not is_bold(line.font)
-    return bool(label.separator) or not reads_on(label.rest) or (set_apart and label.rest[0].isalpha())
-
-
 def group_blocks(page: Page, style: Style) -> list[Block]:
     """The page's blocks. A caption always starts one; a body line that begins with a label does not."""
     blocks: list[Block] = []
@@ -143,13 +66,45 @@ def _stacks(lines: list[Line], style: Style, scanned: bool) -> list[list[Line]]:
         above = [stack for stack in recent if stack[-1].box.x_overlap(line.box) > 0]
         # Limits and fractions hang between the lines of a paragraph, so the lowest block may not be the one.
         above.sort(key=lambda stack: -stack[-1].baseline)
-        stack = next((stack for stack in above[:4] if _follows(stack, line, style, scanned)), None)
+        fitting = [stack for stack in above[:4] if _follows(stack, line, style, scanned)]
+        stack = max(fitting, key=lambda each: _claim(each, line), default=None)
         if stack is None or any(other[-1].baseline > stack[-1].baseline and starts_float(other[0]) for other in above):
             stacks.append([line])
             recent.append(stacks[-1])
         else:
             stack.append(line)
-    return stacks
+    return _mended(stacks)
+
+
+def _claim(stack: list[Line], line: Line) -> tuple[bool, float]:
+    return len(stack) > 1 or starts_float(stack[0]), stack[-1].box.x_overlap(line.box)
+
+
+def _mended(stacks: list[list[Line]]) -> list[list[Line]]:
+    """Give back to paragraphs and captions the parts of their lines that a formula or a wide space cut off."""
+    hosts = [
+        (hull(line.box for line in stack), stack) for stack in stacks if len(stack) > 1 and is_text(_widest(stack))
+    ]
+    kept = []
+    for stack in stacks:
+        part = stack[0]
+        around = (host for box, host in hosts if len(stack) == 1 and part.box.share_in(box.padded(part.size)) == 1)
+        places = ((host, index) for host in around for index, line in enumerate(host) if _is_part(part, line))
+        if place := next(places, None):
+            host, index = place
+            host[index] = joined(*sorted((host[index], part), key=lambda line: line.box.x0))
+        else:
+            kept.append(stack)
+    return kept
+
+
+def _widest(stack: list[Line]) -> Line:
+    return max(stack, key=lambda line: line.box.width)
+
+
+def _is_part(part: Line, line: Line) -> bool:
+    level = abs(part.baseline - line.baseline) < 0.25 * line.size and same_size(part.size, line.size)
+    return level and -line.size < part.box.gap(line.box) < LABEL_GAP * line.size and not starts_float(part)
 
 
 def _follows(stack: list[Line], line: Line, style: Style, scanned: bool) -> bool:
@@ -181,7 +136,7 @@ def _is_mid_sentence(last: Line, line: Line) -> bool:
     aligned = -3 * line.size < line.box.x0 - last.box.x0 < 0.5 * line.size
     full = last.box.x1 > line.box.x1 - 6 * line.size
     wrapped = last.text[-1] not in ".!?" and not re.match(r"\(?[a-z]\)", last.text)
-    return aligned and full and wrapped and len(_WORD.findall(last.text)) > 2 and not _is_list_entry(last)
+    return aligned and full and wrapped and len(WORD.findall(last.text)) > 2 and not _is_list_entry(last)
 
 
 def _is_list_entry(line: Line) -> bool:

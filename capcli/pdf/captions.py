@@ -6,10 +6,11 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from capcli.pdf.blocks import Style, is_bold, is_text, starts_float
+from capcli.pdf.blocks import Style
 from capcli.pdf.geometry import Box, hull
 from capcli.pdf.labels import Label, parse_label
 from capcli.pdf.layout import Block, Line, same_size
+from capcli.pdf.lines import is_bold, is_text, starts_float
 
 GUTTER = 4.0  # ems; the widest gap between the columns of one caption
 _LEADERS = re.compile(r"(?:[.·…] ?){5,}\s*\w{0,4}$|(?:[.·…] ?){8,}")
@@ -102,9 +103,10 @@ def _on_page(number: int, blocks: Sequence[Block], style: Style) -> list[Legend]
     legends = []
     for block in blocks:
         label = parse_label(block.text) if parse_label(block.lines[0].text) else None
-        if label and (starts_float(block.lines[0]) or _CONTINUED.match(label.rest)):
-            if not (is_list_entry(block) or is_page_note(block)):
-                legends.append(_gathered(Legend(number, label, (block,)), blocks, style))
+        if label is None or is_list_entry(block) or is_page_note(block):
+            continue
+        if starts_float(block.lines[0]) or _CONTINUED.match(label.rest):
+            legends.append(_gathered(Legend(number, label, (block,)), blocks, style))
     return legends
 
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from capcli.pdf.geometry import Box, clusters
-from capcli.pdf.graphics import covers, is_thin
+from capcli.pdf.graphics import is_thin
 from capcli.pdf.layout import Ink, Line, Mark, Page
 
 TOUCH = 0.25  # ems; marks this close are one drawing
 SPECK = 1.6  # ems; a smaller drawing is a bullet, a symbol or an outlined letter
 TEXT_SHARE = 0.11  # of a grid's or frame's area; tables and code have more text than this, bar charts less
-BACKDROP_LETTERS = 150  # a page-sized mark under this much text is a background
 
 
 class Kind(Enum):
@@ -34,18 +33,11 @@ class Drawing:
 
 def find_drawings(page: Page, captions: Sequence[Box], em: float) -> list[Drawing]:
     """The page's drawings. None of them reaches over a caption."""
-    marks = [mark for mark in page.marks if not _is_backdrop(page, mark)]
     groups = []
-    for box, members in clusters(marks, lambda mark: mark.box, TOUCH * em):
+    for box, members in clusters(page.marks, lambda mark: mark.box, TOUCH * em):
         inside = [caption for caption in captions if caption.share_in(box) > 0.3]
         groups += _parted(box, members, inside, em) if inside else [(box, members)]
     return [Drawing(box, _kind(box, members, page.lines, em), tuple(members)) for box, members in groups]
-
-
-def _is_backdrop(page: Page, mark: Mark) -> bool:
-    if not covers(mark.box, page.box):
-        return False
-    return mark.ink is not Ink.IMAGE or sum(len(line.text) for line in page.lines) > BACKDROP_LETTERS
 
 
 def _parted(box: Box, marks: list[Mark], captions: list[Box], em: float) -> list[tuple[Box, list[Mark]]]:

@@ -86,7 +86,7 @@ def _drawing_key(page: Page, box: Box, marks: list[Mark]) -> Hashable:
 
 def _is_ornament(page: Page, box: Box, marks: list[Mark]) -> bool:
     inside = Box(*(side + MARGIN_BAND * extent for side, extent in zip(page.box, _inward(page.box), strict=True)))
-    small = box.area < LOGO_AREA * page.box.area or len(marks) == 1 and marks[0].ink is Ink.RECTANGLE
+    small = box.area < LOGO_AREA * page.box.area or (len(marks) == 1 and marks[0].ink is Ink.RECTANGLE)
     return box.share_in(inside) < (0.5 if small else 0.2)
 
 

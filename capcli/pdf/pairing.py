@@ -8,7 +8,7 @@ from typing import NamedTuple
 from capcli.pdf.captions import Legend
 from capcli.pdf.drawings import Kind
 from capcli.pdf.geometry import Box
-from capcli.pdf.regions import Side, core, facing, grown, hull_of, widened
+from capcli.pdf.regions import Side, bridged, core, facing, grown, hull_of, widened
 from capcli.pdf.scene import Piece, Scene
 
 SIDE_ODDS = {Side.ABOVE: 1.0, Side.BELOW: 0.7, Side.LEFT: 0.6, Side.RIGHT: 0.6}
@@ -116,6 +116,10 @@ def _regions(scene: Scene, plan: tuple[_Option, ...]) -> list[Region]:
             free = [piece for piece in scene.pieces if piece not in taken and _is_nearest(piece, index, boxes)]
             boxes[index], more = grown(boxes[index], free, walls, scene.em, panels=panels)
             taken |= more
+            if panels:
+                hard = [wall for wall in walls if wall not in scene.headings]
+                boxes[index], more = bridged(boxes[index], [each for each in free if each not in more], hard, scene.em)
+                taken |= more
     return [
         Region(
             scene.page.number,

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from capcli.pdf.blocks import Style, is_bold, is_text
+from capcli.pdf.blocks import Style
 from capcli.pdf.geometry import Box, clusters, hull
 from capcli.pdf.layout import Block, Line, same_size
+from capcli.pdf.lines import is_bold, is_text
 
 INDENT = 0.6  # ems by which a first line starts further in
 SHORT = 2.5  # ems by which a last line stops early

@@ -9,6 +9,9 @@ from capcli.pdf.scene import Piece
 
 PANEL_GAP = 9.0  # ems of blank paper between the panels of one figure, at most
 LABEL_REACH = 1.25  # ems from a drawing to its ticks, titles and legends
+TITLE_GAP = 6.0  # ems between two rows of panels that have a title between them
+PANEL_HEIGHT = 3.0  # ems; a lower drawing is a badge or a key, not a panel
+GRID_GAP = 3.0  # ems between the grid lines of a plot that has no frame
 ROW_GAP = 2.0  # ems between the lines of a figure that is only text
 
 
@@ -96,6 +99,20 @@ def grown(
         waiting = [piece for piece in waiting if piece not in taken]
 
 
+def bridged(box: Box, free: Collection[Piece], walls: Sequence[Box], em: float) -> tuple[Box, set[Piece]]:
+    """`box` with the rows of panels that no caption took, because a title lies between."""
+    taken: set[Piece] = set()
+    clear = [wall for wall in walls if not _intrudes(wall, box, em)]
+    pictures = (piece for piece in free if piece.kind is Kind.PICTURE and piece.box.height > PANEL_HEIGHT * em)
+    for piece in sorted(pictures, key=lambda piece: piece.box.gap(box)):
+        joined = box.joined(piece.box)
+        in_line = piece.box.x_overlap(box) > piece.box.width / 2 and piece.box.gap(box) < TITLE_GAP * em
+        if in_line and piece not in taken and not any(_intrudes(wall, joined, em) for wall in clear):
+            box, more = grown(joined, [each for each in free if each not in taken], walls, em, panels=True)
+            taken |= more
+    return box, taken
+
+
 def _intrudes(wall: Box, box: Box, em: float) -> bool:
     return wall.gap(box) < -0.35 * em
 
@@ -109,6 +126,8 @@ def _belongs(piece: Piece, box: Box, em: float, *, panels: bool) -> bool:
         # A rule that runs on past the figure sets off the float or the page's head.
         if other.width > max(box.width + 2 * em, 8 * em) or other.height > max(box.height + 2 * em, 8 * em):
             return False
+        if other.x_overlap(box) > 0.7 * box.width and other.width <= box.width:
+            return gap < GRID_GAP * em
     return gap < LABEL_REACH * em or (panels and level and gap < 2.5 * LABEL_REACH * em)
 
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from capcli.pdf.blocks import Style, is_bold, is_text
+from capcli.pdf.blocks import Style
 from capcli.pdf.captions import Legend, is_note, is_page_note
 from capcli.pdf.drawings import Drawing, Kind, find_drawings
 from capcli.pdf.geometry import Box, hull
 from capcli.pdf.labels import starts_other_float
 from capcli.pdf.layout import Block, Ink, Page, same_size
+from capcli.pdf.lines import is_bold, is_text
 
 TABLE_GAP = 2.6  # ems from a table's caption to the table
 ROW_GAP = 1.3  # ems between the rows of a table, at most
@@ -37,30 +38,43 @@ class Scene:
     """A page, ready for its figures to be found."""
 
     page: Page
-    em: float
+    style: Style
     legends: Sequence[Legend]
     walls: Sequence[Box]
     pieces: Sequence[Piece]
     tables: Sequence[Box] = ()
     """Tables, algorithms and listings, with their captions."""
-    drawings: Sequence[Drawing] = ()
+    rowless: Sequence[Box] = ()
+    """Those of the tables that have only a caption, because their rows are a picture."""
+    headings: Sequence[Box] = ()
+    """Those of the walls that may be a panel's title after all."""
+
+    @property
+    def em(self) -> float:
+        return self.style.size
 
 
 def build_scene(page: Page, blocks: Sequence[Block], legends: Sequence[Legend], style: Style) -> Scene:
     em = style.size
     if not (page.marks or legends):
-        return Scene(page, em, (), (), ())
+        return Scene(page, style, (), (), ())
     in_legends = {block for legend in legends for block in legend.blocks}
     titles = [block for block in blocks if starts_other_float(block.lines[0].text)]
     drawings = find_drawings(page, [block.box for legend in legends for block in legend.blocks], em)
     solid = [drawing for drawing in drawings if drawing.kind is not Kind.STROKE]
     margins = _margins(blocks, style)
-    walls, pieces = [], [Piece(drawing.box, drawing.kind) for drawing in drawings]
+    floats = [each.box for each in (*solid, *in_legends, *titles)]
+    walls: list[Box] = []
+    headings: list[Box] = []
+    pieces = [Piece(drawing.box, drawing.kind) for drawing in drawings]
     for block in blocks:
         if block in in_legends or block in titles:
             continue
         if _is_wall(block, style, margins) and not any(_holds(drawing, block, style) for drawing in solid):
-            walls.append(block.box)
+            # Text that flows around a figure is not a rectangle.
+            flows = len(block.lines) > 2 and any(box.gap(block.box) < -em for box in floats)
+            walls += [line.box for line in block.lines] if flows else [block.box]
+            headings += [block.box] if _may_head_panel(block, style) else []
         else:
             pieces.append(Piece(block.box))
     # Fraction bars, underlines and highlights belong to the text around them.
@@ -68,7 +82,13 @@ def build_scene(page: Page, blocks: Sequence[Block], legends: Sequence[Legend], 
     stops = walls + [legend.box for legend in legends] + [title.box for title in titles]
     tables = [_table(title, pieces, stops, em) for title in titles]
     pieces = [piece for piece in pieces if not any(piece.box.share_in(table) > 0.7 for table in tables)]
-    return Scene(page, em, legends, walls + tables, pieces, tables, drawings)
+    rowless = [box for box, title in zip(tables, titles, strict=True) if box.height < title.box.height + 3 * em]
+    return Scene(page, style, legends, walls + tables, pieces, tables, rowless, headings)
+
+
+def _may_head_panel(block: Block, style: Style) -> bool:
+    sentence = style.is_body(block.main_line) and block.text.endswith((".", ":")) and not _SUB_CAPTION.match(block.text)
+    return len(block.lines) <= 2 and not (sentence or is_note(block) or _NUMBERED_HEADING.match(block.text))
 
 
 def _margins(blocks: Sequence[Block], style: Style) -> list[Box]:
@@ -81,7 +101,7 @@ def _is_wall(block: Block, style: Style, margins: list[Box]) -> bool:
     em, box, line = style.size, block.box, block.main_line
     if is_note(block) or is_page_note(block):
         return True
-    if block.turn or _SUB_CAPTION.match(block.text) and (len(block.lines) < 4 or not style.is_body(line)):
+    if block.turn or (_SUB_CAPTION.match(block.text) and (len(block.lines) < 4 or not style.is_body(line))):
         return False
     running = sum(map(is_text, block.lines[:8]))
     sized = same_size(block.size, em)

@@ -4,11 +4,17 @@ from collections.abc import Sequence
 
 from capcli.pdf.drawings import Kind
 from capcli.pdf.geometry import Box
+from capcli.pdf.lines import is_text
 from capcli.pdf.pairing import Region
 from capcli.pdf.regions import grown
 from capcli.pdf.scene import TABLE_GAP, Scene
 
 LEAST_AREA = 0.025  # of the page; logos, badges and portraits are smaller
+LEAST_NARROW_AREA = 0.04  # of the page, for a picture narrower than the text, as thumbnails and vignettes are
+COLUMN_SHARE = 0.6  # of a line of text; a picture this wide was set as a figure
+HEAD_BAND = 0.12  # of the page's height: mastheads and footers end within it
+BAND_AREA = 0.3  # of the page; a larger picture that runs off three edges is a slide's photograph
+NOTICE_LINES = 4  # long lines of prose; a plot has a title and a note at most
 LEAST_SIDE = 0.055  # of the page's shorter side; banners are thinner
 LEAST_PICTURE = 0.3  # of a region's area; below it, the drawings only decorate text or a formula
 
@@ -25,18 +31,35 @@ def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
         box, pieces = grown(seed.box, free, walls, scene.em, panels=True)
         free = [piece for piece in free if piece not in pieces]
         drawn = sum(piece.box.area for piece in pieces if piece.is_solid)
-        if _is_large(box, scene.page.box) and drawn > LEAST_PICTURE * box.area and not _is_table(box, scene):
+        if not _is_large(box, scene) or drawn <= LEAST_PICTURE * box.area:
+            continue
+        if not (_is_banner(box, scene.page.box) or _is_notice(box, scene) or _is_table(box, scene)):
             regions.append(Region(scene.page.number, box))
             taken.append(box)
     return regions
 
 
-def _is_large(box: Box, sheet: Box) -> bool:
+def _is_large(box: Box, scene: Scene) -> bool:
+    sheet = scene.page.box
     thick = min(box.width, box.height) >= LEAST_SIDE * min(sheet.width, sheet.height)
-    return thick and box.area >= LEAST_AREA * sheet.area
+    least = LEAST_AREA if box.width > COLUMN_SHARE * scene.style.width else LEAST_NARROW_AREA
+    return thick and box.area >= least * sheet.area
+
+
+def _is_banner(box: Box, sheet: Box) -> bool:
+    """Whether a picture keeps to the head or foot of the page, or is a band along one of its edges."""
+    in_margin = min(box.y1 - sheet.y0, sheet.y1 - box.y0) < HEAD_BAND * sheet.height
+    edges = sum(abs(side - edge) < 0.01 * sheet.width for side, edge in zip(box, sheet, strict=True))
+    return in_margin or (edges == 3 and box.area < BAND_AREA * sheet.area)
+
+
+def _is_notice(box: Box, scene: Scene) -> bool:
+    """Whether a region is prose with some decoration: an advertisement, a summary box, a masthead."""
+    lines = (line for line in scene.page.lines if line.box.width > box.width / 2 and line.box.share_in(box) > 0.9)
+    return sum(map(is_text, lines)) >= NOTICE_LINES
 
 
 def _is_table(box: Box, scene: Scene) -> bool:
     """A table may be pasted in as a picture. Then its caption has no rows of its own."""
-    bare = (table for table in scene.tables if table.height < 5 * scene.em or table.gap(box) < 0)
-    return any(table.gap(box) < TABLE_GAP * scene.em and table.x_overlap(box) > 0 for table in bare)
+    near = (table.gap(box) < TABLE_GAP * scene.em and table.x_overlap(box) > 0 for table in scene.rowless)
+    return any(near) or any(table.gap(box) < 0 for table in scene.tables)
