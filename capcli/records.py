@@ -47,8 +47,8 @@ class Figure:
         if record.get("version", RECORD_VERSION) != RECORD_VERSION:
             raise UsageError(f"record version {record['version']} is not known to this capcli: upgrade it")
         values = {name: record[name] for name in cls._stored_fields() if name in record}
-        tuples = {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
-        return cls(**values | tuples)
+        values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+        return cls(**values)
 
     @classmethod
     def _stored_fields(cls) -> list[str]:

@@ -5,7 +5,7 @@ import math
 import pickle
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from capcli.batch.inputs import Source
@@ -71,8 +71,7 @@ class Cluster:
             rows = [{"pickle": pickle.dumps(source)} for source in sources[start : start + FILES_PER_DATASET]]
             blocks = min(len(rows), max(math.ceil(len(rows) / FILES_PER_TASK), math.ceil(cores)))
             papers = ray.data.from_items(rows, override_num_blocks=blocks).map(
-                _read,
-                fn_args=(captioning.prepare(reading) if captioning else reading, limits),
+                partial(_read, reading=captioning.prepare(reading) if captioning else reading, limits=limits),
                 num_cpus=READERS_SHARE if shares_cores else 1,
                 compute=ray.data.TaskPoolStrategy(size=limits.workers),
             )

@@ -32,8 +32,8 @@ class Attention:
     def over_image(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
         """Every patch sees every other."""
         size = query.shape[-1] // heads
-        mixed = functional.scaled_dot_product_attention(*(split_heads(each, size) for each in (query, key, value)))
-        return join_heads(mixed)
+        query, key, value = (split_heads(each, size) for each in (query, key, value))
+        return join_heads(functional.scaled_dot_product_attention(query, key, value))
 
     def prepare(self, positions: Tensor, capacity: int) -> tuple[Tensor, Tensor]:
         """What all layers of one step share: here, where new tokens go and what each may see."""

@@ -30,7 +30,7 @@ class DecoderLayer(nn.Module):
         self.input_layernorm = nn.RMSNorm(width, config.epsilon)
         self.post_attention_layernorm = nn.RMSNorm(width, config.epsilon)
         self.self_attn = _linears(config.attention_bias, q=(width, queries), k=(width, keys), v=(width, keys))
-        self.self_attn.update(_linears(False, o=(queries, width)))
+        self.self_attn["o_proj"] = nn.Linear(queries, width, bias=False)
         self.mlp = GatedMlp(width, config.inner_size, bias=False)
 
     def forward(

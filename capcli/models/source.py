@@ -99,7 +99,7 @@ def _hub(repository: str) -> Iterator[None]:
     with ExitStack() as stack:
         # The hub's client logs every retry. If they all fail, one line says so.
         stack.callback(logging.set_verbosity, logging.get_verbosity())
-        logging.set_verbosity(logging.ERROR)
+        logging.set_verbosity_error()
         if not sys.stderr.isatty():
             stack.enter_context(disable_progress_bars())
         try:

@@ -13,7 +13,7 @@ class Vocabulary:
         self.special: dict[str, int] = {token["content"]: token["id"] for token in description["added_tokens"]}
         self._special_ids = frozenset(self.special.values())
         # A tokenizer that has never heard of the special tokens cannot be talked into writing one.
-        plain = {"added_tokens": [], "post_processor": None, "truncation": None, "padding": None}
+        plain: dict[str, object] = {"added_tokens": [], "post_processor": None, "truncation": None, "padding": None}
         self._tokenizer = Tokenizer.from_str(json.dumps(description | plain))
 
     def encode(self, text: str) -> list[int]:

@@ -52,7 +52,8 @@ class Citations:
         def distance(paragraph: Paragraph) -> float:
             return min(box.gap(place) for number, place in paragraph.places if number == page)
 
-        around, chosen, letters = self._on_page.get(page, []), {}, 0
+        around, letters = self._on_page.get(page, []), 0
+        chosen: dict[int, str] = {}
         for index in sorted(range(len(around)), key=lambda index: distance(around[index]))[:NEARBY_PARAGRAPHS]:
             if letters < NEARBY_LETTERS or len(chosen) < 2:
                 chosen[index] = self._speller.join(around[index].lines)

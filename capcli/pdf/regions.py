@@ -35,7 +35,8 @@ def facing(caption: Box, turn: int, pieces: Sequence[Piece], walls: Sequence[Box
         for box, piece in placed
         if box.x_overlap(origin) > 0 and ceiling < box.centre_y < origin.y0 and box.y1 < origin.centre_y + em
     ]
-    found, top = [], origin.y0
+    found: list[Piece] = []
+    top = origin.y0
     for box, piece in sorted(lane, key=lambda entry: -entry[0].y1):
         if top - box.y1 > PANEL_GAP * em and any(each.is_solid for each in found):
             break

@@ -63,7 +63,7 @@ def build_scene(page: Page, blocks: Sequence[Block], legends: Sequence[Legend], 
     drawings = find_drawings(page, [block.box for legend in legends for block in legend.blocks], em)
     solid = [drawing for drawing in drawings if drawing.kind is not Kind.STROKE]
     margins = _margins(blocks, style)
-    floats = [each.box for each in (*solid, *in_legends, *titles)]
+    floats = [drawing.box for drawing in solid] + [block.box for block in (*in_legends, *titles)]
     walls: list[Box] = []
     headings: list[Box] = []
     pieces = [Piece(drawing.box, drawing.kind) for drawing in drawings]

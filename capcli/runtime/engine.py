@@ -85,7 +85,7 @@ class Engine:
     def generate(self, requests: Sequence[Request]) -> list[list[int]]:
         """The tokens written for each request, with the stop token if one came."""
         self.add(requests)
-        written = {}
+        written: dict[Request, list[int]] = {}
         while self.busy:
             written |= {row.request: row.written for row in self.step()}
         return [written[request] for request in requests]

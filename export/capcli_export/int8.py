@@ -52,7 +52,7 @@ def hadamard(size: int) -> Floats:
         matrix = np.block([[matrix, matrix], [matrix, -matrix]])
     # Fixed random signs keep a block's common offset from piling up in its first feature.
     signs = np.random.default_rng(0).choice([-1, 1], size=(size, 1))
-    return (signs * matrix / math.sqrt(size)).astype(np.float32)
+    return np.asarray(signs * matrix / math.sqrt(size), np.float32)
 
 
 def _is_linear(node: ir.Node) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from capcli.models.capnet.config import CapNetConfig
 from capcli.models.capnet.network import CapNet, DecoderLayer, TextDecoder
@@ -34,7 +35,7 @@ class Embedding(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         # The image token is one past the vocabulary. Its embedding is overwritten.
-        return self.table.forward(tokens.clamp(max=self.table.num_embeddings - 1))
+        return functional.embedding(tokens.clamp(max=self.table.num_embeddings - 1), self.table.weight)
 
 
 class Decoder(nn.Module):

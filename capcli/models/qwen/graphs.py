@@ -32,11 +32,12 @@ class VisionLayer(nn.Module):
     def forward(self, states: Tensor, cos: Tensor, sin: Tensor, mask: Tensor | None) -> Tensor:
         query, key, value = self.attn["qkv"](self.norm1(states)).unsqueeze(0).chunk(3, dim=-1)
         query, key = (rotary_embedding(each.float(), cos, sin, num_heads=self.heads) for each in (query, key))
-        heads = (split_heads(each.to(states.dtype), states.shape[-1] // self.heads) for each in (query, key, value))
-        mixed = functional.scaled_dot_product_attention(*heads, attn_mask=mask)
+        size = states.shape[-1] // self.heads
+        query, key, value = (split_heads(each.to(states.dtype), size) for each in (query, key, value))
+        mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask)
         states = states + self.attn["proj"](join_heads(mixed).squeeze(0))
-        states = states + self.mlp(self.norm2(states))
-        return states
+        change: Tensor = self.mlp(self.norm2(states))
+        return states + change
 
 
 class Vision(nn.Module):

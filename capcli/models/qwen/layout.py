@@ -66,7 +66,7 @@ class QwenLayout:
             resized = image.convert("RGB").resize(
                 (columns * merge * size, rows * merge * size), Image.Resampling.BICUBIC
             )
-        pixels = (np.asarray(resized, np.float32) / np.float32(255) - MEAN) / DEVIATION
+        pixels = ((np.asarray(resized, np.float32) / 255 - MEAN) / DEVIATION).astype(np.float32)
         # Patches that merge into one token are made neighbours.
         pixels = pixels.reshape(rows, merge, size, columns, merge, size, 3, 1).transpose(0, 3, 1, 4, 6, 7, 2, 5)
         places = np.indices((rows * merge, columns * merge), np.int64).reshape(2, rows, merge, columns, merge)

@@ -111,7 +111,7 @@ class _LengthGroups(Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         chance = torch.Generator().manual_seed(self._epoch_seed())
-        return iter(get_length_grouped_indices(self._lengths, self._step_size, generator=chance))
+        yield from get_length_grouped_indices(self._lengths, self._step_size, generator=chance)
 
 
 def load_trained(learner: Learner, folder: Path) -> None:
