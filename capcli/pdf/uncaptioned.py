@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from capcli.pdf.drawings import Kind
 from capcli.pdf.geometry import Box
+from capcli.pdf.layout import Ink
 from capcli.pdf.lines import is_text
 from capcli.pdf.pairing import Region
 from capcli.pdf.regions import grown
@@ -15,6 +16,7 @@ COLUMN_SHARE = 0.6  # of a line of text; a picture this wide was set as a figure
 HEAD_BAND = 0.12  # of the page's height: mastheads and footers end within it
 BAND_AREA = 0.3  # of the page; a larger picture that runs off three edges is a slide's photograph
 NOTICE_LINES = 4  # long lines of prose; a plot has a title and a note at most
+LOGO_HEIGHT = 3.0  # ems; axes, bars and photographs are taller
 LEAST_SIDE = 0.055  # of the page's shorter side; banners are thinner
 LEAST_PICTURE = 0.3  # of a region's area; below it, the drawings only decorate text or a formula
 
@@ -56,7 +58,15 @@ def _is_banner(box: Box, sheet: Box) -> bool:
 def _is_notice(box: Box, scene: Scene) -> bool:
     """Whether a region is prose with some decoration: an advertisement, a summary box, a masthead."""
     lines = (line for line in scene.page.lines if line.box.width > box.width / 2 and line.box.share_in(box) > 0.9)
-    return sum(map(is_text, lines)) >= NOTICE_LINES
+    return sum(map(is_text, lines)) >= NOTICE_LINES or _is_outlined_prose(box, scene)
+
+
+def _is_outlined_prose(box: Box, scene: Scene) -> bool:
+    """Artwork has its words drawn as shapes. Each line is then long and low, and nothing but a logo is taller."""
+    inner = [mark for mark in scene.page.marks if mark.box.share_in(box) > 0.9 and mark.box.area < 0.8 * box.area]
+    shapes = [mark.box for mark in inner if mark.ink is Ink.SHAPE]
+    lines = sum(shape.height < scene.em and shape.width > box.width / 3 for shape in shapes)
+    return lines >= NOTICE_LINES and all(mark.box.height < LOGO_HEIGHT * scene.em for mark in inner)
 
 
 def _is_table(box: Box, scene: Scene) -> bool:

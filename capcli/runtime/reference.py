@@ -25,7 +25,7 @@ class Reference:
         self._model: Any = AutoModelForImageTextToText.from_pretrained(folder, dtype=dtype, use_safetensors=True)
         self._model.to(device.value).eval()
         size = {"longest_edge": self._model.config.vision_config.image_size}
-        self._processor = Idefics3ImageProcessorPil(do_resize=False, do_image_splitting=False, max_image_size=size)
+        self._processor: Any = Idefics3ImageProcessorPil(do_resize=False, do_image_splitting=False, max_image_size=size)
         self.seconds: dict[str, float] = defaultdict(float)
         self._mark = 0.0
         self._model.model.connector.register_forward_hook(lambda *_: self._lap("vision"))

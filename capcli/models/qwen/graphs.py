@@ -35,7 +35,8 @@ class VisionLayer(nn.Module):
         size = states.shape[-1] // self.heads
         query, key, value = (split_heads(each.to(states.dtype), size) for each in (query, key, value))
         mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask)
-        states = states + self.attn["proj"](join_heads(mixed).squeeze(0))
+        attended: Tensor = self.attn["proj"](join_heads(mixed).squeeze(0))
+        states = states + attended
         change: Tensor = self.mlp(self.norm2(states))
         return states + change
 

@@ -37,9 +37,9 @@ class VisionLayer(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         normed = self.layer_norm1(states)
         query, key, value = (self.self_attn[f"{name}_proj"](normed).unsqueeze(0) for name in "qkv")
-        states = states + self.self_attn["out_proj"](
-            self.attention.over_image(query, key, value, self.heads).squeeze(0)
-        )
+        mixed = self.attention.over_image(query, key, value, self.heads).squeeze(0)
+        attended: Tensor = self.self_attn["out_proj"](mixed)
+        states = states + attended
         inner = functional.gelu(self.mlp["fc1"](self.layer_norm2(states)), approximate="tanh")
         change: Tensor = self.mlp["fc2"](inner)
         return states + change

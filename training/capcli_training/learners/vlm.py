@@ -181,11 +181,12 @@ def _load(folder: Path, options: dict[str, Any]) -> Any:
             merged = PeftModel.from_pretrained(_load(base, options), folder).merge_and_unload()
             return merged if "quantization_config" in options else merged.requires_grad_()
         weight_files(folder)
-        model, report = AutoModelForImageTextToText.from_pretrained(
+        loaded: Any = AutoModelForImageTextToText.from_pretrained(
             folder, use_safetensors=True, trust_remote_code=False, output_loading_info=True, **options
         )
     except (OSError, SafetensorError, RuntimeError, ValueError) as error:
         raise UnavailableError(f"{folder} cannot be loaded: {error}") from error
+    model, report = loaded
     if report["missing_keys"]:
         raise UnavailableError(f"the weights in {folder} lack {min(report['missing_keys'])}")
     return model
