@@ -52,6 +52,8 @@ def _rapidocr(threads: int) -> _Engine:
             # The default enlarges every image to 736 pixels on its short side, which triples the work on wide plots.
             "Det.limit_type": "max",
             "Det.limit_side_len": LONGEST_SIDE,
+            # Lines that are cut out as tightly as the default does lose letters.
+            "Det.unclip_ratio": 2.0,
             "Rec.rec_batch_num": 1,
             "EngineConfig.onnxruntime.intra_op_num_threads": threads,
             "EngineConfig.onnxruntime.inter_op_num_threads": 1,
