@@ -55,6 +55,13 @@ def hadamard(size: int) -> Floats:
     return np.asarray(signs * matrix / math.sqrt(size), np.float32)
 
 
+def _weight_scales(matrix: Floats) -> Floats:
+    """x86 without VNNI adds each two neighbouring products in 16 bits, so their weights must fit the range together."""
+    pair_sums = np.add.reduceat(matrix, np.arange(0, matrix.shape[1], 2), axis=1)
+    largest = np.maximum(np.abs(matrix).max(axis=1), np.abs(pair_sums).max(axis=1))
+    return np.asarray(np.maximum(largest / LEVELS, SMALLEST_SCALE), np.float32)
+
+
 def _is_linear(node: ir.Node) -> bool:
     weight = node.inputs[1] if node.op_type == "Gemm" else None
     return weight is not None and weight.const_value is not None and node.attributes.get_int("transB") == 1
@@ -77,7 +84,7 @@ class _Rewriter:
         rows = self._rounded[activation]
 
         matrix = (matrix.reshape(-1, len(rotation)) @ rotation).reshape(matrix.shape)
-        scales = np.maximum(np.abs(matrix).max(axis=1) / LEVELS, SMALLEST_SCALE)
+        scales = _weight_scales(matrix)
         rounded = np.ascontiguousarray(np.rint(matrix / scales[:, None]).astype(np.int8).T)
         inputs = (rows.values, self._constant(rounded), rows.scales, self._constant(scales), self._zero_point)
         output = self._node("MatMulIntegerToFloat", *inputs, domain="com.microsoft")

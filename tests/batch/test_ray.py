@@ -14,7 +14,12 @@ import pytest
 
 from tests.helpers import CAPCLI, make_paper, read_jsonl, run_cli, run_process
 
-LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+LOOPBACK = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # A head node would still report that its reports are off.
+    "RAY_USAGE_STATS_REPORT_URL": "",
+}
 CLUSTER = """
 import sys
 from ray.cluster_utils import Cluster

@@ -57,3 +57,12 @@ def test_changed_weights_are_exported_again(tiny_model, tmp_path):
     before = export_folder(find_model(str(folder)), Precision.INT8)
     tiny_models.save_smolvlm(folder, seed=1)
     assert export_folder(find_model(str(folder)), Precision.INT8) != before
+
+
+def test_int8_products_fit_the_16_bits_of_processors_without_vnni():
+    model = linear_model(np.random.default_rng(0).normal(size=(96, 256)).astype(np.float32))
+    int8.quantize(model)
+    (product,) = (node for node in model.graph if node.op_type == "MatMulIntegerToFloat")
+    pairs = product.inputs[1].const_value.numpy().astype(int).reshape(-1, 2, 96)
+    assert 255 * pairs.clip(min=0).sum(axis=1).max() < 2**15
+    assert 255 * pairs.clip(max=0).sum(axis=1).min() >= -(2**15)
