@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import site
 import socket
 import tempfile
@@ -52,6 +53,7 @@ def _start_local() -> None:
 
     from capcli.runtime.cores import available_cores
 
+    _share_token()
     homes = {name: os.environ[name] for name in HOME_VARIABLES if name in os.environ}
     # A head node asks cloud metadata services where it runs, unless its home folder has a cluster file that says so.
     home = tempfile.TemporaryDirectory(prefix="capcli-ray-")
@@ -67,6 +69,14 @@ def _start_local() -> None:
             log_to_driver=False,
             _node_ip_address="127.0.0.1",
         )
+
+
+def _share_token() -> None:
+    """Ray keeps a cluster's token in the home folder, and here the head and the workers have different ones."""
+    if "RAY_AUTH_TOKEN_PATH" not in os.environ:
+        saved = Path.home() / ".ray" / "auth_token"
+        token = saved.read_text(encoding="utf-8").strip() if saved.is_file() else secrets.token_hex(32)
+        os.environ.setdefault("RAY_AUTH_TOKEN", token)
 
 
 # Removed when the process ends, as the cluster is.

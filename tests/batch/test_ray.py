@@ -1,6 +1,7 @@
 """A real Ray cluster of two nodes, on loopback."""
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -57,6 +58,14 @@ def two_nodes(environment):
         yield address, psutil.Process(int(worker))
 
 
+def has_a_model(node):
+    for process in node.children():
+        with suppress(psutil.NoSuchProcess):
+            if any("onnxruntime" in mapping.path for mapping in process.memory_maps()):
+                return True
+    return False
+
+
 def make_folder(folder, papers):
     for seed in range(papers):
         make_paper(folder / f"{seed:03}.pdf", seed)
@@ -69,24 +78,22 @@ def test_a_cluster_that_loses_a_node_gives_the_records_of_a_local_run(tiny_model
     command = ["caption", make_folder(tmp_path / "in", 120), "--model", tiny_model, "--max-tokens", "24", "--out"]
     local, out = tmp_path / "local", tmp_path / "ray"
     run_cli(*command, local)
+    environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     with two_nodes(environment) as (address, worker):
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen([*CAPCLI, *command, out, "--ray", address], env=environment, **pipes) as run:
             deadline = time.monotonic() + 300
-            while not list(out.glob("figures/*.png")) and run.poll() is None and time.monotonic() < deadline:
-                time.sleep(0.02)
-            victims = [worker, *worker.children(recursive=True)]
-            titles = []
-            for victim in victims:
+            while not (list(out.glob("figures/*.png")) and has_a_model(worker)):
+                assert run.poll() is None and time.monotonic() < deadline
+                time.sleep(0.1)
+            for victim in (worker, *worker.children(recursive=True)):
                 with suppress(psutil.NoSuchProcess):
-                    titles += victim.cmdline()
                     victim.kill()
             crops_at_kill = len(list(out.glob("figures/*.png")))
             try:
                 log = run.communicate(timeout=300)[1]
             finally:
                 run.kill()
-        assert any("_Captioner" in title for title in titles)
         assert 0 < crops_at_kill < 240
         assert run.returncode == 3, log
         for name in ("results.jsonl", "errors.jsonl"):
