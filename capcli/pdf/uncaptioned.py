@@ -1,5 +1,6 @@
 """Find the figures that no caption claims, as on slides, web pages and drafts."""
 
+import re
 from collections.abc import Sequence
 
 from capcli.pdf.drawings import Kind
@@ -19,6 +20,9 @@ NOTICE_LINES = 4  # long lines of prose; a plot has a title and a note at most
 LOGO_HEIGHT = 3.0  # ems; axes, bars and photographs are taller
 LEAST_SIDE = 0.055  # of the page's shorter side; banners are thinner
 LEAST_PICTURE = 0.3  # of a region's area; below it, the drawings only decorate text or a formula
+THANKS_GAP = 8.0  # ems; a short paragraph of thanks, and the space below it
+
+_THANKS = re.compile(r"(?:\d+\.? )?(?:(?:Acknowledge?ments?|Danksagung|Remerciements)\b|(?:\w+ )?Sponsors$)")
 
 
 def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
@@ -35,7 +39,7 @@ def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
         drawn = sum(piece.box.area for piece in pieces if piece.is_solid)
         if not _is_large(box, scene) or drawn <= LEAST_PICTURE * box.area:
             continue
-        if not (_is_banner(box, scene.page.box) or _is_notice(box, scene) or _is_table(box, scene)):
+        if not any(is_other(box, scene) for is_other in (_is_banner, _is_notice, _is_table, _is_funders_logo)):
             regions.append(Region(scene.page.number, box))
             taken.append(box)
     return regions
@@ -48,8 +52,9 @@ def _is_large(box: Box, scene: Scene) -> bool:
     return thick and box.area >= least * sheet.area
 
 
-def _is_banner(box: Box, sheet: Box) -> bool:
+def _is_banner(box: Box, scene: Scene) -> bool:
     """Whether a picture keeps to the head or foot of the page, or is a band along one of its edges."""
+    sheet = scene.page.box
     in_margin = min(box.y1 - sheet.y0, sheet.y1 - box.y0) < HEAD_BAND * sheet.height
     edges = sum(abs(side - edge) < 0.01 * sheet.width for side, edge in zip(box, sheet, strict=True))
     return in_margin or (edges == 3 and box.area < BAND_AREA * sheet.area)
@@ -67,6 +72,11 @@ def _is_outlined_prose(box: Box, scene: Scene) -> bool:
     shapes = [mark.box for mark in inner if mark.ink is Ink.SHAPE]
     lines = sum(shape.height < scene.em and shape.width > box.width / 3 for shape in shapes)
     return lines >= NOTICE_LINES and all(mark.box.height < LOGO_HEIGHT * scene.em for mark in inner)
+
+
+def _is_funders_logo(box: Box, scene: Scene) -> bool:
+    above = (line for line in scene.page.lines if 0 <= box.y0 - line.box.y1 < THANKS_GAP * scene.em)
+    return any(_THANKS.match(line.text.title()) and line.box.x_overlap(box) > 0 for line in above)
 
 
 def _is_table(box: Box, scene: Scene) -> bool:

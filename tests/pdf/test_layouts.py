@@ -88,3 +88,11 @@ def test_forms_nested_too_deeply_are_refused(tmp_path):
     pdf.save(tmp_path / "nested.pdf")
     with pytest.raises(LimitError, match="nest"):
         read(tmp_path / "nested.pdf")
+
+
+@pytest.mark.parametrize(("heading", "count"), [("Results", 1), ("ACKNOWLEDGMENTS", 0), ("Gold Sponsors", 0)])
+def test_a_picture_under_the_thanks_is_a_logo(page, figures, heading, count):
+    prose(page, 700)
+    page.drawString(72, 600, heading)
+    chart(page, x=72)
+    assert len(figures()) == count
