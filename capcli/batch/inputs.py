@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +45,7 @@ def parse_list(listing: bytes) -> list[str]:
         raise UsageError("the list on standard input is UTF-16: save it as UTF-8")
     if listing.startswith((b"%PDF", b"\x89PNG", b"\xff\xd8")):
         raise UsageError("standard input takes a list of paths, not a file's content")
-    text = listing.decode("utf-8-sig", "surrogateescape")
+    text = listing.removeprefix(codecs.BOM_UTF8).decode(sys.getfilesystemencoding(), "surrogateescape")
     if "\0" in text:
         return [name for name in text.split("\0") if name]
     # Windows' "Copy as path" and spreadsheets put quotes around a path.

@@ -153,6 +153,7 @@ def test_ctrl_c_keeps_finished_work(trap, tmp_path, monkeypatch):
     assert "2 done, 1 skipped, 0 failed" in extract(*papers, "--out", out).err
 
 
+@pytest.mark.slow
 def test_captions_do_not_depend_on_workers_or_batches(tiny_model, tmp_path):
     for seed in range(7):
         make_paper(tmp_path / f"{seed}.pdf", seed, figures=1 + seed % 3)

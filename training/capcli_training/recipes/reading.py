@@ -35,10 +35,10 @@ def read_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
 
 
 def _find(name: str, folder: Path) -> Path:
-    if name in BUILT_IN:
-        return BUILT_IN[name]
+    if name.lower() in BUILT_IN:
+        return BUILT_IN[name.lower()]
     path = folder / Path(name).expanduser()
-    if not path.exists():
+    if not (name and path.exists()):
         hint = did_you_mean(name.lower(), BUILT_IN)
         raise UsageError(f"recipe {name} is neither a file nor built in{hint}; built in are {', '.join(BUILT_IN)}")
     return path
