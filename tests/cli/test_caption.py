@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -34,6 +35,10 @@ def imported_by(*args):
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.err.splitlines()}
 
 
+def long_words(*texts):
+    return set(re.findall(r"[a-z]{5,}", " ".join(texts).lower()))
+
+
 @pytest.mark.slow
 def test_the_example_is_captioned_on_real_weights(example_pdf):
     result = run_cli("caption", example_pdf, "--model", REAL_MODEL, "--format", "json", "--max-tokens", 48)
@@ -41,9 +46,10 @@ def test_the_example_is_captioned_on_real_weights(example_pdf):
     captions = [record["caption"] for record in result.records]
     assert [record["runtime"] for record in result.records] == ["onnx"] * 3
     assert len(set(captions)) == 3
-    subjects = [("orbit", "phase", "angle"), ("error", "step"), ("energy", "error")]
-    for text, words in zip(captions, subjects, strict=True):
-        assert any(word in text.lower() for word in words), text
+    contexts = [long_words(*record["paragraphs"], *record["ocr"]) for record in result.records]
+    for text, own in zip(captions, contexts, strict=True):
+        only_its_own = own.difference(*(other for other in contexts if other is not own))
+        assert long_words(text) & only_its_own, text
 
 
 def test_records_and_crops_are_kept(caption, example_pdf, tmp_path):

@@ -42,6 +42,10 @@ def test_capnet_recipes_have_the_papers_defaults(name):
     assert paper.items() <= shown(name).items()
 
 
+def test_a_built_in_name_is_known_in_any_case():
+    assert shown("ViT-GPT2") == shown("vit-gpt2")
+
+
 def test_the_personalized_recipes_have_the_papers_settings():
     paper = {"inputs": "FPMO", "profiles": 3, "min_rating": 3, "epochs": 1, "batch_size": 2}
     assert (paper | {"base": "Qwen/Qwen2.5-VL-7B-Instruct"}).items() <= shown("personalized").items()
