@@ -1,6 +1,7 @@
 """Progress, as a line now and then."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -17,16 +18,17 @@ logger = logging.getLogger("capcli")
 class Pace:
     """Says how long the rest will take, when a line is due."""
 
-    def __init__(self, done: int, total: int) -> None:
-        self._first, self._total = done, total
+    def __init__(self, done: int, total: int, deadline: float = math.inf) -> None:
+        self._first, self._total, self._deadline = done, total, deadline
         self._start = self._last_line = time.monotonic()
 
     def is_due(self) -> bool:
         return time.monotonic() - self._last_line >= LINE_SECONDS
 
     def left(self, done: int) -> timedelta:
-        self._last_line = time.monotonic()
-        return timedelta(seconds=round((self._last_line - self._start) / (done - self._first) * (self._total - done)))
+        now = self._last_line = time.monotonic()
+        needed = (now - self._start) / (done - self._first) * (self._total - done)
+        return timedelta(seconds=round(min(needed, max(self._deadline - now, 0))))
 
 
 def counted(items: Sequence[Item], what: str) -> Iterator[Item]:
@@ -38,8 +40,8 @@ def counted(items: Sequence[Item], what: str) -> Iterator[Item]:
 
 
 class StepProgress(TrainerCallback):
-    def __init__(self, first_step: int, steps: int) -> None:
-        self._pace, self._first_step = Pace(first_step, steps), first_step
+    def __init__(self, first_step: int, steps: int, deadline: float) -> None:
+        self._pace, self._first_step = Pace(first_step, steps, deadline), first_step
         self._loss = ""
 
     def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any) -> None:

@@ -117,7 +117,7 @@ class _Run:
         trainer.lengths = list(map(len, samples)) if recipe.group_by_length else None
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(loop.Schedule(recipe.save_steps, self.deadline))
-        trainer.add_callback(StepProgress(done, arguments.max_steps))
+        trainer.add_callback(StepProgress(done, arguments.max_steps, self.deadline))
         count = sum(weight.numel() for weight in learner.trainable().values())
         logger.info("Training %s weights for %d steps on %s.", f"{count:,}", arguments.max_steps, self._hardware())
         if done:
