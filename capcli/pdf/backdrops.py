@@ -11,6 +11,7 @@ from capcli.pdf.layout import Ink, Line, Mark, Page
 
 BACKDROP_LETTERS = 150  # a page-sized image under this much text is a background
 THEME_PAGES = 3  # a graphic that text runs over, in one place on this many pages, comes with the template
+BAND_AREA = 0.3  # of the page; a larger picture that runs off three edges is a slide's photograph
 WATERMARK_SIZE = 0.035  # of the page's width; smaller type is read, not looked through
 WATERMARK_AREA = 0.002  # of the page; each outlined letter of a watermark is larger
 CROSSING_LINES = 2  # lines of text that run into a graphic and out of it again
@@ -23,7 +24,7 @@ def without_backdrops(pages: Sequence[Page]) -> list[Page]:
     themed = Counter(
         key
         for page, marks in zip(pages, large, strict=True)
-        for key in {_key(page, m) for m in marks if places[_key(page, m)] >= THEME_PAGES and _is_under_text(page, m)}
+        for key in {_key(page, m) for m in marks if places[_key(page, m)] >= THEME_PAGES and _is_theme(page, m)}
     )
     stamps = Counter((line.text, _key(page, line)) for page in pages for line in page.lines if _is_stamp(page, line))
     result = []
@@ -48,6 +49,16 @@ def _is_background(page: Page, mark: Mark) -> bool:
     if not covers(mark.box, page.box):
         return False
     return mark.ink is not Ink.IMAGE or sum(len(line.text) for line in page.lines) > BACKDROP_LETTERS
+
+
+def is_band(box: Box, sheet: Box) -> bool:
+    """Whether a graphic runs along a whole edge of the page, as the one behind a slide's title does."""
+    edges = sum(abs(side - edge) < 0.01 * sheet.width for side, edge in zip(box, sheet, strict=True))
+    return edges == 3 and box.area < BAND_AREA * sheet.area
+
+
+def _is_theme(page: Page, mark: Mark) -> bool:
+    return is_band(mark.box, page.box) or _is_under_text(page, mark)
 
 
 def _is_under_text(page: Page, mark: Mark) -> bool:

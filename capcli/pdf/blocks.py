@@ -147,6 +147,9 @@ def _caption_goes_on(stack: list[Line], line: Line, style: Style) -> bool:
     first, last, em = stack[0], stack[-1], line.size
     if style.is_body(line) and is_text(line) and not same_size(first.size, style.size):
         return False
+    label = parse_label(last.text)
+    if label and not label.rest and not WORD.search(line.text):
+        return False  # a panel's letter, under the number that marks a page of artwork
     centred = abs(line.box.centre_x - last.box.centre_x) < em
     left = first.box.x0 - 3 * em < line.box.x0 < last.box.x0 + (8 if len(stack) == 1 else 3) * em
     if not (centred or left):
@@ -154,7 +157,6 @@ def _caption_goes_on(stack: list[Line], line: Line, style: Style) -> bool:
     if not same_size(line.size, style.size) or all(is_bold(each.font) for each in stack):
         return True
     # In the body's size, only the shape tells: a caption ends at a line that left room for the next word.
-    label = parse_label(last.text)
     whole = hull(each.box for each in (*stack, line))
     room = whole.x1 - last.box.x1
     room *= 2 if abs(whole.centre_x - last.box.centre_x) < em else 1

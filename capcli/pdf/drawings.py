@@ -12,6 +12,9 @@ from capcli.pdf.layout import Ink, Line, Mark, Page
 TOUCH = 0.25  # ems; marks this close are one drawing
 SPECK = 1.6  # ems; a smaller drawing is a bullet, a symbol or an outlined letter
 TEXT_SHARE = 0.11  # of a grid's or frame's area; tables and code have more text than this, bar charts less
+BLOCK_ROWS = 0.3  # of a plain box's height; short lines of code fill this much, a plot's legend less
+TABLE_ROWS = 0.4  # of a grid's height; the numbers in a heat map fill less
+TILED = 0.85  # of a grid's area; shaded cells cover it, while bars and nodes leave room
 
 
 class Kind(Enum):
@@ -87,10 +90,23 @@ def _kind(box: Box, marks: list[Mark], lines: Sequence[Line], em: float) -> Kind
         return Kind.STROKE
     if sum(mark.box.area for mark in marks if mark.ink is Ink.IMAGE) > box.area / 3:
         return Kind.PICTURE
-    text = sum(line.box.area for line in lines if line.box.gap(box) < 0 and line.box.share_in(box) > 0.5)
-    if text < TEXT_SHARE * box.area:
-        return Kind.PICTURE
+    text = [line.box for line in lines if line.box.gap(box) < 0 and line.box.share_in(box) > 0.5]
+    if sum(line.area for line in text) < TEXT_SHARE * box.area:
+        return Kind.TEXT_BOX if _is_rows_of_text(box, marks, text) else Kind.PICTURE
     # A frame with rounded corners is still a frame, but arrows and nodes make a diagram.
     inner = box.padded(-0.5 * em)
     inks = Counter(mark.ink for mark in marks if mark.box.area < 0.6 * box.area and mark.box.share_in(inner) > 0.9)
     return Kind.PICTURE if inks[Ink.SHAPE] + inks[Ink.IMAGE] else Kind.TEXT_BOX
+
+
+def _is_rows_of_text(box: Box, marks: list[Mark], text: list[Box]) -> bool:
+    """Short lines leave most of a wide table or code block blank, but still run down its whole height."""
+    rows = [row for row, _ in clusters(text, lambda line: line._replace(x0=0, x1=1), 0)]
+    if len(rows) < 3:
+        return False
+    filled = sum(row.height for row in rows) / box.height
+    if all(mark.box.area > 0.9 * box.area for mark in marks):
+        return filled > BLOCK_ROWS
+    cells = [mark for mark in marks if mark.ink is not Ink.RULE and mark.box.area < 0.9 * box.area]
+    tiled = not cells or sum(cell.box.area for cell in cells) > TILED * box.area
+    return filled > TABLE_ROWS and tiled and all(cell.ink is Ink.RECTANGLE for cell in cells)

@@ -19,7 +19,7 @@ _SERIES = (
 _SUPPLEMENT_AFTER = r"suppl[ée]mentaire|s[u]pp?lementa(?:ria|re|r)"
 _NUMBER = r"(?-i:(?:[A-Z]{1,2}[.\-]?|S )?\d{1,3}(?:\.\d{1,3}){0,2}(?!\d)|[IVX]{1,5}(?:[.\-]\d{1,2})?(?![\w]))"
 _NAME = rf"(?:(?:{_SERIES})\s*)?(?P<word>{_FIGURE_WORDS})(?:\s+(?P<after>{_SUPPLEMENT_AFTER}))?\s?\.?\s*"
-_SEPARATOR = r"\s*(?P<separator>[:.|–—\-‒―−•·∣│]+)?\s*"
+_SEPARATOR = r"\s*(?P<separator>[:.|–—\-‒―−•·∣│]+)?\s*(?:[–—]\s+)?"
 _LABEL = re.compile(
     rf"[\s*_#◂▸◀▶►◄■]*{_NAME}(?P<number>{_NUMBER}(?:[-–]\d{{1,2}}(?!\d))?)"
     rf"(?:\s?[—–-]\s?figure supplement (?P<child>\d+))?(?P<panel>[a-z](?=[.:]))?(?!\w(?<![A-Z])|\w[^a-z])"

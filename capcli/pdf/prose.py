@@ -104,7 +104,8 @@ def _goes_on(before: Block, block: Block, pages_on: int, style: Style) -> bool:
         return False
     full = last.box.x1 > before.box.x1 - SHORT * em and last.box.width > 0.8 * style.width
     if not _ends_sentence(last):
-        return full or not first.text[0].isupper()
+        # On slides, a bullet of a few words is as wide as any line.
+        return (full and (pages_on == 0 or len(before.lines) > 2 or is_text(last))) or not first.text[0].isupper()
     under = pages_on == 0 and first.baseline > last.baseline and block.box.x_overlap(before.box) > 0
     flush = len(block.lines) > 1 and first.box.x0 < block.box.x0 + INDENT * em
     return full and flush and not under and not is_bold(first.first_font)

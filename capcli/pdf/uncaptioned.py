@@ -3,19 +3,21 @@
 import re
 from collections.abc import Sequence
 
+from capcli.pdf.backdrops import is_band
 from capcli.pdf.drawings import Kind
 from capcli.pdf.geometry import Box
 from capcli.pdf.layout import Ink
 from capcli.pdf.lines import is_text
 from capcli.pdf.pairing import Region
 from capcli.pdf.regions import grown
-from capcli.pdf.scene import TABLE_GAP, Scene
+from capcli.pdf.scene import TABLE_GAP, Piece, Scene
 
 LEAST_AREA = 0.025  # of the page; logos, badges and portraits are smaller
 LEAST_NARROW_AREA = 0.04  # of the page, for a picture narrower than the text, as thumbnails and vignettes are
 COLUMN_SHARE = 0.6  # of a line of text; a picture this wide was set as a figure
 HEAD_BAND = 0.12  # of the page's height: mastheads and footers end within it
-BAND_AREA = 0.3  # of the page; a larger picture that runs off three edges is a slide's photograph
+TITLE_BAND = 0.2  # of a slide's height: its title ends within it
+TITLE_HEIGHT = 0.035  # of a slide's height; the text in a plot is smaller
 NOTICE_LINES = 4  # long lines of prose; a plot has a title and a note at most
 LOGO_HEIGHT = 3.0  # ems; axes, bars and photographs are taller
 LEAST_SIDE = 0.055  # of the page's shorter side; banners are thinner
@@ -29,6 +31,7 @@ def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
     """The pictures on a page that lie outside the regions `found`."""
     taken = [region.box for region in found]
     free = [piece for piece in scene.pieces if not any(piece.box.share_in(box) > 0.5 for box in taken)]
+    free = [piece for piece in free if not _is_slide_title(piece, scene)]
     regions = []
     for seed in sorted((piece for piece in free if piece.kind is Kind.PICTURE), key=lambda piece: -piece.box.area):
         if seed not in free:
@@ -45,6 +48,12 @@ def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
     return regions
 
 
+def _is_slide_title(piece: Piece, scene: Scene) -> bool:
+    sheet, box = scene.page.box, piece.box
+    is_large_text = piece.kind is None and box.width > box.height > TITLE_HEIGHT * sheet.height
+    return is_large_text and sheet.width > sheet.height and box.y1 < sheet.y0 + TITLE_BAND * sheet.height
+
+
 def _is_large(box: Box, scene: Scene) -> bool:
     sheet = scene.page.box
     thick = min(box.width, box.height) >= LEAST_SIDE * min(sheet.width, sheet.height)
@@ -56,8 +65,7 @@ def _is_banner(box: Box, scene: Scene) -> bool:
     """Whether a picture keeps to the head or foot of the page, or is a band along one of its edges."""
     sheet = scene.page.box
     in_margin = min(box.y1 - sheet.y0, sheet.y1 - box.y0) < HEAD_BAND * sheet.height
-    edges = sum(abs(side - edge) < 0.01 * sheet.width for side, edge in zip(box, sheet, strict=True))
-    return in_margin or (edges == 3 and box.area < BAND_AREA * sheet.area)
+    return in_margin or is_band(box, sheet)
 
 
 def _is_notice(box: Box, scene: Scene) -> bool:

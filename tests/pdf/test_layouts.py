@@ -35,6 +35,7 @@ def figures(page, tmp_path):
         ("Figure 2.3", "Figure 2.3", "2.3"),
         ("Supplementary Figure 1.", "Fig. S1", "S1"),
         ("Figure A.1:", "Figure A.1", "A.1"),
+        ("Fig. 2. —", "la figure 2", "2"),
         ("Figura 3.", "la figura 3", "3"),
         ("Figuur 3:", "figuur 3", "3"),
         ("Abb. 3:", "Abbildung 3", "3"),
@@ -96,3 +97,48 @@ def test_a_picture_under_the_thanks_is_a_logo(page, figures, heading, count):
     page.drawString(72, 600, heading)
     chart(page, x=72)
     assert len(figures()) == count
+
+
+def test_wide_blocks_of_short_lines_are_no_figures(page, figures):
+    prose(page, 700)
+    page.setFillGray(0.9)
+    page.roundRect(72, 520, 468, 90, 8, stroke=False, fill=True)
+    for row in range(6):
+        page.setFillGray(0.9)
+        for column in range(3):
+            page.rect(72 + 156 * column, 300 + 14 * row, 156, 14, fill=True)
+        page.setFillGray(0)
+        page.drawString(80, 595 - 13 * row, f"print({row})")
+        for column in range(3):
+            page.drawString(76 + 156 * column, 304 + 14 * row, f"{row}.{column}")
+    prose(page, 490)
+    assert figures() == []
+
+
+def test_a_panel_letter_under_the_number_of_a_page_of_artwork_is_no_caption(page, figures):
+    prose(page, 700)
+    page.drawString(72, 560, "Figure 1. Loss during training.")
+    page.showPage()
+    page.setFont("Times-Roman", 10)
+    page.drawString(180, 602, "Fig. 1")
+    page.drawString(180, 590, "A")
+    chart(page)
+    assert [(each.page, each.original_caption) for each in figures()] == [(2, "Loss during training.")]
+
+
+def test_a_chart_that_touches_the_title_band_keeps_to_itself_and_its_slide(page, figures):
+    for title, bullet in (("Outline", "Three short parts"), ("Main result", "Loss falls quickly"), ("End", "Thanks")):
+        page.setPageSize((720, 405))
+        page.setFillColorRGB(0.9, 0.8, 0.6)
+        page.rect(0, 345, 720, 60, stroke=False, fill=True)
+        page.setFillGray(0)
+        page.setFont("Helvetica-Bold", 30)
+        page.drawString(300, 360, title)
+        page.setFont("Helvetica", 16)
+        page.drawString(30, 200, bullet)
+        if title == "Main result":
+            chart(page, 300, 125, 350, 220)
+        page.showPage()
+    (figure,) = figures()
+    assert figure.bbox == pytest.approx((300, 60, 650, 280), abs=2)
+    assert sorted(figure.paragraphs) == ["Loss falls quickly", "Main result"]
