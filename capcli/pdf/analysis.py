@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 from capcli.pdf.backdrops import without_backdrops
 from capcli.pdf.blocks import Style, group_blocks, measure_style
-from capcli.pdf.captions import Legend, find_legends, is_list_entry, is_page_note, without_continued
+from capcli.pdf.captions import (
+    Legend,
+    find_legends,
+    is_list_entry,
+    is_page_note,
+    without_continued,
+    without_list_entries,
+)
 from capcli.pdf.furniture import without_furniture
 from capcli.pdf.geometry import Box
 from capcli.pdf.labels import parse_label, starts_other_float
@@ -49,7 +56,7 @@ class Analysis:
 def analyse(raw_pages: Sequence[Page]) -> Analysis:
     pages = without_furniture([with_lines(page) for page in without_backdrops(raw_pages)])
     style = measure_style(pages)
-    blocks = [group_blocks(page, style) for page in pages]
+    blocks = [without_list_entries(group_blocks(page, style), page) for page in pages]
     scenes = [build_scene(*each, style) for each in zip(pages, blocks, find_legends(blocks, style), strict=True)]
     paired = zip(scenes, pair_pages(scenes), strict=True)
     figures = link(scenes, [each for scene, found in paired for each in (*found, *uncaptioned_regions(scene, found))])

@@ -9,7 +9,7 @@ from functools import cached_property
 from capcli.pdf.blocks import Style
 from capcli.pdf.geometry import Box, hull
 from capcli.pdf.labels import Label, parse_label
-from capcli.pdf.layout import Block, Line, same_size
+from capcli.pdf.layout import Block, Ink, Line, Page, same_size
 from capcli.pdf.lines import is_bold, is_text, starts_float
 
 GUTTER = 4.0  # ems; the widest gap between the columns of one caption
@@ -71,6 +71,21 @@ def without_continued(text: str) -> str:
 def is_list_entry(block: Block) -> bool:
     """Whether a block belongs to a list of figures or of contents."""
     return any(_LEADERS.search(line.text) for line in block.lines)
+
+
+def without_list_entries(blocks: Sequence[Block], page: Page) -> list[Block]:
+    """A list of figures without leaders still has its page numbers in one column, with nothing drawn at them."""
+    drawn = [mark.box for mark in page.marks if mark.ink is not Ink.RULE]
+    numbers = [line for line in page.lines if line.text.isdecimal() and not line.turn]
+    ends: defaultdict[int, set[Block]] = defaultdict(set)
+    for block in (block for block in blocks if numbers and starts_float(block.lines[0])):
+        last = block.lines[-1]
+        for number in numbers:
+            beside = abs(number.baseline - last.baseline) < 0.2 * last.size and number.box.x0 > last.box.x1
+            if beside and same_size(number.size, last.size) and all(box.gap(number.box) > last.size for box in drawn):
+                ends[round(number.box.x1)].add(block)
+    entries = {block for column in ends.values() if len(column) > 1 for block in column}
+    return [block for block in blocks if block not in entries]
 
 
 def is_page_note(block: Block) -> bool:

@@ -1,6 +1,6 @@
 """Gather a page's marks into drawings, and tell pictures from rules and boxes of text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -8,13 +8,15 @@ from enum import Enum, auto
 from capcli.pdf.geometry import Box, clusters
 from capcli.pdf.graphics import is_thin
 from capcli.pdf.layout import Ink, Line, Mark, Page
+from capcli.pdf.lines import WORD
 
 TOUCH = 0.25  # ems; marks this close are one drawing
 SPECK = 1.6  # ems; a smaller drawing is a bullet, a symbol or an outlined letter
 TEXT_SHARE = 0.11  # of a grid's or frame's area; tables and code have more text than this, bar charts less
-BLOCK_ROWS = 0.3  # of a plain box's height; short lines of code fill this much, a plot's legend less
-TABLE_ROWS = 0.4  # of a grid's height; the numbers in a heat map fill less
-TILED = 0.85  # of a grid's area; shaded cells cover it, while bars and nodes leave room
+WORDED_ROWS = 0.28  # of a frame's height; a padded table's rows fill this much, a plot's legend less
+NUMBER_ROWS = 0.4  # the same for rows without words; the numbers in a heat map fill less
+ACROSS = 0.95  # of a frame's width
+BULLET = 0.6  # ems
 
 
 class Kind(Enum):
@@ -90,23 +92,30 @@ def _kind(box: Box, marks: list[Mark], lines: Sequence[Line], em: float) -> Kind
         return Kind.STROKE
     if sum(mark.box.area for mark in marks if mark.ink is Ink.IMAGE) > box.area / 3:
         return Kind.PICTURE
-    text = [line.box for line in lines if line.box.gap(box) < 0 and line.box.share_in(box) > 0.5]
-    if sum(line.area for line in text) < TEXT_SHARE * box.area:
-        return Kind.TEXT_BOX if _is_rows_of_text(box, marks, text) else Kind.PICTURE
+    text = [line for line in lines if line.box.gap(box) < 0 and line.box.share_in(box) > 0.5]
+    if sum(line.box.area for line in text) < TEXT_SHARE * box.area:
+        return Kind.TEXT_BOX if _is_rows_of_text(box, marks, text, em) else Kind.PICTURE
     # A frame with rounded corners is still a frame, but arrows and nodes make a diagram.
     inner = box.padded(-0.5 * em)
     inks = Counter(mark.ink for mark in marks if mark.box.area < 0.6 * box.area and mark.box.share_in(inner) > 0.9)
     return Kind.PICTURE if inks[Ink.SHAPE] + inks[Ink.IMAGE] else Kind.TEXT_BOX
 
 
-def _is_rows_of_text(box: Box, marks: list[Mark], text: list[Box]) -> bool:
+def _is_rows_of_text(box: Box, marks: list[Mark], text: list[Line], em: float) -> bool:
     """Short lines leave most of a wide table or code block blank, but still run down its whole height."""
-    rows = [row for row, _ in clusters(text, lambda line: line._replace(x0=0, x1=1), 0)]
-    if len(rows) < 3:
+    rows = [row for row, _ in clusters(text, lambda line: line.box._replace(x0=0, x1=1), 0)]
+    least = WORDED_ROWS if any(WORD.search(line.text) for line in text) else NUMBER_ROWS
+    if len(rows) < 3 or sum(row.height for row in rows) < least * box.height:
         return False
-    filled = sum(row.height for row in rows) / box.height
-    if all(mark.box.area > 0.9 * box.area for mark in marks):
-        return filled > BLOCK_ROWS
-    cells = [mark for mark in marks if mark.ink is not Ink.RULE and mark.box.area < 0.9 * box.area]
-    tiled = not cells or sum(cell.box.area for cell in cells) > TILED * box.area
-    return filled > TABLE_ROWS and tiled and all(cell.ink is Ink.RECTANGLE for cell in cells)
+    drawn = [mark for mark in marks if mark.ink is not Ink.RULE]
+    cells = [mark for mark in drawn if max(mark.box.width, mark.box.height) > BULLET * em]
+    if len(drawn) - len(cells) > len(rows) or any(cell.ink is Ink.IMAGE for cell in cells):
+        return False
+    # Shaded cells reach across the table together, which bars and nodes do not.
+    widths: defaultdict[tuple[int, int], float] = defaultdict(float)
+    for cell in cells:
+        widths[round(cell.box.y0), round(cell.box.y1)] += cell.box.width
+    curves = sum(
+        cell.ink is Ink.SHAPE and cell.box.area < 0.9 * box.area and cell.box.height > 3 * em for cell in cells
+    )
+    return not curves and all(width > ACROSS * box.width for width in widths.values())

@@ -142,3 +142,28 @@ def test_a_chart_that_touches_the_title_band_keeps_to_itself_and_its_slide(page,
     (figure,) = figures()
     assert figure.bbox == pytest.approx((300, 60, 650, 280), abs=2)
     assert sorted(figure.paragraphs) == ["Loss falls quickly", "Main result"]
+
+
+def test_a_list_of_figures_needs_no_leaders(page, figures):
+    page.setFont("Times-Roman", 10)
+    page.drawString(72, 640, "List of Figures")
+    for number in (1, 2):
+        page.drawString(72, 620 - 14 * number, f"Figure {number}: Loss in run {number}")
+        page.drawRightString(540, 620 - 14 * number, str(number + 10))
+    page.showPage()
+    prose(page, 700)
+    chart(page)
+    page.drawString(180, 395, "Figure 1: Loss in run 1, by epoch.")
+    assert [(each.page, each.mentions) for each in figures()] == [(2, ())]
+
+
+def test_a_padded_table_with_stripes_is_no_figure(page, figures):
+    prose(page, 700)
+    page.grid([72, 228, 384, 540], [400 + 26 * row for row in range(7)])
+    for row in range(6):
+        page.setFillGray(0.9)
+        page.rect(72, 400 + 26 * row, 468, 26, stroke=False, fill=row % 2)
+        page.setFillGray(0)
+        for column, text in enumerate(("alpha", "1.2", "3.4")):
+            page.drawString(80 + 156 * column, 410 + 26 * row, text)
+    assert figures() == []
