@@ -14,6 +14,8 @@ from capcli.pdf.geometry import Box
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 
 LEAST_CONFIDENCE = 0.6  # below it, most readings are markers and hatching
+SURE_CONFIDENCE = 0.9  # a line that is read upside down stays below it
+LONG_LINE = 8  # times its height; the check of a line's direction squeezes it to 4, and errs on longer ones
 LONGEST_SIDE = 2_000  # pixels; a whole page of small print reads well at this size
 
 
@@ -44,10 +46,12 @@ def read_text(image: Image.Image, options: ReadOptions) -> list[Reading]:
 @cache
 def _rapidocr(threads: int) -> _Engine:
     from rapidocr import RapidOCR
+    from rapidocr.utils.process_img import get_rotate_crop_image
 
     reader = RapidOCR(
         params={
             "Global.log_level": "critical",
+            "Global.text_score": 0.0,
             "Global.max_side_len": LONGEST_SIDE,
             # The default enlarges every image to 736 pixels on its short side, which triples the work on wide plots.
             "Det.limit_type": "max",
@@ -61,8 +65,19 @@ def _rapidocr(threads: int) -> _Engine:
     )
 
     def read(pixels: NDArray[np.uint8]) -> list[tuple[Any, str, float]]:
-        result: Any = reader(np.ascontiguousarray(pixels[..., ::-1]))
-        return list(zip(result.boxes, result.txts, result.scores, strict=True)) if getattr(result, "txts", None) else []
+        pixels = np.ascontiguousarray(pixels[..., ::-1])
+        result: Any = reader(pixels, use_det=True, use_cls=True)
+        lines = zip(result.boxes, result.txts, result.scores, strict=True) if getattr(result, "txts", None) else ()
+        return [(corners, *either_way_up(pixels, corners, text, confidence)) for corners, text, confidence in lines]
+
+    def either_way_up(pixels: NDArray[np.uint8], corners: Any, text: str, confidence: float) -> tuple[str, float]:
+        line = get_rotate_crop_image(pixels, np.asarray(corners, np.float32))
+        for turn in (0, 2):
+            if confidence < SURE_CONFIDENCE and line.shape[1] > LONG_LINE * line.shape[0]:
+                again: Any = reader(np.ascontiguousarray(np.rot90(line, turn)), use_det=False, use_cls=False)
+                if getattr(again, "txts", None) and again.scores[0] > confidence:
+                    text, confidence = again.txts[0], again.scores[0]
+        return text, confidence
 
     return read
 

@@ -117,7 +117,7 @@ def _is_wall(block: Block, style: Style, margins: list[Box]) -> bool:
     if flush and worded and style.is_body(line):
         return True
     stands_out = block.size > 0.94 * em and (is_bold(line.font) or block.size > 1.1 * em or block.text.isupper())
-    return stands_out and worded and (flush or bool(_NUMBERED_HEADING.match(block.text)))
+    return stands_out and worded and (flush or bool(_NUMBERED_HEADING.match(block.lines[0].text)))
 
 
 def _holds(drawing: Drawing, block: Block, style: Style) -> bool:
