@@ -88,7 +88,8 @@ def _mended(stacks: list[list[Line]]) -> list[list[Line]]:
     kept = []
     for stack in stacks:
         part = stack[0]
-        around = (host for box, host in hosts if len(stack) == 1 and part.box.share_in(box.padded(part.size)) == 1)
+        near = (each for each in hosts if each[0].y0 - part.size <= part.box.y1 <= each[0].y1 + part.size)
+        around = (host for box, host in near if len(stack) == 1 and part.box.share_in(box.padded(part.size)) == 1)
         places = ((host, index) for host in around for index, line in enumerate(host) if _is_part(part, line))
         if place := next(places, None):
             host, index = place

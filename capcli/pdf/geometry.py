@@ -1,4 +1,7 @@
-"""Rectangles, with y growing downwards."""
+"""Rectangles, with y growing downwards.
+
+The methods that run for every object compare by hand, which is several times as fast as `min` and `max`.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
@@ -36,7 +39,7 @@ class Box(NamedTuple):
 
     def x_overlap(self, other: "Box") -> float:
         """The width that both cover; if negative, the gap between them."""
-        return min(self.x1, other.x1) - max(self.x0, other.x0)
+        return (other.x1 if other.x1 < self.x1 else self.x1) - (other.x0 if other.x0 > self.x0 else self.x0)
 
     def y_overlap(self, other: "Box") -> float:
         """The height that both cover; if negative, the gap between them."""
@@ -48,8 +51,11 @@ class Box(NamedTuple):
 
     def clipped(self, other: "Box") -> "Box | None":
         """The part inside `other`, if there is one."""
-        box = Box(max(self.x0, other.x0), max(self.y0, other.y0), min(self.x1, other.x1), min(self.y1, other.y1))
-        return box if box.x0 <= box.x1 and box.y0 <= box.y1 else None
+        x0, y0, x1, y1 = self
+        left, top, right, bottom = other
+        x0, y0 = left if left > x0 else x0, top if top > y0 else y0
+        x1, y1 = right if right < x1 else x1, bottom if bottom < y1 else y1
+        return Box(x0, y0, x1, y1) if x0 <= x1 and y0 <= y1 else None
 
     def share_in(self, other: "Box") -> float:
         """How much of this box lies inside `other`, from 0 to 1."""
@@ -59,7 +65,10 @@ class Box(NamedTuple):
         return common.area / self.area if self.area else 1.0
 
     def joined(self, other: "Box") -> "Box":
-        return Box(min(self.x0, other.x0), min(self.y0, other.y0), max(self.x1, other.x1), max(self.y1, other.y1))
+        x0, y0, x1, y1 = self
+        left, top, right, bottom = other
+        x0, y0 = left if left < x0 else x0, top if top < y0 else y0
+        return Box(x0, y0, right if right > x1 else x1, bottom if bottom > y1 else y1)
 
     def padded(self, margin: float) -> "Box":
         return Box(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
@@ -72,6 +81,8 @@ class Box(NamedTuple):
 
     def turned(self, quarters: int) -> "Box":
         """Turned clockwise about the origin."""
+        if not quarters:
+            return self
         x0, y0, x1, y1 = self
         for _ in range(quarters % 4):
             x0, y0, x1, y1 = -y1, x0, -y0, x1

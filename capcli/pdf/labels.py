@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 _FIGURE_WORDS = (
@@ -71,6 +72,7 @@ class Label(NamedTuple):
     rest: str
 
 
+@lru_cache(maxsize=4096)  # every layout step asks about the same lines
 def parse_label(text: str) -> Label | None:
     """The label that `text` starts with, if any."""
     match = _LABEL.match(text) or _LABEL_NUMBER_FIRST.match(text)

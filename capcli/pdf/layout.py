@@ -29,6 +29,8 @@ class Line(NamedTuple):
     """The clockwise quarter turns that make it upright."""
 
     def turned(self, quarters: int) -> "Line":
+        if not quarters:
+            return self
         return self._replace(box=self.box.turned(quarters), turn=(self.turn - quarters) % 4)
 
 

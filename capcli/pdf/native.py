@@ -7,7 +7,7 @@ import ctypes
 from collections.abc import Callable
 from ctypes import c_double, c_int, c_ulong, c_void_p
 from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pypdfium2.raw as raw
@@ -21,6 +21,17 @@ def address(pointer: Any) -> int:
 
 def _bind(name: str, result: Any, *arguments: Any) -> Callable[..., Any]:
     return ctypes.PYFUNCTYPE(result, *arguments)(address(getattr(raw, name)))
+
+
+def _bind_unchecked(name: str, result: Any) -> Callable[..., Any]:
+    """Twice as fast as `_bind`, but a plain number goes as an int: pass each address as a `reference`."""
+    function: Any = _bind(name, result)
+    function.argtypes = None
+    return cast(Callable[..., Any], function)
+
+
+def reference(at: int) -> object:
+    return ctypes.byref(ctypes.c_char.from_address(at))
 
 
 _P = c_void_p
@@ -46,8 +57,8 @@ segment_type = _bind("FPDFPathSegment_GetType", c_int, _P)
 text_mode = _bind("FPDFTextObj_GetTextRenderMode", c_int, _P)
 text_font = _bind("FPDFTextObj_GetFont", _P, _P)
 font_name = _bind("FPDFFont_GetBaseFontName", ctypes.c_size_t, _P, _P, ctypes.c_size_t)
-char_code = _bind("FPDFText_GetUnicode", ctypes.c_uint, _P, c_int)
-char_object = _bind("FPDFText_GetTextObject", _P, _P, c_int)
+char_code = _bind_unchecked("FPDFText_GetUnicode", ctypes.c_uint)
+char_object = _bind_unchecked("FPDFText_GetTextObject", _P)
 char_box = _bind("FPDFText_GetCharBox", c_int, _P, c_int, _P, _P, _P, _P)
 char_origin = _bind("FPDFText_GetCharOrigin", c_int, _P, c_int, _P, _P)
 char_matrix = _bind("FPDFText_GetMatrix", c_int, _P, c_int, _P)

@@ -3,7 +3,7 @@
 import ctypes
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from itertools import repeat
 from typing import NamedTuple
 
@@ -70,6 +70,9 @@ def _continues(main: Line, right: float, line: Line) -> bool:
 
 def _span(runs: list[_Run]) -> Line:
     """Join runs, whose boxes are each in their own upright frame, into a span in the page's frame."""
+    if len(runs) == 1:
+        only = runs[0].line
+        return Line(clean(only.text), only.box.turned(-only.turn), *only[2:])
     main = _commonest([line for line, _ in runs])
     # In a formula, the scripts may outnumber the letters that they hang on.
     larger = (line for line, _ in runs if 1.15 * main.size < line.size < SCRIPT_RATIO * main.size)
@@ -82,7 +85,7 @@ def _span(runs: list[_Run]) -> Line:
 
 def _commonest(lines: list[Line]) -> Line:
     """The first run in the font and size that most of the letters have."""
-    weights: Counter[tuple[str, float]] = Counter()
+    weights: defaultdict[tuple[str, float], int] = defaultdict(int)
     for line in lines:
         weights[line.font, line.size] += len(line.text)
     return max(lines, key=lambda line: weights[line.font, line.size])
@@ -101,14 +104,15 @@ def clean(text: str) -> str:
 
 
 def _runs(page: int, count: int, graphics: Graphics) -> tuple[list[_Run], int]:
-    codes = np.fromiter(map(native.char_code, repeat(page), range(count)), np.uint32, max(count, 0))
+    handle = native.reference(page)
+    codes = np.fromiter(map(native.char_code, repeat(handle), range(count)), np.uint32, max(count, 0))
     codes[codes > 0x10FFFF] = 0
     inked = np.flatnonzero(~np.isin(codes, (9, 10, 13, 32, 0xA0)))
     if not len(inked):
         return [], 0
     indices = inked.tolist()
     text = codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
-    owners = np.array([owner or 0 for owner in map(native.char_object, repeat(page), indices)], np.uint64)
+    owners = np.array([owner or 0 for owner in map(native.char_object, repeat(handle), indices)], np.uint64)
     left, right, bottom, top = native.per_character(native.char_box, page, indices, 4).T
     boxes = np.stack([left, -top, right, -bottom], axis=1)
 
