@@ -16,10 +16,13 @@ MAX_EMPTY_TOKENS = 8
 
 
 class CaptionChooser:
-    """A quality-aware model's level comes first: the one given, or the likeliest of the six."""
+    """A quality-aware model's level comes first: the one given, or the likeliest of the six.
 
-    def __init__(self, layout: Layout, quality: str | None) -> None:
-        self._layout = layout
+    The answer does not end within its first `min_tokens`.
+    """
+
+    def __init__(self, layout: Layout, quality: str | None, min_tokens: int = 0) -> None:
+        self._layout, self._min_tokens = layout, min_tokens
         levels = LEVELS if quality == PREDICTED else [quality] if quality else []
         self._openings = {int(level): quality_tokens(int(level), layout) for level in levels}
         self.opening_length = max(map(len, self._openings.values()), default=0)
@@ -30,7 +33,8 @@ class CaptionChooser:
             return max(allowed, key=lambda token: float(logits[token]))
         caption = written[self.opening_length :]
         banned = _continuations(caption, caption[-(LOOP_TOKENS - 1) :]) if len(caption) >= LOOP_TOKENS else []
-        if len(caption) < MAX_EMPTY_TOKENS and not WORD.search(self._layout.decode(caption)):
+        is_empty = len(caption) < MAX_EMPTY_TOKENS and not WORD.search(self._layout.decode(caption))
+        if is_empty or len(written) < self._min_tokens:
             banned.append(self._layout.end_token)
         elif "\n" in self._layout.decode(caption[-1:]):
             # A caption is one paragraph. What follows a line break is commentary, or more of the prompt.

@@ -16,11 +16,11 @@ CAPTION_START = "Caption:"
 QUALITY_START = "Quality:"
 RATING_INSTRUCTION = "Rate how well this caption serves a reader, from 1 (no help) to 6 (complete)."
 # Asked for a caption, an untrained model tends to repeat the prompt. Asked this, it describes the figure.
-QUESTION = "In one or two sentences, what does this new figure show?"
+QUESTION = "In one or two sentences, what does this figure show?"
 ANSWER_START = "The figure shows"
 PROFILE_HEADING = "Another figure by the same authors:"
 CAPTIONS_HEADING = "Captions of the paper's other figures:"
-TARGET_HEADING = "A new figure:"
+TARGET_HEADING = "The figure to describe:"
 
 # Below this budget, a profile figure brings only its caption: the rest would crowd out the target's own text.
 MIN_TOKENS_FOR_WHOLE_PROFILES = 1024

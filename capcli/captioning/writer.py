@@ -1,7 +1,7 @@
 """Write captions for groups of figures, in batches that run across the groups."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from capcli.captioning.choice import CaptionChooser
@@ -27,10 +27,16 @@ class Target:
 
 
 @dataclass
+class _Job:
+    figure: Figure
+    prompt: Prompt
+    written: Sequence[int] = ()
+
+
+@dataclass
 class _Group(Generic[Key]):
     key: Key
-    jobs: dict[Request, tuple[Figure, Prompt]]
-    captions: dict[Request, Caption] = field(default_factory=dict)
+    jobs: list[_Job]
 
 
 @dataclass(frozen=True)
@@ -73,33 +79,62 @@ class Writer:
         The next group is asked for only when the batch has room, so `groups` may be endless and lazy.
         """
         engine = self.new_engine()
-        owners: dict[Request, _Group[Key]] = {}
+        owners: dict[Request, tuple[_Group[Key], _Job]] = {}
         for key, targets in groups:
-            prompts = [(target.figure, self.prompt(target)) for target in targets]
-            group = _Group(key, {self.request(prompt): (figure, prompt) for figure, prompt in prompts})
+            group = _Group(key, [_Job(target.figure, self.prompt(target)) for target in targets])
             if not group.jobs:
                 yield key, []
-            owners |= dict.fromkeys(group.jobs, group)
-            engine.add(list(group.jobs))
+            self._start(group, group.jobs, engine, owners)
             while engine.full:
                 yield from self._step(engine, owners)
         while engine.busy:
             yield from self._step(engine, owners)
 
-    def _step(self, engine: Engine, owners: dict[Request, _Group[Key]]) -> Iterator[tuple[Key, list[Caption]]]:
+    def _start(
+        self, group: _Group[Key], jobs: list[_Job], engine: Engine, owners: dict[Request, tuple[_Group[Key], _Job]]
+    ) -> None:
+        """A job that was written before goes on past its former end."""
+        requests = []
+        for job in jobs:
+            choose = CaptionChooser(self.model.layout, self._options.quality, min_tokens=len(job.written))
+            requests.append(replace(self.request(job.prompt), choose=choose))
+            owners[requests[-1]], job.written = (group, job), ()
+        engine.add(requests)
+
+    def _step(
+        self, engine: Engine, owners: dict[Request, tuple[_Group[Key], _Job]]
+    ) -> Iterator[tuple[Key, list[Caption]]]:
         for row in engine.step():
-            group = owners.pop(row.request)
-            figure, prompt = group.jobs[row.request]
-            group.captions[row.request] = Caption(
-                **vars(figure),
-                caption=self._text(row.written),
-                profile=prompt.profile,
-                quality=self._choose.level(row.written),
-                model=self.model.name,
-                runtime=self.model.runtime,
-            )
-            if len(group.captions) == len(group.jobs):
-                yield group.key, [group.captions[request] for request in group.jobs]
+            group, job = owners.pop(row.request)
+            job.written = row.written
+            if not all(each.written for each in group.jobs):
+                continue
+            if repeats := self._repeats(group.jobs):
+                self._start(group, repeats, engine, owners)
+            else:
+                yield group.key, [self._caption(each) for each in group.jobs]
+
+    def _repeats(self, jobs: list[_Job]) -> list[_Job]:
+        """The jobs that have an earlier figure's caption, and room to say more.
+
+        An untrained model gives one sentence to all the figures that a paper cites together. A trained one has
+        learned where to stop, and is left alone.
+        """
+        if self._options.trained:
+            return []
+        firsts: dict[str, _Job] = {}
+        repeats = [job for job in jobs if firsts.setdefault(self._text(job.written), job) is not job]
+        return [job for job in repeats if len(job.written) < self._max_tokens]
+
+    def _caption(self, job: _Job) -> Caption:
+        return Caption(
+            **vars(job.figure),
+            caption=self._text(job.written),
+            profile=job.prompt.profile,
+            quality=self._choose.level(job.written),
+            model=self.model.name,
+            runtime=self.model.runtime,
+        )
 
     def _text(self, written: Sequence[int]) -> str:
         text = one_line(self.model.layout.decode(written[self._choose.opening_length :]))

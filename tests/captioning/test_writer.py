@@ -1,0 +1,63 @@
+"""The writer, on a model that has the same answer to every prompt."""
+
+import numpy as np
+import pytest
+
+from capcli.captioning.options import PromptOptions
+from capcli.captioning.writer import LoadedModel, Target, Writer
+from capcli.models.families import load_layout
+from capcli.records import Figure
+
+ANSWER = " the error. It falls. It ends low."
+
+
+class Reciter:
+    """Would stop after each sentence of `ANSWER`, and goes on with it if it may not."""
+
+    def __init__(self, layout):
+        self.layout, self.tokens = layout, layout.encode_text(ANSWER)
+
+    def allocate(self, slots, capacity):
+        self.places = [0] * slots
+
+    def embed(self, tokens):
+        return np.zeros((len(tokens), 1), np.float32)
+
+    def decode(self, embeddings, positions, first_slot):
+        logits = np.zeros((len(embeddings), max(*self.tokens, self.layout.end_token) + 1), np.float32)
+        for slot, row in enumerate(logits, first_slot):
+            place = self.places[slot] = 0 if embeddings.shape[1] > 1 else self.places[slot] + 1
+            row[self.tokens[place % len(self.tokens)]] = 1
+            row[self.layout.end_token] = 2 * self.layout.decode(self.tokens[:place]).endswith(".")
+        return logits
+
+    def move(self, source, target, length):
+        self.places[target] = self.places[source]
+
+
+def captions(model_folder, papers, batch_size=2, **options):
+    layout = load_layout(model_folder)
+    model = LoadedModel("reciter", "none", layout, Reciter(layout), batch_size)
+    groups = [
+        (paper, [Target(Figure(id=f"{paper}-{place}", document=paper, source=paper)) for place in range(figures)])
+        for paper, figures in papers.items()
+    ]
+    written = Writer(model, PromptOptions(**options)).write(groups)
+    return {paper: [each.caption for each in records] for paper, records in written}
+
+
+@pytest.mark.parametrize("batch_size", [1, 2, 8])
+def test_figures_of_one_paper_get_captions_that_differ(tiny_model, batch_size):
+    assert captions(tiny_model, {"a": 3, "b": 1}, batch_size, trained=False) == {
+        "a": ["The error.", "The error. It falls.", "The error. It falls. It ends low."],
+        "b": ["The error."],
+    }
+
+
+def test_the_token_limit_ends_the_search_for_another_caption(tiny_model):
+    limit = len(load_layout(tiny_model).encode_text(" the error.")) + 1
+    assert captions(tiny_model, {"a": 2}, trained=False, max_tokens=limit) == {"a": ["The error."] * 2}
+
+
+def test_a_trained_model_stops_where_it_wants(tiny_model):
+    assert captions(tiny_model, {"a": 2}, trained=True) == {"a": ["the error."] * 2}
