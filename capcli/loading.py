@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # On a CPU, rows past eight add to the KV cache's memory and little to the speed.
 BATCH_SIZES = {Device.CPU: 8, Device.CUDA: 32}
+# Fewer papers than this cannot keep two batches full. A third lane would add half a gigabyte more.
+MIN_PAPERS_FOR_TWO_LANES = 4
 
 logger = logging.getLogger("capcli")
 
@@ -34,15 +36,21 @@ class ModelPlan:
     precision: Precision
     threads: int | None
     batch_size: int
+    lanes: int = 1
+
+    def for_papers(self, count: int) -> "ModelPlan":
+        """With the CPU's threads split between two batches, where there is work for both."""
+        can_split = (self.runtime, self.device) == (Runtime.ONNX, Device.CPU) and self._threads() % 2 == 0
+        return replace(self, lanes=2 if can_split and count >= MIN_PAPERS_FOR_TWO_LANES else 1)
 
     def prompt_options(self, asked: PromptOptions) -> PromptOptions:
         return asked.for_model(self.card, self.source.name)
 
-    def load(self, threads: int | None = None) -> "LoadedModel":
+    def load(self) -> "LoadedModel":
         from capcli.captioning.writer import LoadedModel
         from capcli.runtime.backend import Backend
 
-        threads = threads or self.threads or available_cores()
+        threads = self._threads() // self.lanes
         backend: Backend
         if self.runtime is Runtime.ONNX:
             from capcli.runtime.onnx_backend import OnnxBackend
@@ -57,7 +65,10 @@ class ModelPlan:
             folder = self.source.folder()
             layout = load_layout(folder)
             backend = TorchBackend(folder, layout.shape, self.device, threads, self.precision)
-        return LoadedModel(self.source.name, self.runtime.value, layout, backend, self.batch_size)
+        return LoadedModel(self.source.name, self.runtime.value, layout, backend, self.batch_size, self.lanes)
+
+    def _threads(self) -> int:
+        return self.threads or available_cores()
 
 
 def plan_model(name: str, options: RunOptions, *, remote: bool = False) -> ModelPlan:

@@ -1,6 +1,7 @@
 """Write captions for groups of figures, in batches that run across the groups."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -14,6 +15,7 @@ from capcli.pdf.labels import strip_label
 from capcli.records import Caption, Figure
 from capcli.runtime.backend import Backend
 from capcli.runtime.engine import Engine, Request
+from capcli.runtime.lanes import Lanes
 
 Key = TypeVar("Key")
 
@@ -39,6 +41,9 @@ class _Group(Generic[Key]):
     jobs: list[_Job]
 
 
+_Owners = dict[Request, tuple[_Group[Key], _Job]]
+
+
 @dataclass(frozen=True)
 class LoadedModel:
     name: str
@@ -46,6 +51,8 @@ class LoadedModel:
     layout: Layout
     backend: Backend
     batch_size: int
+    lanes: int = 1
+    """How many batches run side by side."""
 
 
 class Writer:
@@ -64,7 +71,8 @@ class Writer:
             )
 
     def new_engine(self) -> Engine:
-        return Engine(self.model.backend, self.model.layout, self.model.batch_size, self._capacity)
+        # The copy shares the weights, and gets a KV cache of its own.
+        return Engine(copy(self.model.backend), self.model.layout, self.model.batch_size, self._capacity)
 
     def prompt(self, target: Target) -> Prompt:
         profiles = target.profiles[: self._options.profiles]
@@ -78,8 +86,9 @@ class Writer:
 
         The next group is asked for only when the batch has room, so `groups` may be endless and lazy.
         """
-        engine = self.new_engine()
-        owners: dict[Request, tuple[_Group[Key], _Job]] = {}
+        engines = [self.new_engine() for _ in range(self.model.lanes)]
+        engine = Lanes(engines, self.model.batch_size) if len(engines) > 1 else engines[0]
+        owners: _Owners[Key] = {}
         for key, targets in groups:
             group = _Group(key, [_Job(target.figure, self.prompt(target)) for target in targets])
             if not group.jobs:
@@ -90,9 +99,7 @@ class Writer:
         while engine.busy:
             yield from self._step(engine, owners)
 
-    def _start(
-        self, group: _Group[Key], jobs: list[_Job], engine: Engine, owners: dict[Request, tuple[_Group[Key], _Job]]
-    ) -> None:
+    def _start(self, group: _Group[Key], jobs: list[_Job], engine: Engine | Lanes, owners: _Owners[Key]) -> None:
         """A job that was written before goes on past its former end."""
         requests = []
         for job in jobs:
@@ -101,9 +108,7 @@ class Writer:
             owners[requests[-1]], job.written = (group, job), ()
         engine.add(requests)
 
-    def _step(
-        self, engine: Engine, owners: dict[Request, tuple[_Group[Key], _Job]]
-    ) -> Iterator[tuple[Key, list[Caption]]]:
+    def _step(self, engine: Engine | Lanes, owners: _Owners[Key]) -> Iterator[tuple[Key, list[Caption]]]:
         for row in engine.step():
             group, job = owners.pop(row.request)
             job.written = row.written

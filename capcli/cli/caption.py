@@ -68,7 +68,8 @@ def caption(
 
     def steps(pending: Sequence[Source]) -> Generator[Paper]:
         style = read_style(style_sources, reading, limits)
-        return run(pending, reading, limits, Captioning(plan.load, options, plan.device is Device.CUDA, style))
+        load = plan.load if ray else plan.for_papers(len(pending)).load
+        return run(pending, reading, limits, Captioning(load, options, plan.device is Device.CUDA, style))
 
     settings = reading_settings("caption", reading) | _caption_settings(plan, options, style_sources)
     run_and_report(RunPlan(sources, settings, out, overwrite), steps, output)

@@ -158,8 +158,8 @@ def test_captions_do_not_depend_on_workers_or_batches(tiny_model, tmp_path):
     for seed in range(7):
         make_paper(tmp_path / f"{seed}.pdf", seed, figures=1 + seed % 3)
     command = ["caption", tmp_path, "--model", tiny_model, "--max-tokens", 10, "--format", "jsonl"]
-    alone = run_cli(*command, "--workers", 1, "--batch-size", 1)
+    alone = run_cli(*command, "--workers", 1, "--batch-size", 1, "--threads", 1)
     assert len({record["caption"] for record in alone.records}) > 7
-    assert run_cli(*command, "--workers", 3, "--batch-size", 5).records == alone.records
+    assert run_cli(*command, "--workers", 3, "--batch-size", 5, "--threads", 2).records == alone.records
     assert "1/7 documents" in alone.err
     assert "\x1b" not in alone.err

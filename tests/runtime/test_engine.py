@@ -4,6 +4,7 @@ import io
 import json
 import random
 import shutil
+from copy import copy
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from capcli.captioning.prompt import build_prompt
 from capcli.loading import plan_model
 from capcli.models.source import find_model
 from capcli.runtime.engine import Engine, Request, forced_logits
+from capcli.runtime.lanes import Lanes
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 from tests import tiny_models
 from tests.helpers import REAL_MODEL, make_png
@@ -80,6 +82,18 @@ def test_real_weights_give_the_tokens_of_transformers(example_pdf):
         ]
         wanted = wanted or reference_tokens(folder, requests)
         assert generate(model, requests, batch_size=2) == wanted
+
+
+def test_two_lanes_give_the_tokens_of_one(tiny_model):
+    model = load(tiny_model, Runtime.ONNX, Precision.INT8)
+    requests = varied_requests(model.layout, 12)
+    engines = [Engine(copy(model.backend), model.layout, 3, CAPACITY) for _ in range(2)]
+    lanes, written = Lanes(engines, 3), {}
+    lanes.add(requests)
+    while lanes.busy:
+        written |= {row.request: row.written for row in lanes.step()}
+    assert [written[each] for each in requests] == generate(model, requests, batch_size=1)
+    assert all(engine.seconds["decode"] for engine in engines)
 
 
 def test_int8_tokens_do_not_depend_on_batch_mates(tiny_model):

@@ -60,7 +60,7 @@ def test_a_quality_aware_model_predicts_a_level_or_takes_one(tiny, data, unseen,
 def test_an_evaluator_rates_one_caption_by_its_image(tiny, tmp_path, unseen):
     data = write_dataset(tmp_path / "data", {"train": squares([0, 2, 4, 6], original_caption="A square.")}).folder
     assert train("evaluator", data, tmp_path / "out", **tiny["evaluator"]).code == 0
-    model = plan_model(str(tmp_path / "out"), RunOptions(Runtime.TORCH)).load(threads=1)
+    model = plan_model(str(tmp_path / "out"), RunOptions(Runtime.TORCH, threads=1)).load()
     for figure, level in zip(squares([5]), LEVELS.values(), strict=True):
         prompt = build_rating_prompt(figure, "A square.", model.layout, 512)
         answer = level_tokens(level, model.layout)

@@ -101,7 +101,7 @@ def test_a_checkpoint_gives_the_logits_of_the_model_that_was_trained(name, base,
     states = learner.states(batch["tokens"], batch["positions"], learner.encode(batch["pixels"]))
     trained = learner.logits(states[batch["labels"] != NO_LABEL])
 
-    model = plan_model(str(tmp_path), RunOptions(Runtime.TORCH, precision=Precision.FP32)).load(threads=1)
+    model = plan_model(str(tmp_path), RunOptions(Runtime.TORCH, precision=Precision.FP32, threads=1)).load()
     images = [[crop.read_bytes() for crop in each.crops] for each in samples]
     rows = zip(samples, images, strict=True)
     run = np.concatenate(
@@ -118,7 +118,7 @@ def test_a_capnet_writes_the_same_alone_and_in_a_batch(tiny, tmp_path):
     for weight in learner.parameters():
         weight += 0.3 * torch.randn_like(weight)
     learner.save(tmp_path)
-    model = plan_model(str(tmp_path), RunOptions()).load(threads=1)
+    model = plan_model(str(tmp_path), RunOptions(threads=1)).load()
     pngs = [make_png(seed=seed) for seed in range(5)]
     requests = [Request(model.layout.encode_prompt([png]), [png], 3 + 4 * row) for row, png in enumerate(pngs)]
     alone, together = (Engine(model.backend, model.layout, rows, 64).generate(requests) for rows in (1, 3))
