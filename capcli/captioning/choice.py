@@ -41,7 +41,14 @@ class CaptionChooser:
             return self._layout.end_token
         allowed_logits = logits.copy()
         allowed_logits[banned] = -np.inf
-        return int(allowed_logits.argmax())
+        best = int(allowed_logits.argmax())
+        if self._layout.follows_instructions or self._is_readable(best):
+            return best
+        # To a model with a word list, "unknown" is often the likeliest word, and would leave a hole in the sentence.
+        return next(filter(self._is_readable, map(int, np.argsort(-allowed_logits))), self._layout.end_token)
+
+    def _is_readable(self, token: int) -> bool:
+        return token == self._layout.end_token or bool(self._layout.decode([token]))
 
     def level(self, written: Sequence[int]) -> int | None:
         return next((level for level, tokens in self._openings.items() if _starts_with(written, tokens)), None)

@@ -8,7 +8,9 @@ import torch
 import transformers
 from PIL import Image
 
+from capcli.captioning.choice import CaptionChooser
 from capcli.loading import plan_model
+from capcli.models.families import load_layout
 from capcli.runtime.engine import Engine, Request, forced_logits
 from capcli.runtime.options import Precision, RunOptions, Runtime
 from capcli_training.data.dataset import write_dataset
@@ -111,6 +113,15 @@ def test_a_checkpoint_gives_the_logits_of_the_model_that_was_trained(name, base,
     answers = torch.tensor([token for each in samples for token in each.answer])
     loss = torch.nn.functional.cross_entropy(torch.from_numpy(run), answers)
     assert learner(**batch)["loss"].item() == pytest.approx(loss.item(), abs=1e-4)
+
+
+def test_the_baseline_takes_its_best_known_word_over_the_unknown_one(tiny, tmp_path):
+    learner_for("capnet-baseline", **tiny["capnet-baseline"]).save(tmp_path)
+    layout = load_layout(tmp_path)
+    unknown, square = layout.encode_text("zebra square")
+    logits = np.zeros(layout.image_token, np.float32)
+    logits[[unknown, square]] = 2, 1
+    assert layout.decode([CaptionChooser(layout, None)(logits, [])]) == "square"
 
 
 def test_a_capnet_writes_the_same_alone_and_in_a_batch(tiny, tmp_path):
