@@ -31,6 +31,7 @@ def without_gradients():
 
 
 def learner_for(name, **keys):
+    torch.manual_seed(0)
     recipe = read_recipe(name, [f"{key}={value}" for key, value in keys.items()])
     return build_learner(recipe, find_sources(recipe), squares([0]), torch.device("cpu"), bf16=False).eval()
 
