@@ -15,7 +15,6 @@ from capcli.captioning.options import PromptOptions
 from capcli.captioning.prompt import Prompt
 from capcli.captioning.writer import Target, Writer
 from capcli.loading import ModelPlan
-from capcli.runtime.cores import available_cores
 
 DTYPES = ("float32", "bfloat16")
 # The two sides take turns, so that a machine that slows down for a while slows both.
@@ -61,7 +60,7 @@ def compare(
     plan: ModelPlan, options: PromptOptions, targets: Sequence[Target], tell: Callable[[str], None]
 ) -> Comparison:
     """Each system has a process of its own, so that its peak memory is its own. Loading is not timed."""
-    threads = plan.threads or available_cores()
+    threads = plan.thread_count()
     plan = replace(plan, threads=threads)
     ours, theirs = Timing(""), Timing("")
     jobs: list[Job] = []

@@ -40,7 +40,7 @@ class ModelPlan:
 
     def for_papers(self, count: int) -> "ModelPlan":
         """With the CPU's threads split between two batches, where there is work for both."""
-        can_split = (self.runtime, self.device) == (Runtime.ONNX, Device.CPU) and self._threads() % 2 == 0
+        can_split = (self.runtime, self.device) == (Runtime.ONNX, Device.CPU) and self.thread_count() % 2 == 0
         return replace(self, lanes=2 if can_split and count >= MIN_PAPERS_FOR_TWO_LANES else 1)
 
     def prompt_options(self, asked: PromptOptions) -> PromptOptions:
@@ -50,7 +50,7 @@ class ModelPlan:
         from capcli.captioning.writer import LoadedModel
         from capcli.runtime.backend import Backend
 
-        threads = self._threads() // self.lanes
+        threads = self.thread_count() // self.lanes
         backend: Backend
         if self.runtime is Runtime.ONNX:
             from capcli.runtime.onnx_backend import OnnxBackend
@@ -67,7 +67,7 @@ class ModelPlan:
             backend = TorchBackend(folder, layout.shape, self.device, threads, self.precision)
         return LoadedModel(self.source.name, self.runtime.value, layout, backend, self.batch_size, self.lanes)
 
-    def _threads(self) -> int:
+    def thread_count(self) -> int:
         return self.threads or available_cores()
 
 

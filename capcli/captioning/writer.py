@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from capcli.captioning.choice import CaptionChooser
@@ -78,8 +78,9 @@ class Writer:
         profiles = target.profiles[: self._options.profiles]
         return build_prompt(target.figure, profiles, self.model.layout, self._options)
 
-    def request(self, prompt: Prompt) -> Request:
-        return Request(prompt.tokens, prompt.images, self._max_tokens, self._choose)
+    def request(self, prompt: Prompt, min_tokens: int = 0) -> Request:
+        choose = CaptionChooser(self.model.layout, self._options.quality, min_tokens)
+        return Request(prompt.tokens, prompt.images, self._max_tokens, choose)
 
     def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Caption]]]:
         """Each group's captions, in its own order, as soon as they are all written.
@@ -103,8 +104,7 @@ class Writer:
         """A job that was written before goes on past its former end."""
         requests = []
         for job in jobs:
-            choose = CaptionChooser(self.model.layout, self._options.quality, min_tokens=len(job.written))
-            requests.append(replace(self.request(job.prompt), choose=choose))
+            requests.append(self.request(job.prompt, min_tokens=len(job.written)))
             owners[requests[-1]], job.written = (group, job), ()
         engine.add(requests)
 
