@@ -1,4 +1,4 @@
-"""A real Ray cluster of two nodes, on loopback."""
+"""A real Ray cluster of a head and two working nodes, on loopback."""
 
 import os
 import secrets
@@ -26,10 +26,11 @@ import sys
 from ray.cluster_utils import Cluster
 
 cluster = Cluster()
-node = {"num_cpus": 1, "object_store_memory": 200 * 2**20, "node_ip_address": "127.0.0.1"}
-cluster.add_node(include_dashboard=False, **node)
-worker = cluster.add_node(**node)
-print(cluster.address, worker.all_processes["raylet"][0].process.pid, flush=True)
+node = {"object_store_memory": 200 * 2**20, "node_ip_address": "127.0.0.1"}
+# The head does no work: wherever Ray puts the first model, that node can be killed.
+cluster.add_node(num_cpus=0, include_dashboard=False, **node)
+workers = [cluster.add_node(num_cpus=1, **node) for _ in range(2)]
+print(cluster.address, *(worker.all_processes["raylet"][0].process.pid for worker in workers), flush=True)
 sys.stdin.read()
 cluster.shutdown()
 """
@@ -54,8 +55,8 @@ def two_nodes(environment):
     (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", CLUSTER], env=environment | {"HOME": str(home)}, **pipes) as cluster:
-        address, worker = cluster.stdout.readline().split()
-        yield address, psutil.Process(int(worker))
+        address, *workers = cluster.stdout.readline().split()
+        yield address, [psutil.Process(int(worker)) for worker in workers]
 
 
 def has_a_model(node):
@@ -79,13 +80,14 @@ def test_a_cluster_that_loses_a_node_gives_the_records_of_a_local_run(tiny_model
     local, out = tmp_path / "local", tmp_path / "ray"
     run_cli(*command, local)
     environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
-    with two_nodes(environment) as (address, worker):
+    with two_nodes(environment) as (address, workers):
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen([*CAPCLI, *command, out, "--ray", address], env=environment, **pipes) as run:
             deadline = time.monotonic() + 300
-            while not (list(out.glob("figures/*.png")) and has_a_model(worker)):
+            while not list(out.glob("figures/*.png")):
                 assert run.poll() is None and time.monotonic() < deadline
-                time.sleep(0.1)
+                time.sleep(0.02)
+            worker = next(filter(has_a_model, workers))
             for victim in (worker, *worker.children(recursive=True)):
                 with suppress(psutil.NoSuchProcess):
                     victim.kill()
