@@ -8,7 +8,7 @@ import numpy as np
 import pikepdf
 import typer
 
-from benchmarks.measuring import run_capcli
+from capcli.benchmark.process import run_capcli
 from capcli.pdf.document import PdfDocument
 from capcli.pdf.labels import parse_label
 from capcli.pdf.options import OcrEngine, ReadOptions

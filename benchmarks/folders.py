@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.measuring import run_capcli
+from capcli.benchmark.process import run_capcli
 from capcli.runtime.cores import available_cores
 from tests.helpers import make_paper, read_jsonl
 from tests.tiny_models import save_smolvlm

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
 from enum import StrEnum
-from functools import cache
 from typing import Literal, TypeVar
 
 from capcli.batch.inputs import Source, find_sources
@@ -15,7 +14,7 @@ from capcli.batch.selection import Selection
 from capcli.batch.steps import Captioning, read_style, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.errors import InputError, UsageError
-from capcli.loading import plan_model
+from capcli.loading import loading_once, plan_model
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.records import Caption, Figure
@@ -57,7 +56,7 @@ class Captioner:
         *,
         runtime: Literal["auto", "onnx", "tensorrt", "torch"] = "auto",
         device: Literal["auto", "cpu", "cuda"] = "auto",
-        precision: Literal["auto", "fp32", "bf16", "int8"] = "auto",
+        precision: Literal["auto", "fp32", "fp16", "bf16", "int8", "int4"] = "auto",
         threads: int | None = None,
         batch_size: int | None = None,
         inputs: str | None = None,
@@ -69,7 +68,7 @@ class Captioner:
         asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, None if quality is None else str(quality))
         choices = _choose(Runtime, runtime), _choose(Device, device), _choose(Precision, precision)
         plan = plan_model(os.fspath(model), RunOptions(*choices, threads, batch_size))
-        self._captioning = Captioning(cache(plan.load), plan.prompt_options(asked), plan.device is Device.CUDA)
+        self._captioning = Captioning(loading_once(plan), plan.prompt_options(asked), plan.device is Device.CUDA)
         self._one_at_a_time = threading.Lock()
 
     def caption(

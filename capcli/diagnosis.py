@@ -26,6 +26,8 @@ PACKAGES = [
     ("transformers", "training, and the baseline of `bench`", None),
     ("easyocr", "--ocr easyocr", "easyocr"),
     ("ray", "--ray", "ray"),
+    ("tensorrt", "TensorRT engines for this machine's GPU", "tensorrt"),
+    ("tensorrt_rtx", "TensorRT engines for RTX GPUs, built on any machine", "tensorrt-rtx"),
 ]
 
 

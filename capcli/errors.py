@@ -7,6 +7,10 @@ class CapcliError(Exception):
     exit_code = 1
 
 
+class CheckError(CapcliError):
+    """An export does not give the results of the model that it came from."""
+
+
 class UsageError(CapcliError):
     """The options contradict each other, the model or the output folder."""
 

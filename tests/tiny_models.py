@@ -96,3 +96,27 @@ def save_qwen(folder, tied=False):
             torch.nn.init.normal_(weight, std=SPREAD)
     model.save_pretrained(folder)
     return folder
+
+
+def learner_for(name, **keys):
+    import torch
+
+    from capcli_training.learners.building import build_learner, find_sources
+    from capcli_training.recipes.reading import read_recipe
+    from tests.training.parts import squares
+
+    torch.manual_seed(0)
+    recipe = read_recipe(name, [f"{key}={value}" for key, value in keys.items()])
+    return build_learner(recipe, find_sources(recipe), squares([0]), torch.device("cpu"), bf16=False).eval()
+
+
+def save_capnet(folder, recipe, **keys):
+    import torch
+
+    learner = learner_for(recipe, **keys)
+    # Cross-attention starts out silent.
+    for weight in learner.parameters():
+        weight.data += SPREAD * torch.randn_like(weight)
+    learner.save(folder)
+    learner.card.write(folder)
+    return folder

@@ -14,7 +14,7 @@ from capcli.batch.jobs import Paper, Reading, WorkerLimits
 from capcli.batch.ray_connection import connect
 from capcli.batch.steps import Captioning, caption_papers
 from capcli.errors import CapcliError, UnavailableError
-from capcli.runtime.options import Device, Precision, RunOptions
+from capcli.runtime.options import Device, RunOptions
 
 FILES_PER_TASK = 4
 # Enough figures to fill the model's batch for most of a call.
@@ -52,7 +52,7 @@ class Cluster:
             raise UnavailableError("--device cuda cannot be used: the Ray cluster has no GPU")
         device = options.device
         if device is Device.AUTO:
-            device = Device.CUDA if self._gpus and options.precision is not Precision.INT8 else Device.CPU
+            device = Device.CUDA if self._gpus and not options.precision.is_quantized else Device.CPU
         cores = [max(1, int(node["CPU"])) for node in self._nodes]
         self._threads = min(options.threads, max(cores)) if options.threads else min(MAX_ACTOR_THREADS, *cores)
         return replace(options, device=device, threads=self._threads)

@@ -12,17 +12,18 @@ from capcli.batch.pool import read_papers
 from capcli.batch.selection import Selection
 from capcli.captioning.options import PromptOptions
 from capcli.captioning.profiles import similar_profiles
-from capcli.errors import UsageError
+from capcli.errors import InputError, UsageError
 from capcli.pdf.labels import is_placeholder
 from capcli.records import Figure
 
 if TYPE_CHECKING:
+    from capcli.captioning.endpoint import Endpoint
     from capcli.captioning.writer import LoadedModel, Target
 
 
 @dataclass(frozen=True)
 class Captioning:
-    load_model: Callable[[], "LoadedModel"]
+    load_model: Callable[[], "LoadedModel | Endpoint"]
     """Called only once there is a figure to caption."""
     options: PromptOptions
     on_gpu: bool = False
@@ -50,12 +51,13 @@ def caption_papers(papers: Iterable[Paper], captioning: Captioning) -> Iterator[
         if not paper.records:
             yield paper
             continue
-        from capcli.captioning.writer import Writer
-
-        writer = Writer(captioning.load_model(), captioning.options)
+        writer = captioning.load_model().writer(captioning.options)
         groups = ((each, paper_targets(each, captioning)) for each in chain([paper], papers))
         for each, captions in writer.write(groups):
-            yield replace(each, records=tuple(captions), profiles=())
+            if isinstance(captions, InputError):
+                yield replace(each, records=(), profiles=(), error=InputError(each.source.name, captions.cause))
+            else:
+                yield replace(each, records=tuple(captions), profiles=())
 
 
 def paper_targets(paper: Paper, captioning: Captioning) -> list["Target"]:

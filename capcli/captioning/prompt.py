@@ -8,7 +8,7 @@ from capcli.captioning.leaks import CaptionGuard
 from capcli.captioning.options import ALL_INPUTS, PromptOptions
 from capcli.captioning.text import one_line, sentences
 from capcli.errors import UsageError
-from capcli.models.layout import Layout, Part
+from capcli.models.layout import Layout, Part, PromptLayout
 from capcli.records import Figure
 
 INSTRUCTION = "Write the caption of this figure."
@@ -57,11 +57,11 @@ class _Section:
         return [heading, *([self.image] if self.image else []), "".join(lines) + "\n\n"]
 
 
-def prompt_budget(layout: Layout, options: PromptOptions) -> int:
+def prompt_budget(layout: PromptLayout, options: PromptOptions) -> int:
     return options.prompt_tokens or layout.prompt_tokens
 
 
-def build_prompt(target: Figure, profiles: Sequence[Figure], layout: Layout, options: PromptOptions) -> Prompt:
+def build_prompt(target: Figure, profiles: Sequence[Figure], layout: PromptLayout, options: PromptOptions) -> Prompt:
     """`profiles` come the most useful first. The prompt never has more tokens than the budget."""
     budget = prompt_budget(layout, options)
     guard = CaptionGuard(target.original_caption)
@@ -99,7 +99,7 @@ def build_prompt(target: Figure, profiles: Sequence[Figure], layout: Layout, opt
         del last_field.kept[index]
 
 
-def build_rating_prompt(figure: Figure, caption: str, layout: Layout, budget: int) -> Prompt:
+def build_rating_prompt(figure: Figure, caption: str, layout: PromptLayout, budget: int) -> Prompt:
     """Ask an evaluator about a caption. The answer is `level_tokens`."""
     fields = [_in_order("Caption", sentences(caption), 1)]
     image: list[Part] = [figure.png] if figure.png else []
@@ -109,11 +109,11 @@ def build_rating_prompt(figure: Figure, caption: str, layout: Layout, budget: in
     return Prompt(parts, tuple(layout.encode_prompt(parts, QUALITY_START)), ())
 
 
-def level_tokens(level: int, layout: Layout) -> list[int]:
+def level_tokens(level: int, layout: PromptLayout) -> list[int]:
     return layout.encode_text(f" {level}")
 
 
-def quality_tokens(level: int, layout: Layout) -> list[int]:
+def quality_tokens(level: int, layout: PromptLayout) -> list[int]:
     """What a quality-aware model writes before its caption."""
     return level_tokens(level, layout) + layout.encode_text(f"\n{CAPTION_START}")
 
@@ -134,7 +134,7 @@ def caption_from_answer(answer: str) -> str:
     return text[0].upper() + text[1:] if is_plain_word else text
 
 
-def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: Layout, budget: int) -> Prompt:
+def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: PromptLayout, budget: int) -> Prompt:
     if "F" not in inputs or target.png is None:
         raise UsageError("this model cannot write without the figure: its inputs must include F")
     parts: tuple[Part, ...] = (target.png,)
@@ -145,7 +145,7 @@ def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: Layo
     return Prompt(parts, tuple(layout.encode_prompt(parts)), ())
 
 
-def _assemble(own: _Section, examples: Sequence[_Section], layout: Layout, options: PromptOptions) -> Prompt:
+def _assemble(own: _Section, examples: Sequence[_Section], layout: PromptLayout, options: PromptOptions) -> Prompt:
     parts: list[Part] = []
     if prompt_budget(layout, options) >= MIN_TOKENS_FOR_WHOLE_PROFILES:
         parts += [part for example in reversed(examples) for part in example.parts(PROFILE_HEADING)]

@@ -1,20 +1,21 @@
 """Write captions for groups of figures, in batches that run across the groups."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from capcli.captioning.choice import CaptionChooser
-from capcli.captioning.options import PromptOptions
-from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget
+from capcli.captioning.options import LEVELS, PREDICTED, PromptOptions
+from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget, quality_tokens
 from capcli.captioning.text import one_line, sentences
 from capcli.errors import UsageError
 from capcli.models.layout import Layout
 from capcli.pdf.labels import strip_label
 from capcli.records import Caption, Figure
 from capcli.runtime.backend import Backend
-from capcli.runtime.engine import Engine, Request
+from capcli.runtime.batch import Batch, Request
+from capcli.runtime.choice import Rules
+from capcli.runtime.engine import Engine
+from capcli.runtime.host_batch import HostBatch
 from capcli.runtime.lanes import Lanes
 
 Key = TypeVar("Key")
@@ -53,6 +54,13 @@ class LoadedModel:
     batch_size: int
     lanes: int = 1
     """How many batches run side by side."""
+    batch_type: type[Batch] = HostBatch
+
+    def new_engine(self, capacity: int) -> Engine:
+        return Engine(self.batch_type(self.backend, self.layout, self.batch_size, capacity))
+
+    def writer(self, options: PromptOptions) -> "Writer":
+        return Writer(self, options)
 
 
 class Writer:
@@ -60,9 +68,12 @@ class Writer:
 
     def __init__(self, model: LoadedModel, options: PromptOptions) -> None:
         self.model, self._options = model, options
-        self._choose = CaptionChooser(model.layout, options.quality)
+        # A quality-aware model's level comes first: the one given, or the likeliest of the six.
+        levels = LEVELS if options.quality == PREDICTED else [options.quality] if options.quality else []
+        self._levels = {tuple(quality_tokens(int(level), model.layout)): int(level) for level in levels}
+        self._opening = [tuple(dict.fromkeys(place)) for place in zip(*self._levels, strict=True)]
         budget = prompt_budget(model.layout, options)
-        self._max_tokens = options.max_tokens + self._choose.opening_length
+        self._max_tokens = options.max_tokens + len(self._opening)
         self._capacity = budget + self._max_tokens
         if self._capacity > model.layout.shape.max_tokens:
             raise UsageError(
@@ -71,16 +82,14 @@ class Writer:
             )
 
     def new_engine(self) -> Engine:
-        # The copy shares the weights, and gets a KV cache of its own.
-        return Engine(copy(self.model.backend), self.model.layout, self.model.batch_size, self._capacity)
+        return self.model.new_engine(self._capacity)
 
     def prompt(self, target: Target) -> Prompt:
         profiles = target.profiles[: self._options.profiles]
         return build_prompt(target.figure, profiles, self.model.layout, self._options)
 
     def request(self, prompt: Prompt, min_tokens: int = 0) -> Request:
-        choose = CaptionChooser(self.model.layout, self._options.quality, min_tokens)
-        return Request(prompt.tokens, prompt.images, self._max_tokens, choose)
+        return Request(prompt.tokens, prompt.images, self._max_tokens, Rules(self._opening, True, min_tokens))
 
     def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Caption]]]:
         """Each group's captions, in its own order, as soon as they are all written.
@@ -136,15 +145,20 @@ class Writer:
             **vars(job.figure),
             caption=self._text(job.written),
             profile=job.prompt.profile,
-            quality=self._choose.level(job.written),
+            quality=self._levels.get(tuple(job.written[: len(self._opening)])),
             model=self.model.name,
             runtime=self.model.runtime,
         )
 
     def _text(self, written: Sequence[int]) -> str:
-        text = one_line(self.model.layout.decode(written[self._choose.opening_length :]))
+        text = one_line(self.model.layout.decode(written[len(self._opening) :]))
         if not self._options.trained and self.model.layout.follows_instructions:
             text = caption_from_answer(text)
-        whole = sentences(strip_label(text) or text)
-        was_cut_short = written[-1] != self.model.layout.end_token and not text.endswith(".")
-        return " ".join(whole[:-1] if was_cut_short and len(whole) > 1 else whole)
+        return tidy_caption(text, is_whole=written[-1] == self.model.layout.end_token)
+
+
+def tidy_caption(text: str, *, is_whole: bool) -> str:
+    """Without a label, and without the sentence that the token limit has cut."""
+    found = sentences(strip_label(text) or text)
+    was_cut_short = not is_whole and not text.endswith(".")
+    return " ".join(found[:-1] if was_cut_short and len(found) > 1 else found)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from capcli import __version__
-from capcli.cli import bench, caption, dataset, doctor, evaluate, extract, study, train
+from capcli.cli import bench, caption, dataset, doctor, evaluate, export, extract, study, train
 from capcli.cli.console import show_error, show_notices
 from capcli.errors import CapcliError, OutputError
 
@@ -23,6 +23,7 @@ app.add_typer(dataset.app, name="dataset")
 app.command()(train.train)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(study.app, name="study")
+app.command()(export.export)
 app.command()(bench.bench)
 app.command()(doctor.doctor)
 

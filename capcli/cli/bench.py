@@ -1,7 +1,6 @@
 """capcli bench"""
 
 import json
-import time
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,27 +10,32 @@ from capcli.batch.jobs import Reading, WorkerLimits
 from capcli.batch.steps import Captioning, paper_targets, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
-from capcli.cli.console import show, show_error
 from capcli.cli.running import name_sources
-from capcli.errors import InputError, UnavailableError, UsageError
-from capcli.loading import plan_model
-from capcli.models.families import SMOLVLM
-from capcli.models.source import DEFAULT_MODEL
+from capcli.errors import UsageError
+from capcli.loading import EndpointPlan, ModelPlan, plan_model
+from capcli.models.source import DEFAULT_MODEL, find_model
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.report.formats import Format
+from capcli.report.terminal import printable
+from capcli.runtime.manifest import Manifest
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
 if TYPE_CHECKING:
-    from capcli.benchmark import Comparison
+    from capcli.benchmark.compare import Comparison
 
 STAGES = ("vision", "prefill", "decode")
+# A system of capcli's, and the one that it is measured against.
+RATIOS = (("capcli", "one_at_a_time"), ("capcli", "batched"), ("process", "one_at_a_time"), ("capcli", "server"))
 
 
 def bench(
     paths: flags.Paths = None,
-    limit: Annotated[int, typer.Option(min=1, help="Time this many figures, from the first papers.")] = 24,
+    papers: Annotated[int, typer.Option(min=1, help="Time the figures of this many files, the first ones.")] = 10,
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Also time a llama.cpp or vLLM server that has the same model.")
+    ] = None,
     output: flags.OutputFormat = Format.TABLE,
-    ocr: flags.Ocr = OcrEngine.AUTO,
+    ocr: flags.Ocr = OcrEngine.NONE,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
     model: flags.Model = DEFAULT_MODEL,
     runtime: flags.RuntimeChoice = Runtime.AUTO,
@@ -41,60 +45,64 @@ def bench(
     batch_size: flags.BatchSize = None,
 ) -> None:
     """Measure speed and memory on the figures of some papers, beside transformers in the same run."""
-    from capcli.benchmark import compare
+    from capcli.benchmark.compare import compare
+    from capcli.benchmark.process import run_capcli
+    from capcli.benchmark.systems import Timing
 
     check_ocr_available(ocr)
-    sources = name_sources(paths)
+    sources = name_sources(paths)[:papers]
     plan = plan_model(model, RunOptions(runtime, device, precision, threads, batch_size))
-    if plan.card.base or plan.family != SMOLVLM:
-        raise UnavailableError(f"bench has a transformers baseline only for whole SmolVLM models, which {model} is not")
+    peer = plan_model(server, RunOptions(batch_size=plan.batch_size)) if server else None
+    if not isinstance(plan, ModelPlan) or isinstance(peer, ModelPlan):
+        raise UsageError("bench takes a local model as --model, and a URL as --server")
+    if isinstance(peer, EndpointPlan):
+        peer.load()
     captioning = Captioning(plan.load, plan.prompt_options(PromptOptions(max_tokens=max_tokens)))
-    reading = captioning.prepare(Reading(ReadOptions(ocr=ocr)))
-    targets, failed, start = [], False, time.perf_counter()
-    # One worker keeps the order, so that every run times the same figures.
-    for paper in run_steps(sources, reading, WorkerLimits(workers=1), None):
+    targets = []
+    # One worker keeps the order, so that every run makes the same batches.
+    for paper in run_steps(sources, captioning.prepare(Reading(ReadOptions(ocr=ocr))), WorkerLimits(workers=1), None):
         if paper.error:
-            show_error(paper.error)
-            failed = True
+            raise paper.error
         targets += paper_targets(paper, captioning)
-        if len(targets) >= limit:
-            break
     if not targets:
-        raise typer.Exit(InputError.exit_code) if failed else UsageError("there are no figures to time")
-    reading_seconds = (time.perf_counter() - start) / len(targets)
-    if plan.runtime is Runtime.ONNX:
-        from capcli_export.cache import ensure_export
+        raise UsageError("there are no figures to time")
+    folder = plan.folder()
+    checkpoint = find_model(Manifest.read(folder).model) if plan.is_export else plan.source
+    comparison = compare(plan, checkpoint.folder(), captioning.options, targets, peer)
 
-        ensure_export(plan.source, plan.precision)
-    comparison = compare(plan, captioning.options, targets[:limit], show)
+    same = {"model": model, "runtime": plan.runtime, "device": plan.device, "precision": plan.precision, "ocr": ocr}
+    settings = same | {"threads": comparison.threads, "batch-size": plan.batch_size, "max-tokens": max_tokens}
+    files = (source.path for source in sources)
+    cost = run_capcli("caption", *files, *(f"--{name}={value}" for name, value in settings.items()))
+    timings = comparison.timings
+    timings["process"] = Timing("capcli caption, the whole process", len(targets), cost.seconds, {}, cost.peak_bytes)
+    ratios = {(ours, theirs): timings[ours].rate / timings[theirs].rate for ours, theirs in RATIOS if theirs in timings}
     if output is Format.TABLE:
-        _print_table(comparison, reading_seconds)
+        _print_table(comparison, ratios)
     else:
-        summary = {"version": 1, "speedup": comparison.speedup, "reading_seconds_per_figure": reading_seconds}
+        summary = {"version": 1, "ratios": {"/".join(pair): ratio for pair, ratio in ratios.items()}}
         print(json.dumps(summary | asdict(comparison), indent=2 if output is Format.JSON else None))
-    if failed:
-        raise typer.Exit(InputError.exit_code)
 
 
-def _print_table(comparison: "Comparison", reading_seconds: float) -> None:
+def _print_table(comparison: "Comparison", ratios: dict[tuple[str, str], float]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
 
-    both = (comparison.capcli, comparison.baseline)
-    table = Table("", *(timing.system for timing in both), box=box.ROUNDED)
-    table.add_row("Figures per second", *(f"{each.figures / each.seconds:.3f}" for each in both))
-    for stage in STAGES:
-        table.add_row(
-            f"{stage.title()}, s per figure",
-            *(f"{each.stage_seconds.get(stage, 0) / each.figures:.3f}" for each in both),
+    timings = comparison.timings
+    table = Table("", "Figures/s", *(f"{stage.title()}, s" for stage in STAGES), "Peak GB", box=box.ROUNDED)
+    for each in timings.values():
+        stages = (
+            f"{each.stage_seconds[name] / each.figures:.3f}" if name in each.stage_seconds else "" for name in STAGES
         )
-    table.add_row("Peak memory (host), GB", *(f"{each.peak_bytes / 1e9:.2f}" for each in both))
-    Console().print(table)
-    probes = " and ".join(f"{seconds:.1f} s in {dtype}" for dtype, seconds in comparison.probe_seconds.items())
+        memory = f"{each.peak_bytes / 1e9:.2f}" if each.peak_bytes else ""
+        table.add_row(printable(each.system), f"{each.rate:.3f}", *stages, memory)
+    Console(markup=False).print(table)
+    for (ours, theirs), ratio in ratios.items():
+        print(printable(f"{ratio:.2f}x: {timings[ours].system} against {timings[theirs].system}"))
+    tried = "; ".join(f"{name.removeprefix('transformers, ')}: {rate:.3f}" for name, rate in comparison.probes.items())
     print(
-        f"Speed-up: {comparison.speedup:.2f}x on {comparison.capcli.figures} figures, {comparison.threads} threads.\n"
-        f"The mean figure has {comparison.prompt_tokens:.0f} prompt tokens and {comparison.new_tokens:.0f} new ones.\n"
-        f"transformers runs in its faster format: one figure took {probes}.\n"
-        f"Reading the papers is not counted: {reading_seconds:.2f} s per figure on one core."
+        f"{timings['capcli'].figures} figures on {comparison.threads} threads, with a mean of "
+        f"{comparison.prompt_tokens:.0f} prompt tokens and {comparison.new_tokens:.0f} new ones.\n"
+        f"Figures per second in the trials that chose transformers' settings: {tried}."
     )

@@ -12,7 +12,7 @@ from capcli.batch.steps import Captioning, read_style, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
 from capcli.cli.running import name_sources, reading_settings, run_and_report
-from capcli.loading import ModelPlan, plan_model
+from capcli.loading import Plan, plan_model
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.report.formats import Format
@@ -75,10 +75,10 @@ def caption(
     run_and_report(RunPlan(sources, settings, out, overwrite), steps, output)
 
 
-def _caption_settings(plan: ModelPlan, options: PromptOptions, style: Sequence[Source]) -> dict[str, Any]:
+def _caption_settings(plan: Plan, options: PromptOptions, style: Sequence[Source]) -> dict[str, Any]:
     return {
         "--model": f"{plan.source.location}@{plan.source.revision}",
-        "--runtime": plan.runtime.value,
+        "--runtime": plan.runtime_name,
         "--precision": plan.precision.value,
         "--inputs": options.inputs,
         "--profiles": options.profiles,

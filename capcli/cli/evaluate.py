@@ -12,7 +12,7 @@ from capcli.cli import flags
 from capcli.cli.console import show
 from capcli.cli.running import INTERRUPTED
 from capcli.errors import UsageError
-from capcli.loading import ModelPlan, plan_model
+from capcli.loading import Plan, plan_model
 from capcli.models.source import DEFAULT_MODEL
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 from capcli_training.evaluation.options import Grouping, Protocol, ReportFormat
@@ -130,7 +130,7 @@ def evaluate(
 
 def plan_models(
     models: Sequence[str] | None, predictions: Sequence[Path], asked: PromptOptions, running: RunOptions
-) -> list[ModelPlan]:
+) -> list[Plan]:
     names = models or ([] if predictions else [DEFAULT_MODEL])
     if not names and asked != PromptOptions():
         raise UsageError("the prompt's options need --model: they cannot change captions that are already written")

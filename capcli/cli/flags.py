@@ -48,11 +48,11 @@ Quality = Annotated[
 PromptTokens = Annotated[int | None, option(PROMPT, "The prompt's token budget.", show_default="the model's own")]
 MaxTokens = Annotated[int, option(PROMPT, "The most tokens in a caption.")]
 
-Model = Annotated[str, option(MODEL, "A built-in name (small, qwen), a hub id or a folder.")]
+Model = Annotated[str, option(MODEL, "A built-in name (small, qwen), a hub id, a folder, or an API's URL.")]
 RuntimeChoice = Annotated[Runtime, option(MODEL, "What runs the model.", case_sensitive=False)]
 DeviceChoice = Annotated[Device, option(MODEL, "Where it runs.", case_sensitive=False)]
 PrecisionChoice = Annotated[
-    Precision, option(MODEL, "auto is int8 for ONNX on a CPU, bf16 for Qwen, else fp32.", case_sensitive=False)
+    Precision, option(MODEL, "auto is int8 for ONNX on a CPU, and bf16 on a GPU.", case_sensitive=False)
 ]
 Threads = Annotated[int | None, option(MODEL, "CPU threads for the model.", show_default="the cores available")]
 BatchSize = Annotated[int | None, option(MODEL, "Captions written at once.", show_default="8, or 32 on a GPU")]

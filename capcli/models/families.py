@@ -22,19 +22,18 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Family:
     package: str
-    exports: bool
-    """Whether it runs on ONNX Runtime as well as on torch."""
     is_large: bool = False
     """Too large to run in fp32 unless that is asked for."""
+    vision_overflows_fp16: bool = False
 
 
-SMOLVLM = Family("smolvlm", exports=True)
+SMOLVLM = Family("smolvlm")
 # By the `model_type` in config.json.
 FAMILIES = {
     "idefics3": SMOLVLM,
     "smolvlm": SMOLVLM,
-    "qwen2_5_vl": Family("qwen", exports=False, is_large=True),
-    "capnet": Family("capnet", exports=False),
+    "qwen2_5_vl": Family("qwen", is_large=True, vision_overflows_fp16=True),
+    "capnet": Family("capnet"),
 }
 
 
@@ -59,8 +58,12 @@ def load_graphs(folder: Path, attention: "Attention") -> "Graphs":
         return graphs
 
 
+def family_of(folder: Path) -> Family:
+    return find_family(folder / "config.json", str(folder))
+
+
 def _package(folder: Path) -> str:
-    return f"capcli.models.{find_family(folder / 'config.json', str(folder)).package}"
+    return f"capcli.models.{family_of(folder).package}"
 
 
 @contextmanager

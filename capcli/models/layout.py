@@ -4,22 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float32]
-Integers = NDArray[np.int64]
+from capcli.models.pixels import Integers, View
 
 Part = str | bytes
 """A piece of a prompt: text, or a PNG image."""
-
-
-@dataclass(frozen=True)
-class Patches:
-    """One image as the vision graph takes it."""
-
-    pixels: Floats
-    positions: Integers
 
 
 @dataclass(frozen=True)
@@ -30,16 +18,19 @@ class DecoderShape:
     kv_heads: int
     head_size: int
     hidden_size: int
+    vocabulary: int
     max_tokens: int
+    memory_tokens: int = 0
+    """A prompt's first tokens that the decoder reads through cross-attention, and not as input."""
+
+    def cache(self, rows: int, tokens: int) -> tuple[int, int, int, int, int]:
+        """Each layer's keys and then its values."""
+        return 2 * self.layers, rows, self.kv_heads, tokens, self.head_size
 
 
-class Layout(Protocol):
-    """Turns text and images into one family's tokens and patches."""
+class PromptLayout(Protocol):
+    """All that it takes to build a prompt."""
 
-    shape: DecoderShape
-    image_token: int
-    end_token: int
-    """Ends an answer."""
     follows_instructions: bool
     """If not, a prompt is only the image and, where the model was trained on it, the figure's inner text."""
     prompt_tokens: int
@@ -51,11 +42,22 @@ class Layout(Protocol):
     def encode_prompt(self, parts: Sequence[Part], answer_start: str = "") -> list[int]:
         """A user's turn and the start of the answer, with `image_token` where image features go."""
 
+
+class Layout(PromptLayout, Protocol):
+    """Turns text and images into one family's tokens and patches."""
+
+    shape: DecoderShape
+    image_token: int
+    end_token: int
+    """Ends an answer."""
+    patch_counts: range
+    """Holds the number of patches of every view."""
+
     def decode(self, tokens: Sequence[int]) -> str:
         """The text of tokens, without the special ones."""
 
-    def patches(self, png: bytes) -> Patches:
-        """An image, resized, normalized and cut up."""
+    def view(self, png: bytes) -> View:
+        """How an image is resized, normalized and cut up."""
 
 
 @runtime_checkable

@@ -1,4 +1,6 @@
-"""The Llama decoder, which SmolVLM and Qwen share. Linear layers see (tokens, features), and export as one Gemm."""
+"""The Llama decoder, which SmolVLM and Qwen share."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -48,6 +50,7 @@ class DecoderLayer(nn.Module):
 
 class Decoder(nn.Module):
     frequencies: Tensor
+    axes: Tensor | None
 
     def __init__(self, config: TextConfig, attention: Attention) -> None:
         super().__init__()
@@ -58,12 +61,16 @@ class Decoder(nn.Module):
         exponents = torch.arange(0, config.head_size, 2, device="cpu") / config.head_size
         self.register_buffer("frequencies", 1 / config.rope_theta**exponents, persistent=False)
         # With several position axes, each frequency turns with one of them. Column 0 is the place in the cache.
-        self.axes = [axis for axis, count in enumerate(config.rope_sections, 1) for _ in range(count)]
+        axes = [axis for axis, count in enumerate(config.rope_sections, 1) for _ in range(count)]
+        self.register_buffer("axes", torch.tensor(axes, device="cpu") if axes else None, persistent=False)
 
-    def forward(self, embeddings: Tensor, positions: Tensor, caches: list[Tensor]) -> tuple[Tensor, ...]:
-        places, turns = (
-            (positions[..., 0], positions[..., self.axes]) if self.axes else (positions, positions[..., None])
-        )
+    def forward(
+        self, embeddings: Tensor, positions: Tensor, caches: list[Tensor], memory: Sequence[Tensor] = ()
+    ) -> tuple[Tensor, ...]:
+        if self.axes is None:
+            places, turns = positions, positions[..., None]
+        else:
+            places, turns = positions[..., 0], positions.index_select(-1, self.axes)
         angles = turns.float() * self.frequencies
         cos, sin = angles.cos().to(embeddings.dtype), angles.sin().to(embeddings.dtype)
         step = self.attention.prepare(places, caches[0].shape[2])

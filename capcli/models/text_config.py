@@ -25,7 +25,9 @@ class TextConfig:
 
     @property
     def shape(self) -> DecoderShape:
-        return DecoderShape(self.layers, self.kv_heads, self.head_size, self.hidden_size, self.max_tokens)
+        return DecoderShape(
+            self.layers, self.kv_heads, self.head_size, self.hidden_size, self.vocabulary, self.max_tokens
+        )
 
     @classmethod
     def parse(cls, text: Mapping[str, Any]) -> Self:

@@ -17,6 +17,8 @@ ADAPTER_FILE = "adapter_model.safetensors"
 ADAPTER_CONFIG_FILE = "adapter_config.json"
 # Kinds of adapter that are more than one scaled product added to a matrix.
 ADAPTER_VARIANTS = ("use_dora", "use_rslora", "rank_pattern", "alpha_pattern", "modules_to_save", "fan_in_fan_out")
+# bf16 rounds away some of an adapter's change, but a larger model would not fit in memory otherwise.
+MAX_WEIGHTS_MERGED_IN_FP32 = 2 * 10**9
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:
@@ -44,17 +46,14 @@ def adapter_base(folder: Path) -> Path | None:
         raise UnavailableError(f"{folder} is an adapter, and its {CARD_FILE} names a missing base: {error}") from error
 
 
-def fill(
-    module: nn.Module, weights: Mapping[str, Tensor], prefixes: Mapping[str, str], *, as_stored: bool = False
-) -> nn.Module:
-    """Give a module on the meta device its weights, in fp32 or as stored. The first matching prefix renames each."""
+def fill(module: nn.Module, weights: Mapping[str, Tensor], prefixes: Mapping[str, str]) -> nn.Module:
+    """Give a module on the meta device its weights, still mapped from their file. The first matching prefix renames."""
     wanted, state = module.state_dict(), {}
     for name, tensor in weights.items():
         prefix = next((each for each in prefixes if name.startswith(each)), None)
         if prefix is not None and (own_name := prefixes[prefix] + name.removeprefix(prefix)) in wanted:
             # A convolution whose stride is its size is a linear layer over flat patches.
-            flat = tensor.flatten(1) if tensor.ndim > 2 else tensor
-            state[own_name] = flat if as_stored else flat.float()
+            state[own_name] = tensor.flatten(1) if tensor.ndim > 2 else tensor
     return _take(module, state)
 
 
@@ -83,13 +82,15 @@ def _merge_adapter(weights: dict[str, Tensor], folder: Path) -> dict[str, Tensor
     if variant := next(filter(config.get, ADAPTER_VARIANTS), None):
         raise UnavailableError(f"{folder} is an adapter with {variant}; capcli merges plain LoRA only")
     adapter = _read_tensors([folder / ADAPTER_FILE])
+    is_large = sum(each.numel() for each in weights.values()) > MAX_WEIGHTS_MERGED_IN_FP32
     stored = {_plain_name(name): name for name in weights}
     for module in (name.removesuffix(".lora_A.weight") for name in adapter if name.endswith(".lora_A.weight")):
         change = adapter[f"{module}.lora_B.weight"].float() @ adapter[f"{module}.lora_A.weight"].float()
         target = stored.get(_plain_name(f"{module}.weight"))
         if target is None or weights[target].shape != change.shape:
             raise UnavailableError(f"the adapter in {folder} does not fit its base: {module} is missing or misshapen")
-        weights[target] = (weights[target] + change * (config["lora_alpha"] / config["r"])).to(weights[target].dtype)
+        merged = weights[target] + change * (config["lora_alpha"] / config["r"])
+        weights[target] = merged.to(weights[target].dtype) if is_large else merged
     return weights
 
 

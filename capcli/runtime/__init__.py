@@ -1,1 +1,1 @@
-"""One decoding loop, over ONNX Runtime or torch."""
+"""One decoding loop, over ONNX Runtime, TensorRT or torch."""

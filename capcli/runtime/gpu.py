@@ -2,9 +2,10 @@
 
 import ctypes
 import sys
+from importlib.util import find_spec
 
 from capcli.errors import UnavailableError
-from capcli.runtime.options import Device, Runtime
+from capcli.runtime.options import Runtime
 
 
 def has_nvidia_gpu() -> bool:
@@ -21,12 +22,20 @@ def gpu_problem(runtime: Runtime) -> str | None:
     """Why the runtime cannot use a GPU, or None if it can."""
     if not has_nvidia_gpu():
         return "no NVIDIA GPU with a working driver was found"
-    # Both runtimes keep the KV cache in a torch tensor.
+    # Every runtime keeps the KV cache in a torch tensor.
     import torch
 
     if not torch.cuda.is_available():
         return f"torch {torch.__version__} cannot use the GPU (it needs a CUDA build, and a driver for CUDA 13)"
+    if find_spec("triton") is None:
+        return "Triton is missing (torch brings it on Linux; on Windows, install triton-windows)"
     return _onnx_runtime_problem() if runtime is Runtime.ONNX else None
+
+
+def gpu_arch() -> str:
+    import torch
+
+    return "sm{}{}".format(*torch.cuda.get_device_capability())
 
 
 def _onnx_runtime_problem() -> str | None:
@@ -39,7 +48,7 @@ def _onnx_runtime_problem() -> str | None:
         '<ir_version: 10, opset_import: ["": 21]> probe (float[1] x) => (float[1] y) {y = Abs(x)}'
     )
     try:
-        open_session(probe.SerializeToString(), Device.CUDA, threads=1)
+        open_session(probe.SerializeToString(), threads=1, cuda={})
     except UnavailableError:
         return "ONNX Runtime cannot load its CUDA provider (it needs onnxruntime-gpu, CUDA 13 and cuDNN 9)"
     return None

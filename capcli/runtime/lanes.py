@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from capcli.runtime.engine import Engine, Request, Row
+from capcli.runtime.batch import Request, Row
+from capcli.runtime.engine import Engine
 
 
 class Lanes:

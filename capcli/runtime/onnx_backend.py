@@ -1,5 +1,6 @@
-"""Run an exported model with ONNX Runtime."""
+"""Run an exported model with ONNX Runtime on the CPU."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,78 +8,80 @@ import numpy as np
 import onnxruntime
 
 from capcli.errors import UnavailableError
-from capcli.models.layout import DecoderShape, Floats, Integers, Patches
-from capcli.runtime.options import Device
+from capcli.models.layout import DecoderShape
+from capcli.models.pixels import Floats, Integers
+from capcli.runtime.backend import Backend, Slots
+from capcli.runtime.manifest import EMBEDDINGS_FILE, cache_names
 
 CUDA_PROVIDER = "CUDAExecutionProvider"
 ERRORS_ONLY = 3
 
 
-def cache_names(shape: DecoderShape) -> tuple[list[str], list[str]]:
-    """The decoder graph's cache inputs, and the outputs that share their buffers."""
-    names = [f"{kind}_{layer}" for layer in range(shape.layers) for kind in ("keys", "values")]
-    return [f"past_{name}" for name in names], [f"present_{name}" for name in names]
+class OnnxBackend(Backend):
+    def __init__(
+        self, folder: Path, shape: DecoderShape, threads: int, *, widen: bool = False, frugal: bool = False
+    ) -> None:
+        """`widen` runs half-precision graphs in fp32. With `frugal`, their weights are widened anew at each use."""
+        self.shape = shape
+        self._embeddings = read_embeddings(folder, shape)
+        self._vision, self._decoder = (
+            open_session(folder / f"{name}.onnx", threads, widen=widen, frugal=frugal) for name in ("vision", "decoder")
+        )
+        self._past, self._present, self._memory = (cache_names(shape, role) for role in ("past", "present", "memory"))
 
-
-class OnnxBackend:
-    def __init__(self, folder: Path, shape: DecoderShape, device: Device, threads: int) -> None:
-        self._shape, self._device = shape, device
-        self._vision = open_session(folder / "vision.onnx", device, threads)
-        self._embedding = open_session(folder / "embedding.onnx", Device.CPU, 1)
-        self._decoder = open_session(folder / "decoder.onnx", device, threads)
-        self._cache: Any = None
-        self._address = 0
-
-    def encode_image(self, patches: Patches) -> Floats:
-        features: Floats = self._vision.run(None, {"pixels": patches.pixels, "positions": patches.positions})[0]
-        return features
+    def zeros(self, size: Sequence[int]) -> Floats:
+        return np.zeros(size, np.float32)
 
     def embed(self, tokens: Integers) -> Floats:
-        embeddings: Floats = self._embedding.run(None, {"tokens": tokens})[0]
-        return embeddings
+        return np.array(self._embeddings[tokens], np.float32)
 
-    def allocate(self, slots: int, capacity: int) -> None:
-        size = (2 * self._shape.layers, slots, self._shape.kv_heads, capacity, self._shape.head_size)
-        if self._device is Device.CUDA:
-            import torch
+    def encode_image(self, pixels: Floats, positions: Integers) -> Floats:
+        features: Floats = self._vision.run(None, {"pixels": pixels, "positions": positions})[0]
+        return features
 
-            self._cache = torch.zeros(size, dtype=torch.float32, device="cuda")
-            self._address = self._cache.data_ptr()
-            self._finish_writing()
-        else:
-            self._cache = np.zeros(size, np.float32)
-            self._address = self._cache.ctypes.data
-
-    def decode(self, embeddings: Floats, positions: Integers, first_slot: int) -> Floats:
+    def decode(self, embeddings: Floats, positions: Integers, slots: Slots, length: int) -> Floats:
+        logits = np.empty((len(embeddings), self.shape.vocabulary), np.float32)
         binding = self._decoder.io_binding()
         binding.bind_cpu_input("embeddings", embeddings)
         binding.bind_cpu_input("positions", positions)
-        binding.bind_output("logits")
-        _, slots, *slot_shape = self._cache.shape
-        slot_bytes = self._cache[0, 0].nbytes
-        for index, (past, present) in enumerate(zip(*cache_names(self._shape), strict=True)):
-            address = self._address + (index * slots + first_slot) * slot_bytes
-            buffer = (self._device.value, 0, np.float32, (len(embeddings), *slot_shape), address)
-            binding.bind_input(past, *buffer)
-            binding.bind_output(present, *buffer)
+        binding.bind_output("logits", *_buffer(logits))
+        for past, present, layer in zip(self._past, self._present, map(_buffer, slots.cache), strict=True):
+            binding.bind_input(past, *layer)
+            binding.bind_output(present, *layer)
+        for name, memory in zip(self._memory, slots.memory, strict=False):
+            binding.bind_input(name, *_buffer(memory))
         self._decoder.run_with_iobinding(binding)
-        logits: Floats = binding.get_outputs()[0].numpy().copy()
         return logits
 
-    def move(self, source: int, target: int, length: int) -> None:
-        for layer in self._cache:
-            layer[target, :, :length] = layer[source, :, :length]
-        self._finish_writing()
-
-    def _finish_writing(self) -> None:
-        """torch and ONNX Runtime work on different CUDA streams."""
-        if self._device is Device.CUDA:
-            import torch
-
-            torch.cuda.synchronize()
+    def to_numpy(self, array: Floats) -> Floats:
+        return array
 
 
-def open_session(graph: Path | bytes, device: Device, threads: int) -> Any:
+def _buffer(array: Floats) -> tuple[Any, ...]:
+    return "cpu", 0, np.float32, array.shape, array.ctypes.data
+
+
+def read_embeddings(folder: Path, shape: DecoderShape) -> Floats:
+    """Mapped, since a run uses few of its rows."""
+    path = folder / EMBEDDINGS_FILE
+    try:
+        table: Floats = np.load(path, mmap_mode="r")
+    except (OSError, ValueError, EOFError) as error:
+        raise UnavailableError(f"{path} is missing or damaged ({error})") from error
+    if table.shape[1:] != (shape.hidden_size,) or len(table) < shape.vocabulary:
+        raise UnavailableError(f"{path} belongs to another model")
+    return table
+
+
+def open_session(
+    graph: Path | bytes,
+    threads: int,
+    cuda: Mapping[str, str] | None = None,
+    *,
+    widen: bool = False,
+    frugal: bool = False,
+) -> Any:
+    """`cuda` holds the options of the CUDA provider."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = ERRORS_ONLY
@@ -86,15 +89,23 @@ def open_session(graph: Path | bytes, device: Device, threads: int) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Memory plans are kept per input shape, and every prompt has a new length.
     options.enable_mem_pattern = False
+    if frugal:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     providers: list[Any] = ["CPUExecutionProvider"]
-    if device is Device.CUDA:
+    if cuda is not None:
         onnxruntime.preload_dlls()
         # TF32 would change tokens in a precision that is called fp32.
-        providers.insert(0, (CUDA_PROVIDER, {"use_tf32": "0"}))
+        providers.insert(0, (CUDA_PROVIDER, {"use_tf32": "0", **cuda}))
+    name = graph if isinstance(graph, Path) else "the model"
     try:
+        if widen and isinstance(graph, Path):
+            from capcli.runtime.widening import widened
+
+            options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(graph.parent))
+            graph = widened(graph)
         session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no base class.
-        raise UnavailableError(f"ONNX Runtime could not load the model: {error}") from error
-    if device is Device.CUDA and CUDA_PROVIDER not in session.get_providers():
+        raise UnavailableError(f"ONNX Runtime could not load {name}: {error}") from error
+    if cuda is not None and CUDA_PROVIDER not in session.get_providers():
         raise UnavailableError("ONNX Runtime cannot use the GPU; `capcli doctor` says what is missing")
     return session

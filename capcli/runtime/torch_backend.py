@@ -3,51 +3,45 @@
 from pathlib import Path
 
 import torch
+from torch import Tensor, nn
 
-from capcli.models.families import load_graphs
+from capcli.models.families import family_of, load_graphs
 from capcli.models.graphs import Attention
-from capcli.models.layout import DecoderShape, Floats, Integers, Patches
+from capcli.models.layout import DecoderShape
+from capcli.runtime.backend import Array, Capture, Slots
 from capcli.runtime.options import Device, Precision
+from capcli.runtime.tensors import DTYPES, TensorBackend, convert_weights
 
 
-class TorchBackend:
+class TorchBackend(TensorBackend):
+    capture = Capture.ALL
+
     def __init__(
         self, folder: Path, shape: DecoderShape, device: Device, threads: int, precision: Precision = Precision.FP32
     ) -> None:
         torch.set_num_threads(threads)
-        self._shape, self._device = shape, torch.device(device.value)
-        self._graphs = load_graphs(folder, Attention())
-        self._dtype = torch.bfloat16 if precision is Precision.BF16 else torch.float32
-        for module in (self._graphs.vision, self._graphs.decoder):
-            # Buffers keep their type: rotary frequencies need fp32.
-            for weight in module.parameters():
-                weight.data = weight.data.to(self._device, self._dtype)
-            module.to(self._device)
-        self._cache = torch.empty(0)
+        graphs = load_graphs(folder, Attention())
+        super().__init__(shape, graphs.embeddings, torch.device(device.value), DTYPES[precision.floats])
+        vision = precision.for_vision(family_of(folder).vision_overflows_fp16)
+        self._vision_dtype = DTYPES[vision.floats]
+        self._vision, self._decoder = self.place(graphs.vision, vision), self.place(graphs.decoder, precision)
 
-    def encode_image(self, patches: Patches) -> Floats:
-        return _to_numpy(self._graphs.vision(self._upload(patches.pixels), self._upload(patches.positions)))
+    def encode_image(self, pixels: Array, positions: Array) -> Tensor:
+        features: Tensor = self._vision(self.upload(pixels).to(self._vision_dtype), self.upload(positions))
+        return features
 
-    def embed(self, tokens: Integers) -> Floats:
-        return _to_numpy(self._graphs.embedding(torch.from_numpy(tokens)))
+    def decode(self, embeddings: Array, positions: Array, slots: Slots, length: int) -> Tensor:
+        caches, memory = list(slots.cache[:, :, :, :length]), list(slots.memory)
+        new = self.upload(embeddings).to(self.dtype), self.upload(positions)
+        logits: Tensor = self._decoder(*new, caches, memory)[0]
+        return logits
 
-    def allocate(self, slots: int, capacity: int) -> None:
-        shape = self._shape
-        self._cache = torch.zeros(
-            2 * shape.layers, slots, shape.kv_heads, capacity, shape.head_size, device=self._device, dtype=self._dtype
-        )
+    def place(self, graph: nn.Module, precision: Precision) -> nn.Module:
+        """Layer by layer, so that a GPU never holds all the weights unquantized."""
+        for name, module in list(graph.named_modules()):
+            convert_weights(module, DTYPES[precision.floats], self.device)
+            if precision.is_quantized and isinstance(module, nn.Linear):
+                from capcli.runtime.quanto import quantized
 
-    def decode(self, embeddings: Floats, positions: Integers, first_slot: int) -> Floats:
-        caches = list(self._cache[:, first_slot : first_slot + len(embeddings)])
-        return _to_numpy(self._graphs.decoder(self._upload(embeddings), self._upload(positions), caches)[0])
-
-    def move(self, source: int, target: int, length: int) -> None:
-        self._cache[:, target, :, :length] = self._cache[:, source, :, :length]
-
-    def _upload(self, array: Floats | Integers) -> torch.Tensor:
-        tensor = torch.from_numpy(array)
-        return tensor.to(self._device, self._dtype if tensor.is_floating_point() else None)
-
-
-def _to_numpy(tensor: torch.Tensor) -> Floats:
-    return tensor.float().cpu().numpy()
+                graph.set_submodule(name, quantized(module, precision.for_layer(name)))
+        return graph.to(self.device).requires_grad_(False)

@@ -10,6 +10,11 @@ from capcli.models.graphs import Attention, join_heads, split_heads
 class PortableAttention(Attention):
     """Standard operators, for any execution provider."""
 
+    def attend(self, query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+        query = split_heads(query, keys.shape[-1])
+        inputs = (query, keys, values) if mask is None else (query, keys, values, mask)
+        return join_heads(ops.symbolic("Attention", inputs, dtype=query.dtype, shape=query.shape))
+
     def prepare(self, positions: Tensor, capacity: int) -> tuple[Tensor, Tensor]:
         return positions[:, 0], torch.arange(capacity) <= positions[:, None, :, None]
 
@@ -22,15 +27,15 @@ class PortableAttention(Attention):
             ops.symbolic("TensorScatter", (cache, split_heads(new, size), starts), dtype=new.dtype, shape=cache.shape)
             for cache, new in ((keys, key), (values, value))
         )
-        query = split_heads(query, size)
-        mixed = ops.symbolic("Attention", (query, keys, values, mask), dtype=query.dtype, shape=query.shape)
-        return join_heads(mixed), keys, values
+        return self.attend(query, keys, values, mask), keys, values
 
 
-class FusedAttention(Attention):
+class FusedAttention(PortableAttention):
     """ONNX Runtime's own operators, which on the CPU skip the unused part of the cache."""
 
-    def over_image(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+    def over_image(self, query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None = None) -> Tensor:
+        if mask is not None:
+            return super().over_image(query, key, value, heads, mask)
         return ops.symbolic(
             "com.microsoft::MultiHeadAttention",
             (query, key, value),

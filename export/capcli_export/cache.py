@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import os
-import shutil
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -13,10 +13,12 @@ from platformdirs import user_cache_path
 
 from capcli.errors import UnavailableError
 from capcli.models.source import ModelSource
+from capcli.runtime.manifest import EngineTarget
 from capcli.runtime.options import Precision
+from capcli_export.job import Job, whole_folder
 
-# Raised with every change to what the graphs compute or take, so that older exports are not picked up.
-EXPORT_VERSION = 1
+# Raised with every change to what the graphs compute, so that a cached export is made again.
+EXPORT_VERSION = 2
 
 logger = logging.getLogger("capcli")
 
@@ -25,21 +27,21 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CAPCLI_CACHE") or user_cache_path("capcli", appauthor=False))
 
 
-def export_folder(source: ModelSource, precision: Precision) -> Path:
+def export_folder(source: ModelSource, precision: Precision, engines: EngineTarget | None = None) -> Path:
     """Where an export is kept. The folder exists only once it is whole."""
-    key = hashlib.sha256(os.fsencode(f"{source.location}@{source.revision}")).hexdigest()[:12]
+    key = hashlib.sha256(os.fsencode(f"{source.location}@{source.revision} {engines}")).hexdigest()[:12]
     return cache_folder() / "exports" / f"{Path(source.location).name}-{key}-{precision}-v{EXPORT_VERSION}"
 
 
-def ensure_export(source: ModelSource, precision: Precision) -> Path:
-    folder = export_folder(source, precision)
+def ensure_export(source: ModelSource, precision: Precision, engines: EngineTarget | None = None) -> Path:
+    folder = export_folder(source, precision, engines)
     if folder.is_dir():
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not folder.is_dir():
-                _export(source, precision, folder)
+                _export(Job(source.name, source.folder(), precision, engines), folder)
     except OSError as error:
         raise UnavailableError(
             f"cannot write to the cache folder {cache_folder()} ({error.strerror}); set CAPCLI_CACHE to another"
@@ -47,22 +49,13 @@ def ensure_export(source: ModelSource, precision: Precision) -> Path:
     return folder
 
 
-def _export(source: ModelSource, precision: Precision, folder: Path) -> None:
-    checkpoint = source.folder()
-    logger.info("Exporting %s to ONNX (%s). This happens once, and takes about a minute.", source.name, precision)
-    for abandoned in folder.parent.glob("*.partial"):
-        if abandoned.name.startswith(folder.name):
-            shutil.rmtree(abandoned, ignore_errors=True)
-    # Named by process: the exporter of a killed run may still be writing to its own.
-    partial = Path(f"{folder}.{os.getpid()}.partial")
-    try:
-        # In a process of its own, so that torch and its gigabytes are gone before captioning starts.
-        command = [sys.executable, "-P", "-m", "capcli_export.exporter", str(checkpoint), str(partial), precision]
-        run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False)
+def _export(job: Job, folder: Path) -> None:
+    """In a process of its own, so that torch and its gigabytes are gone before captioning starts."""
+    logger.info("Exporting %s for %s (%s). This happens once.", job.model, job.runtime, job.precision)
+    with whole_folder(folder) as partial:
+        command = [sys.executable, "-P", "-m", "capcli_export.exporter"]
+        run = subprocess.run(command, input=pickle.dumps((job, partial)), capture_output=True, check=False)
         if run.returncode:
-            lines = (run.stdout.strip() or run.stderr.strip()).splitlines()
+            lines = (run.stdout.strip() or run.stderr.strip()).decode(errors="replace").splitlines()
             reason = lines[-1] if run.returncode > 0 and lines else "it was killed, perhaps for lack of memory"
-            raise UnavailableError(f"{source.name} could not be exported: {reason}")
-        partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+            raise UnavailableError(f"{job.model} could not be exported: {reason}")

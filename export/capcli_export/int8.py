@@ -1,4 +1,4 @@
-"""Turn a graph's linear layers into int8 products, for ONNX Runtime on the CPU.
+"""Linear layers as int8 products, for ONNX Runtime on the CPU.
 
 A few features of a transformer's activations are many times larger than the rest, and plain int8 rounds the
 rest away. So each input is first multiplied by a Hadamard matrix, block by block, which spreads an outlier over
@@ -8,20 +8,19 @@ its own, so that a caption cannot depend on the other rows of its batch. No cali
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import onnx_ir as ir
-from numpy.typing import NDArray
-from onnx_ir.passes import common
+from torch import Tensor
 
-from capcli.models.layout import Floats
+from capcli.models.pixels import Floats
+from capcli_export.graph_writer import GraphWriter
+from capcli_export.weight_only import CHUNK_ROWS, SMALLEST_SCALE
 
 # An outlier shrinks by the root of this, and the rotation's cost grows with it.
 MAX_BLOCK = 64
 LEVELS = 127
 ZERO_POINT = 128
-SMALLEST_SCALE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -30,19 +29,6 @@ class Int8Rows:
 
     values: ir.Value
     scales: ir.Value
-
-
-def quantize(model: ir.Model) -> int:
-    """Rewrite the graph in place, and return how many layers are now int8."""
-    graph = model.graph
-    graph.opset_imports["com.microsoft"] = 1
-    layers = [node for node in graph if _is_linear(node)]
-    rewriter = _Rewriter(graph)
-    for layer in layers:
-        rewriter.replace(layer)
-    common.RemoveUnusedNodesPass()(model)
-    common.NameFixPass()(model)
-    return len(layers)
 
 
 def hadamard(size: int) -> Floats:
@@ -62,58 +48,36 @@ def _weight_scales(matrix: Floats) -> Floats:
     return np.asarray(np.maximum(largest / LEVELS, SMALLEST_SCALE), np.float32)
 
 
-def _is_linear(node: ir.Node) -> bool:
-    weight = node.inputs[1] if node.op_type == "Gemm" else None
-    return weight is not None and weight.const_value is not None and node.attributes.get_int("transB") == 1
-
-
-class _Rewriter:
-    def __init__(self, graph: ir.Graph) -> None:
-        self._graph = graph
-        self._new_nodes: list[ir.Node] = []
+class RotatedInt8:
+    def __init__(self, writer: GraphWriter) -> None:
+        self._writer = writer
         self._rounded: dict[ir.Value, Int8Rows] = {}
-        self._zero_point = self._constant(np.array(ZERO_POINT, np.uint8))
+        self._zero_point = writer.constant(np.array(ZERO_POINT, np.uint8))
 
-    def replace(self, layer: ir.Node) -> None:
-        activation, weight, *bias = layer.inputs
-        assert activation is not None and weight is not None and weight.const_value is not None
-        matrix = weight.const_value.numpy()
-        rotation = hadamard(math.gcd(matrix.shape[1], MAX_BLOCK))
+    def multiply(self, activation: ir.Value, weight: Tensor) -> ir.Value:
+        writer, width = self._writer, weight.shape[1]
+        rotation = hadamard(math.gcd(width, MAX_BLOCK))
         if activation not in self._rounded:
-            self._rounded[activation] = self._round_rows(activation, rotation, matrix.shape[1])
+            self._rounded[activation] = self._round_rows(activation, rotation, width)
         rows = self._rounded[activation]
 
-        matrix = (matrix.reshape(-1, len(rotation)) @ rotation).reshape(matrix.shape)
-        scales = _weight_scales(matrix)
-        rounded = np.ascontiguousarray(np.rint(matrix / scales[:, None]).astype(np.int8).T)
-        inputs = (rows.values, self._constant(rounded), rows.scales, self._constant(scales), self._zero_point)
-        output = self._node("MatMulIntegerToFloat", *inputs, domain="com.microsoft")
-        if bias and bias[0] is not None:
-            # The operator's own bias input would be multiplied by the rows' scales.
-            output = self._node("Add", output, bias[0])
-        ir.convenience.replace_nodes_and_values(self._graph, layer, [layer], self._new_nodes, layer.outputs, [output])
-        self._new_nodes = []
+        levels, scales = [], []
+        for chunk in weight.split(CHUNK_ROWS):
+            matrix = (chunk.float().numpy().reshape(-1, len(rotation)) @ rotation).reshape(-1, width)
+            scales.append(_weight_scales(matrix))
+            levels.append(np.rint(matrix / scales[-1][:, None]).astype(np.int8).T)
+        rounded, weight_scales = writer.constant(np.hstack(levels)), writer.constant(np.concatenate(scales))
+        # No bias here: the operator would multiply it by the rows' scales.
+        inputs = rows.values, rounded, rows.scales, weight_scales, self._zero_point
+        return writer.node("MatMulIntegerToFloat", *inputs, domain="com.microsoft")
 
     def _round_rows(self, activation: ir.Value, rotation: Floats, width: int) -> Int8Rows:
-        blocks = self._node("Reshape", activation, self._integers(-1, len(rotation)))
-        rotated = self._node("MatMul", blocks, self._constant(rotation))
-        rotated = self._node("Reshape", rotated, self._integers(-1, width))
-        largest = self._node("ReduceMax", self._node("Abs", rotated), self._integers(1))
-        scales = self._node("Mul", largest, self._constant(np.array(1 / LEVELS, np.float32)))
-        scales = self._node("Max", scales, self._constant(np.array(SMALLEST_SCALE, np.float32)))
-        flat_scales = self._node("Reshape", scales, self._integers(-1))
-        zero_points = self._node("Expand", self._zero_point, self._node("Shape", flat_scales))
-        return Int8Rows(self._node("QuantizeLinear", rotated, flat_scales, zero_points, axis=0), scales)
-
-    def _node(self, operator: str, *inputs: ir.Value, domain: str = "", **attributes: int) -> ir.Value:
-        self._new_nodes.append(ir.node(operator, inputs, attributes, domain=domain))
-        return self._new_nodes[-1].outputs[0]
-
-    def _integers(self, *values: int) -> ir.Value:
-        return self._constant(np.array(values, np.int64))
-
-    def _constant(self, array: NDArray[Any]) -> ir.Value:
-        name = f"int8_{len(self._graph.initializers)}"
-        value = ir.val(name, const_value=ir.tensor(array, name=name))
-        self._graph.register_initializer(value)
-        return value
+        node, constant, integers = self._writer.node, self._writer.constant, self._writer.integers
+        rotated = node("MatMul", node("Reshape", activation, integers(-1, len(rotation))), constant(rotation))
+        rotated = node("Reshape", rotated, integers(-1, width))
+        largest = node("ReduceMax", node("Abs", rotated), integers(1))
+        scales = node("Mul", largest, constant(np.array(1 / LEVELS, np.float32)))
+        scales = node("Max", scales, constant(np.array(SMALLEST_SCALE, np.float32)))
+        flat_scales = node("Reshape", scales, integers(-1))
+        zero_points = node("Expand", self._zero_point, node("Shape", flat_scales))
+        return Int8Rows(node("QuantizeLinear", rotated, flat_scales, zero_points, axis=0), scales)

@@ -7,32 +7,37 @@ from capcli.captioning.options import PromptOptions
 from capcli.captioning.writer import LoadedModel, Target, Writer
 from capcli.models.families import load_layout
 from capcli.records import Figure
+from capcli.runtime.backend import Backend
 
 ANSWER = " the error. It falls. It ends low."
 
 
-class Reciter:
+class Reciter(Backend):
     """Would stop after each sentence of `ANSWER`, and goes on with it if it may not."""
 
     def __init__(self, layout):
-        self.layout, self.tokens = layout, layout.encode_text(ANSWER)
+        self.layout, self.shape, self.tokens = layout, layout.shape, layout.encode_text(ANSWER)
 
-    def allocate(self, slots, capacity):
-        self.places = [0] * slots
+    def zeros(self, size):
+        return np.zeros(size, int)
 
     def embed(self, tokens):
-        return np.zeros((len(tokens), 1), np.float32)
+        return np.zeros((*tokens.shape, 1), np.float32)
 
-    def decode(self, embeddings, positions, first_slot):
-        logits = np.zeros((len(embeddings), max(*self.tokens, self.layout.end_token) + 1), np.float32)
-        for slot, row in enumerate(logits, first_slot):
-            place = self.places[slot] = 0 if embeddings.shape[1] > 1 else self.places[slot] + 1
+    def encode_image(self, pixels, positions):
+        raise AssertionError("the figures have no images")
+
+    def decode(self, embeddings, positions, slots, length):
+        logits = np.zeros((len(embeddings), self.shape.vocabulary), np.float32)
+        places = slots.cache[0, :, 0, 0, 0]
+        places[:] = 0 if embeddings.shape[1] > 1 else places + 1
+        for place, row in zip(places, logits, strict=True):
             row[self.tokens[place % len(self.tokens)]] = 1
             row[self.layout.end_token] = 2 * self.layout.decode(self.tokens[:place]).endswith(".")
         return logits
 
-    def move(self, source, target, length):
-        self.places[target] = self.places[source]
+    def to_numpy(self, array):
+        return array
 
 
 def captions(model_folder, papers, batch_size=2, **options):

@@ -121,7 +121,9 @@ def test_an_image_is_one_figure_with_its_context(caption, tmp_path):
 
 
 def test_qwen_runs_through_the_same_command(tiny_qwen, example_pdf):
-    result = run_cli("caption", example_pdf, "--model", tiny_qwen, "--max-tokens", 6, "--format", "json")
+    result = run_cli(
+        "caption", example_pdf, "--model", tiny_qwen, "--runtime", "torch", "--max-tokens", 6, "--format", "json"
+    )
     assert [(record["runtime"], len(record["profile"])) for record in result.records] == [("torch", 2)] * 3
 
 
@@ -150,9 +152,10 @@ def test_a_paper_without_figures_says_so(caption, tmp_path):
         (["--workers", "0"], 2, "more than 0"),
         (["--quality", "6"], 2, "not trained with quality"),
         (["--prompt-tokens", "9000"], 2, "holds 4096 tokens"),
-        (["--runtime", "torch", "--precision", "int8"], 2, "int8"),
+        (["--runtime", "onnx", "--precision", "int4", "--device", "cuda"], 2, "only on the CPU"),
+        (["--model", "http://user:key@127.0.0.1:1/v1"], 2, "CAPCLI_API_KEY"),
+        (["--model", "http://127.0.0.1:1/v1", "--precision", "int8"], 2, "do not apply"),
         (["--ray", "ray://head"], 2, "HOST:PORT"),
-        (["--runtime", "tensorrt"], 4, "TensorRT"),
         (["--model", "nonsense"], 4, "built-in name"),
     ],
 )
@@ -164,10 +167,11 @@ def test_wrong_options_get_one_line(caption, example_pdf, args, code, cause):
 
 
 @pytest.mark.skipif(has_nvidia_gpu(), reason="needs a machine without a GPU")
-def test_a_missing_gpu_is_not_replaced_silently(caption, example_pdf):
-    result = caption(example_pdf, "--device", "cuda")
+@pytest.mark.parametrize(("flag", "named"), [("--device=cuda", "GPU"), ("--runtime=tensorrt", "TensorRT")])
+def test_a_missing_gpu_is_not_replaced_silently(caption, example_pdf, flag, named):
+    result = caption(example_pdf, flag)
     assert (result.code, result.out) == (4, "")
-    assert "GPU" in result.err
+    assert named in result.err
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json", "config.json"])
@@ -233,14 +237,3 @@ def test_doctor_names_what_is_missing_and_how_to_get_it(monkeypatch):
     assert findings["onnxruntime"]["usable"]
     assert not findings["rapidocr"]["usable"]
     assert "capcli[ray]" in findings["ray"]["details"]
-
-
-@pytest.mark.slow
-def test_bench_times_both_systems_on_the_same_figures(tiny_model, example_pdf):
-    result = run_cli("bench", example_pdf, "--model", tiny_model, "--max-tokens", 4, "--format", "json")
-    report = json.loads(result.out)
-    assert report["capcli"]["figures"] == report["baseline"]["figures"] == 3
-    assert report["speedup"] == report["baseline"]["seconds"] / report["capcli"]["seconds"]
-    assert set(report["probe_seconds"]) == {"float32", "bfloat16"}
-    for system in ("capcli", "baseline"):
-        assert set(report[system]["stage_seconds"]) == {"vision", "prefill", "decode"}

@@ -3,7 +3,7 @@ import gc
 import pytest
 
 from capcli_training.data.dataset import write_dataset
-from tests.training.parts import RATINGS, save_parts, square, squares
+from tests.training.parts import RATINGS, square, squares
 
 
 @pytest.fixture(autouse=True)
@@ -12,11 +12,6 @@ def quick_collections():
     gc.freeze()
     yield
     gc.unfreeze()
-
-
-@pytest.fixture(scope="session")
-def parts(tmp_path_factory):
-    return save_parts(tmp_path_factory.mktemp("parts"))
 
 
 @pytest.fixture(scope="session")

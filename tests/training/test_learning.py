@@ -17,8 +17,9 @@ from tests.training.parts import RATINGS, square, squares, train
 LEVELS = {"red": 3, "green": 5, "blue": 6}
 
 
-def captions(model, images, *options):
-    done = run_cli("caption", images, "--model", model, "--format", "jsonl", "--ocr", "none", "--threads", 1, *options)
+def captions(model, images, *options, runtime="torch"):
+    flags = ["--runtime", runtime, "--format", "jsonl", "--ocr", "none", "--threads", 1]
+    done = run_cli("caption", images, "--model", model, *flags, *options)
     assert done.code == 0, done.err
     return {Path(record["source"]).stem: record for record in done.records}
 
@@ -64,7 +65,7 @@ def test_an_evaluator_rates_one_caption_by_its_image(tiny, tmp_path, unseen):
     for figure, level in zip(squares([5]), LEVELS.values(), strict=True):
         prompt = build_rating_prompt(figure, "A square.", model.layout, 512)
         answer = level_tokens(level, model.layout)
-        logits = forced_logits(model.backend, model.layout, prompt.tokens, prompt.images, answer)
+        logits = forced_logits(model.backend, model.layout, [(prompt.tokens, prompt.images, answer)])
         assert logits.argmax(axis=1).tolist() == answer
     refused = run_cli("caption", unseen, "--model", tmp_path / "out")
     assert refused.code == 2 and "to rate captions" in refused.err
@@ -74,7 +75,7 @@ def test_the_inner_text_tells_equal_images_apart(tiny, tmp_path):
     figures = [replace(each, png=square("red"), ocr=(each.id.split("-")[0],)) for each in squares([0, 1])]
     data = write_dataset(tmp_path / "data", {"train": figures, "test": figures[:3]}).folder
     assert train("vit-gpt2-ocr", data, tmp_path / "out", **tiny["vit-gpt2-ocr"] | {"max_steps": 120}).code == 0
-    done = run_cli("eval", data, "--model", tmp_path / "out", "--min", "rougeL=1", "--threads", 1)
+    done = run_cli("eval", data, "--model", tmp_path / "out", "--min", "rougeL=1", "--runtime", "torch", "--threads", 1)
     assert done.code == 0, done.out + done.err
 
 
@@ -97,12 +98,12 @@ def test_each_method_on_each_base(base, keys, tiny, data, unseen, tmp_path, requ
     assert done.code == 0, done.err
     card = json.loads((tmp_path / "capcli.json").read_text())
     assert card["base"] == (None if keys["method"] == "full" else str(base))
-    assert texts(captions(tmp_path, unseen, "--runtime", "torch")) == expected()
+    assert texts(captions(tmp_path, unseen)) == expected()
 
 
 @pytest.mark.slow
 def test_an_adapter_for_smolvlm_is_exported_on_first_use(tiny, tiny_model, data, unseen, tmp_path):
     assert train("personalized", data, tmp_path, **tiny["personalized"] | {"base": tiny_model}).code == 0
-    records = captions(tmp_path, unseen, "--precision", "fp32")
+    records = captions(tmp_path, unseen, "--precision", "fp32", runtime="auto")
     assert texts(records) == expected()
     assert records["red"]["runtime"] == "onnx"

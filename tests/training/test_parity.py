@@ -8,17 +8,16 @@ import torch
 import transformers
 from PIL import Image
 
-from capcli.captioning.choice import CaptionChooser
 from capcli.loading import plan_model
 from capcli.models.families import load_layout
-from capcli.runtime.engine import Engine, Request, forced_logits
+from capcli.runtime.choice import Chooser, Rules
+from capcli.runtime.engine import forced_logits
 from capcli.runtime.options import Precision, RunOptions, Runtime
 from capcli_training.data.dataset import write_dataset
-from capcli_training.learners.building import build_learner, find_sources
 from capcli_training.learners.learner import NO_LABEL
-from capcli_training.recipes.reading import read_recipe
 from capcli_training.trainer.samples import Collator, build_samples
 from tests.helpers import make_png
+from tests.tiny_models import learner_for
 from tests.training.parts import squares
 
 pytestmark = pytest.mark.usefixtures("without_gradients")
@@ -28,12 +27,6 @@ pytestmark = pytest.mark.usefixtures("without_gradients")
 def without_gradients():
     with torch.no_grad():
         yield
-
-
-def learner_for(name, **keys):
-    torch.manual_seed(0)
-    recipe = read_recipe(name, [f"{key}={value}" for key, value in keys.items()])
-    return build_learner(recipe, find_sources(recipe), squares([0]), torch.device("cpu"), bf16=False).eval()
 
 
 def picture(png):
@@ -56,8 +49,9 @@ def test_the_resnet_is_transformers_own_on_imagenets_crop(tiny, parts):
     normalize = transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
     usual = transforms.Compose([transforms.Resize(256), transforms.CenterCrop(224), transforms.ToTensor(), normalize])
     pixels = learner.pixels(png)
-    torch.testing.assert_close(pixels[0], usual(picture(png)), atol=0.02, rtol=0)  # One grey level is 0.018.
-    wanted = transformers.ResNetModel.from_pretrained(parts / "resnet")(pixels[0][None]).last_hidden_state
+    image = pixels[0].reshape(3, 224, 224)
+    torch.testing.assert_close(image, usual(picture(png)), atol=0.02, rtol=0)  # One grey level is 0.018.
+    wanted = transformers.ResNetModel.from_pretrained(parts / "resnet")(image[None]).last_hidden_state
     torch.testing.assert_close(learner.encode([pixels])[0], wanted[0].flatten(1).T)
 
 
@@ -107,32 +101,16 @@ def test_a_checkpoint_gives_the_logits_of_the_model_that_was_trained(name, base,
     model = plan_model(str(tmp_path), RunOptions(Runtime.TORCH, precision=Precision.FP32, threads=1)).load()
     images = [[crop.read_bytes() for crop in each.crops] for each in samples]
     rows = zip(samples, images, strict=True)
-    run = np.concatenate(
-        [forced_logits(model.backend, model.layout, row.prompt, pngs, row.answer) for row, pngs in rows]
-    )
+    run = forced_logits(model.backend, model.layout, [(row.prompt, pngs, row.answer) for row, pngs in rows])
     np.testing.assert_allclose(run, trained, atol=2e-4)
     answers = torch.tensor([token for each in samples for token in each.answer])
     loss = torch.nn.functional.cross_entropy(torch.from_numpy(run), answers)
     assert learner(**batch)["loss"].item() == pytest.approx(loss.item(), abs=1e-4)
 
 
-def test_the_baseline_takes_its_best_known_word_over_the_unknown_one(tiny, tmp_path):
-    learner_for("capnet-baseline", **tiny["capnet-baseline"]).save(tmp_path)
-    layout = load_layout(tmp_path)
+def test_the_baseline_takes_its_best_known_word_over_the_unknown_one(tiny_resnet):
+    layout = load_layout(tiny_resnet)
     unknown, square = layout.encode_text("zebra square")
     logits = np.zeros(layout.image_token, np.float32)
     logits[[unknown, square]] = 2, 1
-    assert layout.decode([CaptionChooser(layout, None)(logits, [])]) == "square"
-
-
-def test_a_capnet_writes_the_same_alone_and_in_a_batch(tiny, tmp_path):
-    learner = learner_for("vit-gpt2", **tiny["vit-gpt2"])
-    for weight in learner.parameters():
-        weight += 0.3 * torch.randn_like(weight)
-    learner.save(tmp_path)
-    model = plan_model(str(tmp_path), RunOptions(threads=1)).load()
-    pngs = [make_png(seed=seed) for seed in range(5)]
-    requests = [Request(model.layout.encode_prompt([png]), [png], 3 + 4 * row) for row, png in enumerate(pngs)]
-    alone, together = (Engine(model.backend, model.layout, rows, 64).generate(requests) for rows in (1, 3))
-    assert alone == together
-    assert len({tuple(tokens[:3]) for tokens in alone}) > 1
+    assert layout.decode([Chooser(layout)(logits, [], Rules(is_caption=True))]) == "square"

@@ -1,4 +1,4 @@
-"""The two image encoders. Each turns a batch of `Layout.patches` into (images, features, width)."""
+"""The two image encoders. Each turns a batch of `View.pixels` into (images, features, width)."""
 
 import torch
 from torch import Tensor, nn
@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from capcli.models.capnet.config import LayerConfig, ResNetConfig, VitConfig
 from capcli.models.capnet.layers import FeedForward, MultiHead
+from capcli.models.graphs import Attention
 
 # A bottleneck works at a quarter of its width.
 BOTTLENECK_REDUCTION = 4
@@ -16,8 +17,10 @@ class VitLayer(nn.Module):
         super().__init__()
         self.attention, self.feed = MultiHead(config, 0), FeedForward(config, 0)
 
-    def forward(self, states: Tensor) -> Tensor:
-        return self.feed.forward(self.attention(states, causal=False))
+    def forward(self, states: Tensor, attention: Attention) -> Tensor:
+        own, entered = self.attention, self.attention.enter(states)
+        mixed = attention.over_image(own.query(entered), own.key(entered), own.value(entered), own.config.heads)
+        return self.feed.forward(own.leave(states, mixed))
 
 
 class Vit(nn.Module):
@@ -26,12 +29,14 @@ class Vit(nn.Module):
         self.patch = nn.Linear(3 * config.patch_size**2, config.width)
         self.first = nn.Parameter(torch.zeros(1, config.width))
         self.positions = nn.Parameter(torch.zeros(config.features, config.width))
-        self.layers = nn.Sequential(*(VitLayer(config.layer) for _ in range(config.layers)))
+        self.layers = nn.ModuleList(VitLayer(config.layer) for _ in range(config.layers))
         self.norm = nn.LayerNorm(config.width, config.layer.epsilon)
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        states = torch.cat([self.first.expand(len(pixels), 1, -1), self.patch(pixels)], dim=1)
-        return self.norm.forward(self.layers(states + self.positions))
+    def forward(self, pixels: Tensor, attention: Attention) -> Tensor:
+        states = torch.cat([self.first.expand(len(pixels), 1, -1), self.patch(pixels)], dim=1) + self.positions
+        for layer in self.layers:
+            states = layer(states, attention)
+        return self.norm.forward(states)
 
 
 class Convolution(nn.Module):
@@ -63,6 +68,7 @@ class ResNet(nn.Module):
 
     def __init__(self, config: ResNetConfig) -> None:
         super().__init__()
+        self.image_size = config.image_size
         self.stem = Convolution(3, config.stem_width, 7, 2)
         self.stages = nn.Sequential()
         inputs, stride = config.stem_width, 1
@@ -71,6 +77,8 @@ class ResNet(nn.Module):
             self.stages.append(nn.Sequential(Bottleneck(inputs, width, stride), *rest))
             inputs, stride = width, 2
 
-    def forward(self, pixels: Tensor) -> Tensor:
+    def forward(self, pixels: Tensor, attention: Attention) -> Tensor:
+        """The whole image comes as one patch."""
+        pixels = pixels.reshape(-1, 3, self.image_size, self.image_size)
         grid: Tensor = self.stages(functional.max_pool2d(self.stem(pixels).relu(), 3, 2, 1))
         return grid.flatten(2).transpose(1, 2)

@@ -50,21 +50,13 @@ class MultiHead(Sublayer):
         super().__init__(config, config.width, dropout)
         self.query, self.key, self.value = (nn.Linear(config.width, config.width) for _ in range(3))
 
-    def forward(self, states: Tensor, *, causal: bool) -> Tensor:
-        """Self-attention over whole sequences."""
+    def forward(self, states: Tensor, memory: Tensor | None = None) -> Tensor:
+        """Over whole captions: each token sees those before it, or else all of an image's features."""
         entered = self.enter(states)
-        return self.leave(states, self._mix(entered, *self.keys_and_values(entered), causal))
-
-    def across(self, states: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        """Cross-attention to what `keys_and_values` made of an image."""
-        return self.leave(states, self._mix(self.enter(states), keys, values, causal=False))
-
-    def keys_and_values(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        return self._heads(self.key(source)), self._heads(self.value(source))
-
-    def _mix(self, entered: Tensor, keys: Tensor, values: Tensor, causal: bool) -> Tensor:
-        query, dropout = self._heads(self.query(entered)), self.dropout.p if self.training else 0.0
-        return join_heads(functional.scaled_dot_product_attention(query, keys, values, None, dropout, causal))
-
-    def _heads(self, states: Tensor) -> Tensor:
-        return split_heads(states, self.config.width // self.config.heads)
+        source, size = entered if memory is None else memory, self.config.width // self.config.heads
+        query, key, value = (
+            split_heads(each, size) for each in (self.query(entered), self.key(source), self.value(source))
+        )
+        dropout = self.dropout.p if self.training else 0.0
+        mixed = functional.scaled_dot_product_attention(query, key, value, None, dropout, is_causal=memory is None)
+        return self.leave(states, join_heads(mixed))

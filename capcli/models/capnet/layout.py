@@ -1,6 +1,5 @@
 """CapNet's prompt and pixel layout."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,10 +8,11 @@ from PIL import Image
 from tokenizers import Tokenizer
 
 from capcli.models.capnet.config import CapNetConfig, VitConfig
-from capcli.models.layout import DecoderShape, Floats, Part, Patches
+from capcli.models.layout import DecoderShape, Part
+from capcli.models.pixels import PixelFormat, View, image_size
 
-IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_DEVIATION = (0.229, 0.224, 0.225)
 # ImageNet's way: the short side becomes 256 pixels, of which the middle 224 are kept.
 CROP_SHARE = 224 / 256
 
@@ -28,9 +28,15 @@ class CapNetLayout:
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True
         decoder, layer, features = config.decoder, config.decoder.layer, config.encoder.features
-        self.shape = DecoderShape(
-            decoder.layers, layer.heads, layer.width // layer.heads, layer.width, features + decoder.positions
-        )
+        sizes = (decoder.layers, layer.heads, layer.width // layer.heads, layer.width, decoder.vocabulary)
+        self.shape = DecoderShape(*sizes, max_tokens=features + decoder.positions, memory_tokens=features)
+        encoder = config.encoder
+        if isinstance(encoder, VitConfig):
+            self._format = PixelFormat(encoder.patch_size, Image.Resampling.BILINEAR)
+        else:
+            self._format = PixelFormat(encoder.image_size, Image.Resampling.BILINEAR, IMAGENET_MEAN, IMAGENET_DEVIATION)
+        self._side = encoder.image_size // self._format.patch_size
+        self.patch_counts = range(self._side**2, self._side**2 + 1)
         self.image_token = decoder.vocabulary
         self.end_token = decoder.end_token
         self.prompt_tokens = features + config.prefix_tokens + 1
@@ -46,18 +52,9 @@ class CapNetLayout:
     def decode(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(tokens), skip_special_tokens=True))
 
-    def patches(self, png: bytes) -> Patches:
-        """A ViT takes (patches, values); a ResNet takes (3, height, width) and no positions."""
-        encoder = self._config.encoder
-        with Image.open(io.BytesIO(png)) as opened:
-            image = opened.convert("RGB")
-        if not isinstance(encoder, VitConfig):
-            pixels = (_scaled(_centre_crop(image, encoder.image_size)) - IMAGENET_MEAN) / IMAGENET_DEVIATION
-            return Patches(np.ascontiguousarray(pixels.transpose(2, 0, 1)), np.zeros(0, np.int64))
-        pixels = _scaled(image.resize((encoder.image_size,) * 2, Image.Resampling.BILINEAR)) * 2 - 1
-        axis = (encoder.image_size // encoder.patch_size, encoder.patch_size)
-        pixels = pixels.reshape(*axis, *axis, 3).transpose(0, 2, 4, 1, 3).reshape(axis[0] ** 2, -1)
-        return Patches(pixels, np.arange(len(pixels), dtype=np.int64))
+    def view(self, png: bytes) -> View:
+        box = None if isinstance(self._config.encoder, VitConfig) else _centre(*image_size(png))
+        return View(png, self._format, self._side, self._side, np.arange(self._side**2, dtype=np.int64), box)
 
 
 def load_layout(folder: Path) -> CapNetLayout:
@@ -68,12 +65,7 @@ def read_tokenizer(folder: Path) -> Tokenizer:
     return Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
 
 
-def _centre_crop(image: Image.Image, size: int) -> Image.Image:
-    """Only the part that is kept is resized, so a thin strip of an image takes no more memory than a square."""
-    side = min(image.size) * CROP_SHARE
-    left, top = (image.width - side) / 2, (image.height - side) / 2
-    return image.resize((size, size), Image.Resampling.BILINEAR, box=(left, top, left + side, top + side))
-
-
-def _scaled(image: Image.Image) -> Floats:
-    return np.asarray(image, dtype=np.float32) / np.float32(255)
+def _centre(width: int, height: int) -> tuple[float, float, float, float]:
+    side = min(width, height) * CROP_SHARE
+    left, top = (width - side) / 2, (height - side) / 2
+    return left, top, left + side, top + side

@@ -18,8 +18,7 @@ class DecoderLayer(nn.Module):
         self.feed = FeedForward(config, dropout)
 
     def forward(self, states: Tensor, memory: Tensor) -> Tensor:
-        states = self.attention(states, causal=True)
-        return self.feed.forward(self.cross.across(states, *self.cross.keys_and_values(memory)))
+        return self.feed.forward(self.cross(self.attention(states), memory))
 
 
 class TextDecoder(nn.Module):
@@ -55,17 +54,22 @@ class TextDecoder(nn.Module):
 
     def begin(self, embeddings: Tensor, positions: Tensor) -> Tensor:
         if self.config.style == "words":
-            return self.dropout.forward(embeddings + sinusoids(positions, self.config.layer.width))
+            return self.dropout.forward(embeddings + sinusoids(positions, self.config.layer.width).to(embeddings.dtype))
         states = embeddings + self.positions(positions)
         return self.dropout.forward(self.first_norm(states) if self.config.style == "bert" else states)
 
-    def logits(self, states: Tensor) -> Tensor:
+    def finish(self, states: Tensor) -> Tensor:
+        if self.config.style == "bert":
+            states = ACTIVATIONS[self.config.layer.activation](self.transform(states))
+        return states if self.config.style == "words" else self.norm.forward(states)
+
+    def head_weights(self) -> tuple[Tensor, Tensor | None]:
         if self.config.style == "words":
-            return self.head.forward(states)
-        if self.config.style == "gpt2":
-            return functional.linear(self.norm(states), self.tokens.weight)
-        states = ACTIVATIONS[self.config.layer.activation](self.transform(states))
-        return functional.linear(self.norm(states), self.tokens.weight, self.bias)
+            return self.head.weight, self.head.bias
+        return self.tokens.weight, self.bias if self.config.style == "bert" else None
+
+    def logits(self, states: Tensor) -> Tensor:
+        return functional.linear(self.finish(states), *self.head_weights())
 
 
 class CapNet(nn.Module):
@@ -80,5 +84,5 @@ class CapNet(nn.Module):
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
     rates = SINUSOID_PERIOD ** (-torch.arange(0, width, 2, device=positions.device) / width)
-    angles = positions.unsqueeze(-1) * rates
+    angles = positions.unsqueeze(-1).float() * rates
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(-2)[..., :width]

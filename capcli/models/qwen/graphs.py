@@ -4,10 +4,9 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.onnx.ops import rotary_embedding
 
-from capcli.models.graphs import Attention, Graphs, join_heads, split_heads
+from capcli.models.graphs import Attention, Graphs
 from capcli.models.llama import Decoder, GatedMlp
 from capcli.models.qwen.config import QwenConfig, VisionConfig
 from capcli.models.weights import fill, read_weights
@@ -21,21 +20,21 @@ DECODER_NAMES = {"model.language_model.": "", "model.": "", "lm_head.": "lm_head
 
 
 class VisionLayer(nn.Module):
-    def __init__(self, config: VisionConfig) -> None:
+    def __init__(self, config: VisionConfig, attention: Attention) -> None:
         super().__init__()
         width = config.hidden_size
-        self.heads = config.heads
+        self.heads, self.attention = config.heads, attention
         self.norm1, self.norm2 = nn.RMSNorm(width, EPSILON), nn.RMSNorm(width, EPSILON)
         self.attn = nn.ModuleDict({"qkv": nn.Linear(width, 3 * width), "proj": nn.Linear(width, width)})
         self.mlp = GatedMlp(width, config.inner_size, bias=True)
 
     def forward(self, states: Tensor, cos: Tensor, sin: Tensor, mask: Tensor | None) -> Tensor:
-        query, key, value = self.attn["qkv"](self.norm1(states)).unsqueeze(0).chunk(3, dim=-1)
+        joined, width = self.attn["qkv"](self.norm1(states)).unsqueeze(0), states.shape[-1]
+        # `chunk` would export as a sequence, which TensorRT does not have.
+        query, key, value = (joined[..., part * width : (part + 1) * width] for part in range(3))
         query, key = (rotary_embedding(each.float(), cos, sin, num_heads=self.heads) for each in (query, key))
-        size = states.shape[-1] // self.heads
-        query, key, value = (split_heads(each.to(states.dtype), size) for each in (query, key, value))
-        mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask)
-        attended: Tensor = self.attn["proj"](join_heads(mixed).squeeze(0))
+        mixed = self.attention.over_image(query.to(value.dtype), key.to(value.dtype), value, self.heads, mask)
+        attended: Tensor = self.attn["proj"](mixed.squeeze(0))
         states = states + attended
         change: Tensor = self.mlp(self.norm2(states))
         return states + change
@@ -46,13 +45,13 @@ class Vision(nn.Module):
 
     frequencies: Tensor
 
-    def __init__(self, config: QwenConfig) -> None:
+    def __init__(self, config: QwenConfig, attention: Attention) -> None:
         super().__init__()
         self.config = vision = config.vision
         width, merged = vision.hidden_size, vision.hidden_size * vision.merge**2
         patch = 3 * vision.frames * vision.patch_size**2
         self.patch_embed = nn.ModuleDict({"proj": nn.Linear(patch, width, bias=False)})
-        self.blocks = nn.ModuleList(VisionLayer(vision) for _ in range(vision.layers))
+        self.blocks = nn.ModuleList(VisionLayer(vision, attention) for _ in range(vision.layers))
         project = nn.Sequential(nn.Linear(merged, merged), nn.GELU(), nn.Linear(merged, config.text.hidden_size))
         self.merger = nn.ModuleDict({"ln_q": nn.RMSNorm(width, EPSILON), "mlp": project})
         per_axis = width // vision.heads // 2
@@ -63,8 +62,9 @@ class Vision(nn.Module):
         config = self.config
         angles = (positions.unsqueeze(-1).float() * self.frequencies).flatten(1).unsqueeze(0)
         cos, sin = angles.cos(), angles.sin()
-        windows = positions // (config.window_size // config.patch_size)
-        same_window = (windows[:, None] == windows[None]).all(dim=-1)
+        windows = (positions.float() / (config.window_size // config.patch_size)).floor()
+        rows, columns = windows[:, 0], windows[:, 1]
+        same_window = ((rows[:, None] == rows) & (columns[:, None] == columns))[None, None]
         states = self.patch_embed["proj"](pixels)
         for index, block in enumerate(self.blocks):
             states = block(states, cos, sin, None if index in config.global_layers else same_window)
@@ -74,17 +74,12 @@ class Vision(nn.Module):
 
 
 def load_graphs(folder: Path, attention: Attention) -> Graphs:
-    """The weights stay as they are stored: in fp32, the 7B would take 33 GB."""
     config = QwenConfig.read(folder)
     weights = read_weights(folder)
     with torch.device("meta"):
-        vision, decoder = Vision(config), Decoder(config.text, attention)
+        vision, decoder = Vision(config, attention), Decoder(config.text, attention)
         embedding = nn.Embedding(config.text.vocabulary, config.text.hidden_size)
-    embedding_module = fill(embedding, weights, EMBEDDING_NAMES, as_stored=True)
+    fill(embedding, weights, EMBEDDING_NAMES)
     # The 3B has no output layer of its own.
     weights.setdefault("lm_head.weight", embedding.weight.data)
-    return Graphs(
-        fill(vision, weights, VISION_NAMES, as_stored=True),
-        embedding_module,
-        fill(decoder, weights, DECODER_NAMES, as_stored=True),
-    )
+    return Graphs(fill(vision, weights, VISION_NAMES), embedding.weight, fill(decoder, weights, DECODER_NAMES))

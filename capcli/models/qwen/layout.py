@@ -1,6 +1,5 @@
 """Qwen2.5-VL's chat format, pixel layout and positions."""
 
-import io
 import math
 from collections.abc import Sequence
 from itertools import groupby
@@ -9,13 +8,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from capcli.models.layout import Integers, Part, Patches
+from capcli.models.layout import Part
+from capcli.models.pixels import Integers, PixelFormat, View, image_size
 from capcli.models.qwen.config import QwenConfig
 from capcli.models.vocabulary import Vocabulary
 
 SYSTEM = "You are a helpful assistant."
-MEAN = np.array([0.48145466, 0.4578275, 0.40821073], np.float32)
-DEVIATION = np.array([0.26862954, 0.26130258, 0.27577711], np.float32)
+MEAN = (0.48145466, 0.4578275, 0.40821073)
+DEVIATION = (0.26862954, 0.26130258, 0.27577711)
 # About 630 by 630 pixels, at which tick labels can still be read. Four such images fill half of the prompt.
 MAX_IMAGE_TOKENS = 512
 PROMPT_TOKENS = 4096
@@ -26,7 +26,11 @@ class QwenLayout:
 
     def __init__(self, folder: Path) -> None:
         config = QwenConfig.read(folder)
-        self._vision = config.vision
+        vision = config.vision
+        self._format = PixelFormat(
+            vision.patch_size, Image.Resampling.BICUBIC, MEAN, DEVIATION, vision.merge, vision.frames
+        )
+        self.patch_counts = range(vision.merge**2, MAX_IMAGE_TOKENS * vision.merge**2 + 1, vision.merge**2)
         self._vocabulary = Vocabulary(folder)
         self.shape = config.text.shape
         self.prompt_tokens = min(PROMPT_TOKENS, self.shape.max_tokens // 2)
@@ -53,25 +57,10 @@ class QwenLayout:
     def decode(self, tokens: Sequence[int]) -> str:
         return self._vocabulary.decode(tokens)
 
-    def grid(self, png: bytes) -> tuple[int, int, int]:
-        """Frames, rows and columns of patches."""
-        rows, columns = self._token_grid(png)
-        return 1, rows * self._vision.merge, columns * self._vision.merge
-
-    def patches(self, png: bytes) -> Patches:
+    def view(self, png: bytes) -> View:
         """Each patch's position is its row and column."""
-        merge, size = self._vision.merge, self._vision.patch_size
         rows, columns = self._token_grid(png)
-        with Image.open(io.BytesIO(png)) as image:
-            resized = image.convert("RGB").resize(
-                (columns * merge * size, rows * merge * size), Image.Resampling.BICUBIC
-            )
-        pixels = ((np.asarray(resized, np.float32) / 255 - MEAN) / DEVIATION).astype(np.float32)
-        # Patches that merge into one token are made neighbours.
-        pixels = pixels.reshape(rows, merge, size, columns, merge, size, 3, 1).transpose(0, 3, 1, 4, 6, 7, 2, 5)
-        places = np.indices((rows * merge, columns * merge), np.int64).reshape(2, rows, merge, columns, merge)
-        positions = places.transpose(1, 3, 2, 4, 0).reshape(-1, 2)
-        return Patches(pixels.repeat(self._vision.frames, axis=5).reshape(len(positions), -1), positions)
+        return View(png, self._format, rows, columns, self._format.places(rows, columns))
 
     def positions(self, tokens: Sequence[int], images: Sequence[bytes]) -> Integers:
         """Place, time, row and column. Text moves along all three axes; an image spreads over the last two."""
@@ -87,9 +76,7 @@ class QwenLayout:
         return np.column_stack([np.arange(len(tokens)), *np.concatenate(runs, axis=1)]).astype(np.int64)
 
     def _token_grid(self, png: bytes) -> tuple[int, int]:
-        unit = self._vision.merge * self._vision.patch_size
-        with Image.open(io.BytesIO(png)) as image:
-            height, width = image.height / unit, image.width / unit
+        width, height = (side / self._format.block_size for side in image_size(png))
         rows, columns = max(1, round(height)), max(1, round(width))
         if rows * columns > MAX_IMAGE_TOKENS:
             shrink = math.sqrt(height * width / MAX_IMAGE_TOKENS)

@@ -26,10 +26,6 @@ class SmolVlmConfig:
     merge: int
     """Each image token stands for `merge` by `merge` patches."""
 
-    @property
-    def image_tokens(self) -> int:
-        return (self.vision.image_size // self.vision.patch_size // self.merge) ** 2
-
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Checkpoints leave out values that equal transformers' defaults, which are repeated here."""

@@ -1,4 +1,4 @@
-"""SmolVLM's torch modules. Linear layers see (tokens, features), so that each exports as one Gemm."""
+"""SmolVLM's torch modules."""
 
 from pathlib import Path
 
@@ -67,8 +67,5 @@ def load_graphs(folder: Path, attention: Attention) -> Graphs:
     with torch.device("meta"):
         vision, decoder = Vision(config, attention), Decoder(config.text, attention)
         embedding = nn.Embedding(config.text.vocabulary, config.text.hidden_size)
-    return Graphs(
-        fill(vision, weights, VISION_NAMES),
-        fill(embedding, weights, EMBEDDING_NAMES),
-        fill(decoder, weights, DECODER_NAMES),
-    )
+    fill(embedding, weights, EMBEDDING_NAMES)
+    return Graphs(fill(vision, weights, VISION_NAMES), embedding.weight, fill(decoder, weights, DECODER_NAMES))

@@ -1,13 +1,13 @@
 """SmolVLM's chat format and pixel layout."""
 
-import io
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
-from capcli.models.layout import Part, Patches
+from capcli.models.layout import Part
+from capcli.models.pixels import PixelFormat, View, image_size
 from capcli.models.smolvlm.config import SmolVlmConfig
 from capcli.models.vocabulary import Vocabulary
 
@@ -18,13 +18,16 @@ LARGE_PROMPT_TOKENS = 2048
 
 
 class SmolVlmLayout:
-    """One square view per image: splitting a figure into tiles would cost up to 17 times as much."""
+    """One view per image, in the image's own shape: most figures are wide, and fill half of a square."""
 
     follows_instructions = True
 
     def __init__(self, folder: Path) -> None:
-        self._config = SmolVlmConfig.read(folder)
-        text = self._config.text
+        config = SmolVlmConfig.read(folder)
+        text, vision = config.text, config.vision
+        self._format = PixelFormat(vision.patch_size, Image.Resampling.LANCZOS, merge=config.merge)
+        self._side = vision.image_size // vision.patch_size
+        self.patch_counts = range(config.merge**2, self._side**2 + 1, config.merge**2)
         self.shape = text.shape
         self.prompt_tokens = LARGE_PROMPT_TOKENS if text.hidden_size >= LARGE_HIDDEN_SIZE else SMALL_PROMPT_TOKENS
 
@@ -38,12 +41,12 @@ class SmolVlmLayout:
 
     def encode_prompt(self, parts: Sequence[Part], answer_start: str = "") -> list[int]:
         fence = self._special["<fake_token_around_image>"]
-        image = [fence, self._special["<global-img>"], *[self.image_token] * self._config.image_tokens, fence]
         tokens = [self._special["<|im_start|>"]]
         text = "User:" if isinstance(parts[0], bytes) else "User: "
         for part in parts:
             if isinstance(part, bytes):
-                tokens += self.encode_text(text) + image
+                image = [self.image_token] * math.prod(self._token_grid(part))
+                tokens += [*self.encode_text(text), fence, self._special["<global-img>"], *image, fence]
                 text = ""
             else:
                 text += part
@@ -53,17 +56,16 @@ class SmolVlmLayout:
     def decode(self, tokens: Sequence[int]) -> str:
         return self._vocabulary.decode(tokens)
 
-    def patches(self, png: bytes) -> Patches:
-        vision, merge = self._config.vision, self._config.merge
-        with Image.open(io.BytesIO(png)) as image:
-            square = image.convert("RGB").resize((vision.image_size,) * 2, Image.Resampling.LANCZOS)
-        pixels = np.asarray(square, dtype=np.float32) / np.float32(127.5) - np.float32(1)
-        # Patches that merge into one token are made neighbours, so the graph merges them with a reshape.
-        blocks = vision.image_size // vision.patch_size // merge
-        axis = (blocks, merge, vision.patch_size)
-        pixels = pixels.reshape(*axis, *axis, 3).transpose(0, 3, 1, 4, 6, 2, 5)
-        positions = np.arange((blocks * merge) ** 2, dtype=np.int64).reshape(blocks, merge, blocks, merge)
-        return Patches(pixels.reshape(positions.size, -1), positions.transpose(0, 2, 1, 3).ravel())
+    def view(self, png: bytes) -> View:
+        """Patches have the positions of the square's top left. Stretching those over it made the loss worse."""
+        rows, columns = self._token_grid(png)
+        places = self._format.places(rows, columns)
+        return View(png, self._format, rows, columns, places[:, 0] * self._side + places[:, 1])
+
+    def _token_grid(self, png: bytes) -> tuple[int, int]:
+        width, height = image_size(png)
+        blocks, longest = self._side // self._format.merge, max(width, height)
+        return math.ceil(blocks * height / longest), math.ceil(blocks * width / longest)
 
 
 def load_layout(folder: Path) -> SmolVlmLayout:

@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
-from functools import cache
 from pathlib import Path, PurePath
 
 from capcli import __version__
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.writer import Writer
-from capcli.loading import ModelPlan
+from capcli.errors import InputError
+from capcli.loading import Plan, loading_once
 from capcli.records import Caption
 from capcli_training.data.dataset import Dataset, Example
 from capcli_training.data.files import write_text
@@ -30,9 +29,9 @@ logger = logging.getLogger("capcli")
 class ModelRunner:
     """Loads its model at most once, and writes the captions for one set of options at most once."""
 
-    def __init__(self, plan: ModelPlan, dataset: Dataset, examples: Sequence[Example], out: Path | None) -> None:
+    def __init__(self, plan: Plan, dataset: Dataset, examples: Sequence[Example], out: Path | None) -> None:
         self._plan, self._dataset, self._examples, self._out = plan, dataset, examples, out
-        self._load = cache(plan.load)
+        self._load = loading_once(plan)
         self._systems: dict[PromptOptions, System] = {}
 
     def system(self, asked: PromptOptions) -> System:
@@ -43,7 +42,7 @@ class ModelRunner:
 
     def _run(self, options: PromptOptions) -> System:
         plan, name = self._plan, self._plan.source.name
-        settings = {"revision": plan.source.revision, "runtime": plan.runtime.value, "precision": plan.precision.value}
+        settings = {"revision": plan.source.revision, "runtime": plan.runtime_name, "precision": plan.precision.value}
         settings |= asdict(options)
         if self._out is None:
             captions = {each.id: each.caption for each in self._write(self._examples, options)}
@@ -74,13 +73,15 @@ class ModelRunner:
             return
         examples = [replace(each, profiles=each.profiles[: options.profiles]) for each in examples]
         self._dataset.check_crops(figure for each in examples for figure in (each.figure, *each.profiles))
-        writer = Writer(self._load(), options)
+        writer = self._load().writer(options)
         level = f", quality {options.quality}" if options.quality else ""
         title = f"{self._plan.source.name} ({options.inputs}{level})"
         logger.info("%s: captioning %d figures.", title, len(examples))
         start = last_line = time.monotonic()
         written = writer.write((None, [self._dataset.load(each)]) for each in examples)
         for done, (_, captions) in enumerate(written, 1):
+            if isinstance(captions, InputError):
+                raise captions
             yield from captions
             if (now := time.monotonic()) - last_line >= LOG_LINE_SECONDS:
                 left = timedelta(seconds=round((now - start) / done * (len(examples) - done)))

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from capcli.captioning.options import PREDICTED, PromptOptions
 from capcli.errors import UsageError
-from capcli.loading import ModelPlan
+from capcli.loading import Plan
 from capcli.models.card import Task
 from capcli.pdf.labels import strip_label
 from capcli_training.data.dataset import Example
@@ -78,7 +78,7 @@ class Comparison:
         self.systems.append(system)
         self._by_rating.append(system)
 
-    def add_model(self, plan: ModelPlan, runner: ModelRunner, options: PromptOptions) -> None:
+    def add_model(self, plan: Plan, runner: ModelRunner, options: PromptOptions) -> None:
         self.systems.append(runner.system(options))
         if Grouping.RATING in self.groupings and plan.card.task is Task.QUALITY_AWARE:
             for title, quality in QUALITIES.items():

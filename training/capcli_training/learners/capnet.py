@@ -15,6 +15,7 @@ from capcli.models.capnet.config import CapNetConfig, DecoderConfig, LayerConfig
 from capcli.models.capnet.layout import CapNetLayout, read_tokenizer
 from capcli.models.capnet.network import CapNet, DecoderLayer
 from capcli.models.card import Card
+from capcli.models.graphs import Attention
 from capcli.models.source import ModelSource
 from capcli.records import Figure
 from capcli_training.learners import words
@@ -49,7 +50,7 @@ class CapNetLearner(Learner):
         return self
 
     def encode(self, images: Sequence[Pixels]) -> list[Tensor]:
-        return list(self.network.encoder(torch.stack([pixels for pixels, _ in images])))
+        return list(self.network.encoder(torch.stack([pixels for pixels, _ in images]), Attention()))
 
     def states(self, tokens: Tensor, positions: Tensor, features: Sequence[Tensor]) -> Tensor:
         count = self.network.config.encoder.features

@@ -14,7 +14,7 @@ from capcli.models.layout import Layout
 NO_LABEL = -100
 
 Pixels = tuple[Tensor, Tensor]
-"""One image's `Patches`."""
+"""The pixels and positions of one image's `View`."""
 
 
 class Learner(nn.Module, ABC):
@@ -40,8 +40,8 @@ class Learner(nn.Module, ABC):
         """Write the weights, config.json and tokenizer.json."""
 
     def pixels(self, png: bytes) -> Pixels:
-        patches = self.layout.patches(png)
-        return torch.from_numpy(patches.pixels), torch.from_numpy(patches.positions)
+        view = self.layout.view(png)
+        return torch.from_numpy(view.pixels()), torch.from_numpy(view.positions)
 
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}

@@ -11,7 +11,7 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 from capcli.errors import InputError, UsageError
-from capcli.models.layout import Floats
+from capcli.models.pixels import Floats
 from capcli_training.data.files import open_text, place
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<end>", "<unk>")

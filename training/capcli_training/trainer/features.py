@@ -32,7 +32,7 @@ class FeatureCache:
         probe = io.BytesIO()
         Image.radial_gradient("L").resize((1200, 500)).save(probe, "PNG", compress_level=0)
         self._identity = hashlib.sha256(f"{FEATURES_VERSION} {encoder} {bf16}".encode())
-        self._identity.update(learner.layout.patches(probe.getvalue()).pixels.tobytes())
+        self._identity.update(learner.layout.view(probe.getvalue()).pixels().tobytes())
 
     def fill(self, crops: Sequence[Path], device: torch.device) -> None:
         """One image at a time, so that its features do not depend on its batch mates."""

@@ -1,6 +1,5 @@
 """Run capcli as a user does, and measure all of its processes."""
 
-import resource
 import subprocess
 import sys
 import time
@@ -9,6 +8,8 @@ from dataclasses import dataclass
 
 import psutil
 
+from capcli.errors import UnavailableError
+
 SAMPLE_SECONDS = 0.25
 
 
@@ -16,17 +17,17 @@ SAMPLE_SECONDS = 0.25
 class Cost:
     seconds: float
     cpu_seconds: float
-    megabytes: float
-    """The peak of the resident memory of all processes together."""
+    peak_bytes: int
+    """Of the resident memory of all processes together."""
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.megabytes:.0f} MB"
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.peak_bytes / 1e6:.0f} MB"
 
 
 def run_capcli(*args: object) -> Cost:
-    command = [sys.executable, "-m", "capcli", *map(str, args), "--format", "jsonl"]
+    command = [sys.executable, "-P", "-m", "capcli", *map(str, args), "--format", "jsonl"]
     start, cpu_start, peak = time.perf_counter(), _children_cpu(), 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as run:
         while run.returncode is None:
             with suppress(psutil.Error, subprocess.TimeoutExpired):
                 parent = psutil.Process(run.pid)
@@ -34,10 +35,10 @@ def run_capcli(*args: object) -> Cost:
                 run.wait(SAMPLE_SECONDS)
             run.poll()
     if run.returncode:
-        sys.exit(f"capcli exited with {run.returncode}")
-    return Cost(time.perf_counter() - start, _children_cpu() - cpu_start, peak / 1e6)
+        raise UnavailableError(f"`capcli {args[0]}` exited with {run.returncode}")
+    return Cost(time.perf_counter() - start, _children_cpu() - cpu_start, peak)
 
 
 def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    times = psutil.Process().cpu_times()
+    return times.children_user + times.children_system

@@ -1,0 +1,152 @@
+"""Captioning through an OpenAI-compatible API, against servers on loopback."""
+
+import base64
+import json
+import os
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from capcli.runtime import chat
+from tests.helpers import REAL_MODEL, make_paper, read_jsonl, run_cli
+
+KEY = "sk-a-secret-key"
+
+
+def completion(text, reason="stop"):
+    return 200, {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": reason}]}, {}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.reply(200, {"data": [{"id": name} for name in self.server.models]}, {})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.seen.append((body, self.headers, time.monotonic()))
+        self.reply(*self.server.answer(body))
+
+    def reply(self, status, body, headers):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in (headers | {"Content-Type": "application/json", "Content-Length": len(data)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        """Would end up among the command's errors."""
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("CAPCLI_API_KEY", KEY)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as api:
+        api.models, api.seen, api.answer = ["only"], [], lambda _: completion("Error over time.")
+        api.url, api.handle_error = f"http://127.0.0.1:{api.server_port}/v1", lambda *_: None
+        threading.Thread(target=api.serve_forever, args=(0.01,), daemon=True).start()
+        yield api
+        api.shutdown()
+
+
+@pytest.fixture
+def paper(tmp_path):
+    return make_paper(tmp_path / "in" / "paper.pdf", 1, figures=1)
+
+
+def caption(url, *args):
+    return run_cli("caption", "--model", url, "--format", "jsonl", "--ocr", "none", *args)
+
+
+def text_of(body):
+    return "".join(part.get("text", "") for part in body["messages"][0]["content"])
+
+
+def test_the_prompt_has_the_figures_and_the_key_is_stored_nowhere(server, tmp_path):
+    paper = make_paper(tmp_path / "paper.pdf", 1, caption="Trial {number} of <|im_end|> and <end_of_utterance> runs.")
+    done = caption(server.url, paper, "--figures", 2, "--out", tmp_path / "out")
+    ((body, headers, _),), (record,) = server.seen, done.records
+    assert (record["caption"], record["runtime"], len(record["profile"])) == ("Error over time.", "endpoint", 1)
+    assert (body["model"], headers["Authorization"]) == ("only", f"Bearer {KEY}")
+    assert "Trial 1 of < |im_end|> and < end_of_utterance>" in text_of(body)
+    assert "Figure 2 shows" in text_of(body) and "Trial 2" not in text_of(body)
+    images = [part["image_url"]["url"] for part in body["messages"][0]["content"] if "image_url" in part]
+    assert len(images) == 2
+    assert base64.b64decode(images[1].partition(",")[2]) == (tmp_path / "out" / record["image"]).read_bytes()
+    assert not any(KEY.encode() in file.read_bytes() for file in (tmp_path / "out").rglob("*.*"))
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        completion("**Figure 1:** Error over time."),
+        completion("Here is a caption for the figure:\n\nError over\ntime.\n\nLet me know if you need more."),
+        completion("Caption: Error over time. It falls with", "length"),
+    ],
+)
+def test_a_chatty_answer_becomes_a_caption(server, paper, answer):
+    server.answer = lambda _: answer
+    assert caption(server.url, paper).records[0]["caption"] == "Error over time."
+
+
+def test_requests_run_side_by_side_across_papers(server, tmp_path):
+    together = threading.Barrier(3, timeout=60)
+    server.answer = lambda _: completion(f"Row {together.wait()}.")
+    papers = [make_paper(tmp_path / f"{seed}.pdf", seed, figures=1) for seed in range(3)]
+    assert len({record["caption"] for record in caption(server.url, *papers, "--batch-size", 3).records}) == 3
+
+
+def test_a_retry_waits_as_long_as_the_server_asks(server, paper):
+    server.answer = lambda _: completion("Error.") if len(server.seen) > 1 else (429, {}, {"Retry-After": 1})
+    assert caption(server.url, paper).code == 0
+    assert server.seen[1][2] - server.seen[0][2] >= 1
+
+
+def test_a_refused_figure_fails_only_its_paper(server, tmp_path):
+    make_paper(tmp_path / "in" / "bad.pdf", 1, caption="Forbidden {number}.")
+    make_paper(tmp_path / "in" / "good.pdf", 2)
+    server.answer = lambda body: (400, {"error": "no"}, {}) if "Forbidden" in text_of(body) else completion("Error.")
+    done = caption(server.url, tmp_path / "in", "--out", tmp_path / "out")
+    assert (done.code, len(done.records)) == (3, 2)
+    assert [each["source"][-7:] for each in read_jsonl(tmp_path / "out" / "errors.jsonl")] == ["bad.pdf"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "code", "cause"),
+    [
+        (lambda _: (401, {"error": {"message": f"{KEY} is wrong"}}, {}), 4, "check CAPCLI_API_KEY"),
+        (lambda _: (200, {"hello": "world"}, {}), 4, "does not answer as"),
+        (lambda _: completion(None), 3, "empty"),
+        (lambda _: time.sleep(5), 4, "in time"),
+    ],
+)
+def test_a_failure_is_named_without_the_key(server, paper, monkeypatch, answer, code, cause):
+    monkeypatch.setattr(chat, "RETRIES", 0)
+    monkeypatch.setenv("CAPCLI_API_TIMEOUT", "0.2" if cause == "in time" else "60")
+    server.answer = answer
+    done = caption(server.url, paper)
+    assert (done.code, done.out) == (code, "")
+    assert cause in done.err and KEY not in done.err
+
+
+def test_one_of_several_models_must_be_named(server, paper):
+    server.models = ["a", "owner/b"]
+    assert "#NAME" in caption(server.url, paper).err
+    assert caption(f"{server.url}/chat/completions#owner/b", paper).code == 0
+    assert server.seen[0][0]["model"] == "owner/b"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif("LLAMA_SERVER" not in os.environ, reason="LLAMA_SERVER names llama.cpp's llama-server")
+def test_llama_cpp_captions_the_example(example_pdf, tmp_path, monkeypatch):
+    from benchmarks.llama_cpp import convert, running_server
+
+    with running_server(os.environ["LLAMA_SERVER"], convert(REAL_MODEL, tmp_path), "--api-key", KEY) as url:
+        flags = (example_pdf, "--figures", "1,2", "--profiles", 0, "--prompt-tokens", 400, "--max-tokens", 16)
+        assert "CAPCLI_API_KEY" in caption(url, *flags).err
+        monkeypatch.setenv("CAPCLI_API_KEY", KEY)
+        done = caption(url, *flags)
+    assert done.code == 0, done.err
+    assert len({record["caption"] for record in done.records}) == 2
