@@ -1,5 +1,6 @@
 """Run an exported model with ONNX Runtime on the CPU."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from capcli.runtime.manifest import EMBEDDINGS_FILE, cache_names
 
 CUDA_PROVIDER = "CUDAExecutionProvider"
 ERRORS_ONLY = 3
+# Narrower decoders get short prompts, which are prefilled an eighth sooner with attention in one piece than in tiles.
+WIDE_DECODER = 2048
 
 
 class OnnxBackend(Backend):
@@ -23,6 +26,8 @@ class OnnxBackend(Backend):
     ) -> None:
         """`widen` runs half-precision graphs in fp32. With `frugal`, their weights are widened anew at each use."""
         self.shape = shape
+        if shape.hidden_size < WIDE_DECODER:
+            os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
         self._embeddings = read_embeddings(folder, shape)
         self._vision, self._decoder = (
             open_session(folder / f"{name}.onnx", threads, widen=widen, frugal=frugal) for name in ("vision", "decoder")
