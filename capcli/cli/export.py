@@ -1,6 +1,7 @@
 """capcli export"""
 
 import json
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -88,7 +89,11 @@ def export(
 def _check_out(out: Path, overwrite: bool) -> None:
     from capcli.runtime.manifest import holds_only_an_export
 
-    if not out.exists() or (out.is_dir() and not any(out.iterdir()) and not out.samefile(".")):
+    if not out.exists():
+        return
+    if os.path.ismount(out) or out.samefile("."):
+        raise UsageError(f"{out} cannot be replaced in one step: name a new folder within it")
+    if out.is_dir() and not any(out.iterdir()):
         return
     if not holds_only_an_export(out):
         raise UsageError(f"{out} is in use, and not only by an export: choose another --out")

@@ -143,4 +143,6 @@ def engine_tokens(checkpoint: Path, prompt_tokens: int | None, max_tokens: int) 
     """The length of KV cache that TensorRT engines are built with."""
     layout = load_layout(checkpoint)
     prompt = prompt_tokens or Card.read(checkpoint).prompt_tokens or layout.prompt_tokens
-    return min(max(prompt + max_tokens + OPENING_TOKENS, MIN_ENGINE_TOKENS), layout.shape.max_tokens)
+    tokens = max(prompt + max_tokens + OPENING_TOKENS, MIN_ENGINE_TOKENS)
+    # A round length keeps each slot at an address that TensorRT takes.
+    return min(tokens + (layout.shape.memory_tokens - tokens) % 16, layout.shape.max_tokens)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from capcli.models.families import load_layout
 from capcli.models.source import find_model
 from capcli.runtime.batch import Request
 from capcli.runtime.choice import Chooser, Rules
-from capcli.runtime.gpu import has_nvidia_gpu
+from capcli.runtime.gpu import gpu_problem, has_nvidia_gpu
 from capcli.runtime.options import Device, Precision, Runtime
 from capcli_export.cache import ensure_export
 from tests.helpers import make_png
@@ -113,6 +114,8 @@ def test_a_batch_on_the_device_writes_what_one_on_the_host_does(family, device, 
 
 
 def test_an_export_runs_on_the_addresses_of_tensors(tiny_model, device):
+    if device is Device.CUDA and (problem := gpu_problem(Runtime.ONNX)):
+        pytest.skip(problem)
     on_host = load(tiny_model, Runtime.ONNX)
     folder = ensure_export(find_model(str(tiny_model)), Precision.FP32)
     backend = OnnxCudaBackend(folder, on_host.layout, Precision.FP32, torch.device(device))
@@ -123,8 +126,11 @@ def test_an_export_runs_on_the_addresses_of_tensors(tiny_model, device):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("family", FAMILIES)
+# The tiny CapNet's slots are too small to be aligned as TensorRT wants.
+@pytest.mark.parametrize("family", ["tiny_model", "tiny_qwen"])
 def test_engines_give_the_tokens_of_the_cpu(family, request):
+    if not (find_spec("tensorrt") or find_spec("tensorrt_rtx")):
+        pytest.skip("needs one of the TensorRT extras")
     folder = request.getfixturevalue(family)
     on_host = load(folder, Runtime.TORCH)
     requests = varied_requests(on_host.layout, 12, sizes=((56, 28), (28, 56)))

@@ -15,6 +15,8 @@ from capcli.runtime.options import Precision
 from capcli.runtime.tensors import DTYPES, TensorBackend
 
 VISION, PREFILL, STEP = "vision", "prefill", "step"
+# TensorRT takes only addresses that are a multiple of this.
+ALIGNMENT = 256
 
 
 class ExportedBackend(TensorBackend):
@@ -52,7 +54,8 @@ class ExportedBackend(TensorBackend):
         return tensors["logits"]
 
     def _dense(self, **arrays: Array) -> dict[str, Tensor]:
-        return {name: self.upload(array).contiguous() for name, array in arrays.items()}
+        tensors = {name: self.upload(array).contiguous() for name, array in arrays.items()}
+        return {name: each.clone() if each.data_ptr() % ALIGNMENT else each for name, each in tensors.items()}
 
     def _in_step_buffers(self, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
         """A recorded step reads and writes the same addresses each time."""
