@@ -27,9 +27,14 @@ GROUP = 16
 RESAMPLES = 2000
 
 
-def remember_prefills(backend: Backend) -> dict[bytes, tuple[Array, Array]]:
+def remember_prompts(backend: Backend) -> dict[bytes, Array]:
     """The loss and the caption have the same prompt, which is then computed once."""
-    decode, known = backend.decode, {}
+    encode, decode, known = backend.encode_image, backend.decode, {}
+
+    def encode_once(pixels: Array, positions: Array) -> Array:
+        if (key := pixels.tobytes()) not in known:
+            known[key] = encode(pixels, positions)
+        return known[key]
 
     def decode_once(embeddings: Array, positions: Array, slots: Slots, length: int) -> Array:
         if embeddings.shape[1] == 1:
@@ -39,7 +44,7 @@ def remember_prefills(backend: Backend) -> dict[bytes, tuple[Array, Array]]:
         logits, slots.cache[..., :length, :] = known[key]
         return logits
 
-    backend.decode = decode_once
+    backend.encode_image, backend.decode = encode_once, decode_once
     return known
 
 
@@ -47,9 +52,9 @@ def measure(plan: ModelPlan, targets: Sequence[Target]) -> Iterator[tuple[float,
     """For each figure: the summed loss, the number of its tokens, and ROUGE-L."""
     model, options = plan.load(), plan.prompt_options(PromptOptions())
     writer, scorer, remaining = Writer(model, options), RougeScorer(["rougeL"], use_stemmer=True), iter(targets)
-    prefills = remember_prefills(model.backend)
+    known = remember_prompts(model.backend)
     while group := list(islice(remaining, GROUP)):
-        prefills.clear()
+        known.clear()
         authors = [each.figure.original_caption or "" for each in group]
         answers = [answer_tokens(text, None, model.layout)[: options.max_tokens] for text in authors]
         exchanges = [
