@@ -14,7 +14,6 @@ from capcli.records import Figure
 INSTRUCTION = "Write the caption of this figure."
 CAPTION_START = "Caption:"
 QUALITY_START = "Quality:"
-RATING_INSTRUCTION = "Rate how well this caption serves a reader, from 1 (no help) to 6 (complete)."
 # Asked for a caption, an untrained model tends to repeat the prompt. Asked this, it describes the figure.
 QUESTION = "In one or two sentences, what does this figure show?"
 ANSWER_START = "The figure shows"
@@ -72,13 +71,13 @@ def build_prompt(target: Figure, profiles: Sequence[Figure], layout: PromptLayou
     is_roomy = budget >= MIN_TOKENS_FOR_WHOLE_PROFILES
     if not is_roomy:
         target = replace(target, ocr=tuple(filter(_has_words, guard.scrub(target.ocr))))
-    own = _Section(target, target.png if sees_figure else None, _context(target, guard, inputs, 1))
+    own = _Section(target, target.png if sees_figure else None, context_fields(target, guard, inputs, 1))
     examples = [
         _Section(
             figure,
             figure.png if sees_figure and is_roomy else None,
-            _context(figure, guard, inputs, PROFILE_CONTEXT_WEIGHT) if is_roomy else {},
-            _in_order("Caption", sentences(" ".join(guard.scrub([figure.original_caption or ""]))), CAPTION_SHARE),
+            context_fields(figure, guard, inputs, PROFILE_CONTEXT_WEIGHT) if is_roomy else {},
+            in_order("Caption", sentences(" ".join(guard.scrub([figure.original_caption or ""]))), CAPTION_SHARE),
         )
         for figure in profiles
     ]
@@ -97,16 +96,6 @@ def build_prompt(target: Figure, profiles: Sequence[Figure], layout: PromptLayou
             return prompt
         last_field, index = admitted.pop()
         del last_field.kept[index]
-
-
-def build_rating_prompt(figure: Figure, caption: str, layout: PromptLayout, budget: int) -> Prompt:
-    """Ask an evaluator about a caption. The answer is `level_tokens`."""
-    fields = [_in_order("Caption", sentences(caption), 1)]
-    image: list[Part] = [figure.png] if figure.png else []
-    frame = len(layout.encode_prompt([*image, f"\n\n{RATING_INSTRUCTION}"], QUALITY_START))
-    fill_fields(fields, budget - frame, lambda text: len(layout.encode_text(text)))
-    parts = (*image, f"\nCaption: {fields[0].text}\n\n{RATING_INSTRUCTION}")
-    return Prompt(parts, tuple(layout.encode_prompt(parts, QUALITY_START)), ())
 
 
 def level_tokens(level: int, layout: PromptLayout) -> list[int]:
@@ -158,18 +147,18 @@ def _assemble(own: _Section, examples: Sequence[_Section], layout: PromptLayout,
     return Prompt(tuple(parts), tuple(tokens), tuple(example.figure.id for example in examples))
 
 
-def _context(figure: Figure, guard: CaptionGuard, inputs: str, weight: float) -> dict[str, Field]:
+def context_fields(figure: Figure, guard: CaptionGuard, inputs: str, weight: float) -> dict[str, Field]:
     """A figure's fields by input letter, the most useful first."""
     mentions = guard.scrub(figure.mentions)
     fields = {
-        "M": _in_order("Mentions", mentions, weight * SHARES["M"]),
+        "M": in_order("Mentions", mentions, weight * SHARES["M"]),
         "O": _inner_text(guard.scrub(figure.ocr), weight * SHARES["O"]),
         "P": _paragraphs(guard.scrub(figure.paragraphs), mentions, "M" in inputs, weight * SHARES["P"]),
     }
     return {letter: each for letter, each in fields.items() if letter in inputs}
 
 
-def _in_order(heading: str, pieces: Sequence[str], share: float) -> Field:
+def in_order(heading: str, pieces: Sequence[str], share: float) -> Field:
     return Field(heading, pieces, range(len(pieces)), share)
 
 

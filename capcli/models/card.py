@@ -29,6 +29,8 @@ class Card:
     """Which of figure, paragraphs, mentions and inner text the model reads, unless the user picks others."""
     profiles: int = 3
     prompt_tokens: int | None = None
+    layers: int | None = None
+    """How many of its base's decoder layers the model keeps, if not all."""
     base: str | None = None
     """For a LoRA adapter, the model that it changes: a folder, or a hub id with its commit."""
 

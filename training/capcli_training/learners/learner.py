@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from capcli.captioning.rating_prompt import rating_tokens
 from capcli.models.card import Card
 from capcli.models.layout import Layout
 
@@ -53,10 +54,22 @@ class Learner(nn.Module, ABC):
         labels: Tensor,
         features: Sequence[Tensor] = (),
         pixels: Sequence[Pixels] = (),
+        ratings: Tensor | None = None,
         num_items_in_batch: Tensor | None = None,
     ) -> dict[str, Tensor]:
         """`labels` holds the token that follows each, where that is part of an answer. Only those get logits."""
         answered = labels != NO_LABEL
         logits = self.logits(self.states(tokens, positions, self.encode(pixels) if pixels else features)[answered])
-        loss = functional.cross_entropy(logits.float(), labels[answered], reduction="sum")
+        if ratings is None:
+            loss = functional.cross_entropy(logits.float(), labels[answered], reduction="sum")
+        else:
+            loss = ordinal_loss(logits[:, rating_tokens(self.layout)].float(), ratings)
         return {"loss": loss / (answered.sum() if num_items_in_batch is None else num_items_in_batch)}
+
+
+def ordinal_loss(logits: Tensor, ratings: Tensor) -> Tensor:
+    """The cross-entropy of "is it over this level?", summed over the levels, so that a far miss costs more."""
+    chances = logits.log_softmax(dim=1)
+    at_most, over = chances.logcumsumexp(dim=1)[:, :-1], chances.flip(1).logcumsumexp(dim=1).flip(1)[:, 1:]
+    is_over = (ratings[:, None] - torch.arange(1, logits.shape[1], device=logits.device)).clamp(0, 1)
+    return -(is_over * over + (1 - is_over) * at_most).sum()

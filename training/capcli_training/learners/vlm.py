@@ -1,7 +1,6 @@
 """Fine-tune Qwen2.5-VL or SmolVLM: all of its language model, or a LoRA adapter for it."""
 
 import logging
-import shutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -17,8 +16,9 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModelForImageTextToText, BitsAndBytesConfig
 
-from capcli.errors import UnavailableError
+from capcli.errors import UnavailableError, UsageError
 from capcli.models.card import Card, Task
+from capcli.models.description import copy_description
 from capcli.models.families import load_layout
 from capcli.models.source import ModelSource
 from capcli.models.weights import ADAPTER_FILE, adapter_base, weight_files
@@ -46,6 +46,7 @@ class VlmLearner(Learner):
             inputs=recipe.inputs,
             profiles=recipe.profiles,
             prompt_tokens=recipe.prompt_tokens or self.layout.prompt_tokens,
+            layers=recipe.layers or None,
             base=None if recipe.method == "full" else source.reference,
         )
         if recipe.activation_checkpointing:
@@ -85,8 +86,7 @@ class VlmLearner(Learner):
             self.model.save_pretrained(str(folder), save_embedding_layers=False)
         else:
             self.model.save_pretrained(folder)
-        for name in ("config.json", "tokenizer.json"):
-            shutil.copyfile(self._base / name, folder / name)
+        copy_description(self._base, folder, self.card.layers)
 
 
 class SmolVlmLearner(VlmLearner):
@@ -149,11 +149,23 @@ def build_vlm(recipe: VlmRecipe, source: ModelSource, device: torch.device, bf16
             llm_int8_skip_modules=NOT_QUANTIZED,
         )
     model = _load(source.folder(), options)
+    if recipe.layers:
+        _keep_layers(model, recipe.layers)
     for module in model.modules():
         # During validation, bitsandbytes would repack 4-bit weights into a form that has no backward pass.
         if hasattr(module, "support_avx512bf16_for_cpu"):
             module.support_avx512bf16_for_cpu = False
     return LEARNERS[config.model_type](recipe, source, model)
+
+
+def _keep_layers(model: Any, count: int) -> None:
+    decoder = model.get_decoder()
+    if count > len(decoder.layers):
+        raise UsageError(f"layers is {count}, and the base has only {len(decoder.layers)}")
+    del decoder.layers[count:]
+    decoder.config.num_hidden_layers = count
+    if getattr(decoder.config, "layer_types", None):
+        del decoder.config.layer_types[count:]
 
 
 def _import_bitsandbytes() -> bool:

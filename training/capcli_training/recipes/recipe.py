@@ -95,6 +95,8 @@ class VlmRecipe(Recipe):
     inputs: str = "FPMO"
     profiles: int = number(MAX_PROFILES, most=MAX_PROFILES)
     prompt_tokens: int = number(0)
+    negatives: float = number(0.0, most=10)
+    layers: int = number(0)
     method: Literal["full", "lora", "qlora"] = "lora"
     lora_rank: int = number(16, least=1)
     lora_alpha: float = number(32.0, least=1e-6)

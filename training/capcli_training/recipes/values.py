@@ -40,6 +40,8 @@ def build_recipe(kind: type[Recipe], settings: Mapping[str, Setting]) -> Recipe:
         raise UsageError(f"width ({recipe.width}) must be a multiple of heads ({recipe.heads})")
     if isinstance(recipe, VlmRecipe):
         PromptOptions(prompt_tokens=recipe.prompt_tokens or None)
+        if recipe.negatives and recipe.task != "evaluator":
+            raise UsageError("negatives are made-up bad captions, which only task=evaluator can learn from")
         if recipe.method != "full" and not recipe.freeze_encoder:
             raise UsageError(f"{recipe.method} adapts the language model only: freeze_encoder=false needs method=full")
     return recipe

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from capcli.errors import UsageError
 from capcli_training.data.files import write_text
+from capcli_training.trainer.negatives import NEGATIVES_FILE
 
 RUN_VERSION = 1
 RUN_FILE = "run.json"
@@ -26,7 +27,7 @@ WEIGHT_FILES = [
     "model.safetensors.index.json",
     "adapter_model.safetensors",
 ]
-REPORT_FILES = ["README.md", "loss.png", "recipe.toml"]
+REPORT_FILES = ["README.md", "loss.png", "recipe.toml", NEGATIVES_FILE]
 
 
 class RunFolder:

@@ -16,7 +16,7 @@ USES = {
     Task.CAPTION: "Writes captions for scientific figures: `capcli caption paper.pdf --model FOLDER`.",
     Task.QUALITY_AWARE: "Writes captions for scientific figures, at the quality that it predicts or is given: "
     "`capcli caption paper.pdf --model FOLDER --quality 6`.",
-    Task.EVALUATOR: "Rates a scientific figure's caption from 1 to 6. It does not write captions.",
+    Task.EVALUATOR: "Rates a scientific figure's caption from 1 to 6: `capcli score paper.pdf --evaluator FOLDER`.",
 }
 
 
@@ -52,7 +52,7 @@ def plot_losses(history: History, path: Path) -> None:
     if history.val:
         axes.plot(list(history.val), list(history.val.values()), "o-", label="validation")
     axes.axvline(history.kept_step, color="grey", linestyle=":", label="kept")
-    axes.set(xlabel="Step", ylabel="Cross-entropy per answer token")
+    axes.set(xlabel="Step", ylabel="Loss per answer token")
     axes.legend()
     figure.savefig(path, dpi=120)
 

@@ -20,11 +20,12 @@ from capcli.models.source import ModelSource
 from capcli_training.data.dataset import PROFILES, Dataset, Example
 from capcli_training.learners.building import build_learner, find_sources, folders_needed
 from capcli_training.learners.learner import Learner
-from capcli_training.recipes.recipe import Recipe
+from capcli_training.recipes.recipe import Recipe, VlmRecipe
 from capcli_training.trainer import loop
 from capcli_training.trainer.features import FeatureCache
 from capcli_training.trainer.folder import STEP_STATE_FILE, RunFolder
 from capcli_training.trainer.machine import open_machine, uses_bf16
+from capcli_training.trainer.negatives import NEGATIVES_FILE, Negative, count_negatives, make_negatives
 from capcli_training.trainer.options import TrainOptions
 from capcli_training.trainer.progress import StepProgress
 from capcli_training.trainer.report import History, model_card, plot_losses
@@ -40,11 +41,14 @@ def train(name: str, recipe: Recipe, options: TrainOptions) -> str | None:
     dataset, folder = Dataset(options.data), RunFolder(options.out)
     with open_machine(options) as machine:
         examples, val = choose_examples(dataset, recipe)
+        negatives = make_negatives(examples, recipe.negatives, recipe.seed) if isinstance(recipe, VlmRecipe) else []
+        if negatives:
+            logger.info("Made-up captions are added: %s.", count_negatives(negatives))
         sources = find_sources(recipe)
         if options.out.resolve() in folders_needed(sources):
             raise UsageError(f"{options.out} holds a model that this run starts from: choose another --out")
         with folder.locked() if machine.is_main_process else nullcontext():
-            run = _Run(name, recipe, options, dataset, examples, val, sources, folder, machine, deadline)
+            run = _Run(name, recipe, options, dataset, examples, negatives, val, sources, folder, machine, deadline)
             result = run.carry_out()
         machine.destroy_process_group()
         return result if machine.is_main_process else None
@@ -57,6 +61,7 @@ class _Run:
     options: TrainOptions
     dataset: Dataset
     examples: Sequence[Example]
+    negatives: Sequence[Negative]
     val: Sequence[Example]
     sources: Mapping[str, ModelSource]
     folder: RunFolder
@@ -69,7 +74,8 @@ class _Run:
 
     def carry_out(self) -> str:
         folder, settings = self.folder, self._settings()
-        _, steps = loop.count_steps(self.recipe, len(self.examples), self.machine.num_processes)
+        examples = [*self.examples, *(each.example for each in self.negatives)]
+        _, steps = loop.count_steps(self.recipe, len(examples), self.machine.num_processes)
         published = 0
         if not self.options.overwrite:
             folder.check(settings)
@@ -86,7 +92,7 @@ class _Run:
         figures = [each.figure for each in self.examples]
         learner = build_learner(self.recipe, self.sources, figures, self.machine.device, self.bf16)
         learner.card = replace(learner.card, recipe=Path(self.name).stem)
-        samples = build_samples(self.dataset, self.examples, learner, self.recipe.caption_tokens)
+        samples = build_samples(self.dataset, examples, learner, self.recipe.caption_tokens)
         # Sorted, they need less padding.
         val = sorted(build_samples(self.dataset, self.val, learner, self.recipe.caption_tokens), key=len)
         self.machine.wait_for_everyone()
@@ -146,6 +152,9 @@ class _Run:
         data = f"{len(self.examples)} figures of {papers} papers to train on, and {len(self.val)} to validate on"
         facts = {"Data": f"`{self.dataset.folder.resolve().name}`: {data}", "Hardware": self._hardware()}
         with self.folder.publishing() as staging:
+            if self.negatives:
+                facts["Made-up captions"] = count_negatives(self.negatives)
+                (staging / NEGATIVES_FILE).write_text("".join(f"{each.to_json()}\n" for each in self.negatives))
             learner.save(staging)
             learner.card.write(staging)
             plot_losses(history, staging / "loss.png")

@@ -12,7 +12,8 @@ from PIL import Image
 from torch.nn.utils.rnn import pad_sequence
 
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.prompt import answer_tokens, build_prompt, build_rating_prompt, level_tokens, prompt_budget
+from capcli.captioning.prompt import answer_tokens, build_prompt, prompt_budget
+from capcli.captioning.rating_prompt import build_rating_prompt, rating_tokens
 from capcli.errors import InputError, UsageError
 from capcli.models.card import Task
 from capcli.models.layout import SpatialLayout
@@ -30,6 +31,8 @@ class Sample:
     answer: Sequence[int]
     crops: Sequence[Path]
     """The prompt's images, in its order."""
+    rating: float | None = None
+    """What an evaluator should give. The answer is the nearest level."""
 
     def __len__(self) -> int:
         return len(self.prompt) + len(self.answer)
@@ -57,15 +60,16 @@ def _sample(dataset: Dataset, example: Example, learner: Learner, caption_tokens
     caption = target.figure.original_caption or ""
     # Python's own rounding would send both 3.5 and 4.5 to 4.
     level = int((target.figure.original_rating or 0) + 0.5)
-    if card.task is Task.EVALUATOR:
-        prompt = build_rating_prompt(target.figure, caption, layout, prompt_budget(layout, options))
-        answer = level_tokens(level, layout)
+    rating = target.figure.original_rating if card.task is Task.EVALUATOR else None
+    if rating:
+        prompt = build_rating_prompt(target.figure, caption, layout, card.inputs, prompt_budget(layout, options))
+        answer = [rating_tokens(layout)[level - 1]]
     else:
         if card.task is Task.QUALITY_AWARE:
             options = options.for_model(card, "the model")
         prompt = build_prompt(target.figure, target.profiles, layout, options)
         answer = answer_tokens(caption, level if options.quality else None, layout)[:caption_tokens]
-    return Sample(prompt.tokens, answer, [crops[png] for png in prompt.images])
+    return Sample(prompt.tokens, answer, [crops[png] for png in prompt.images], rating)
 
 
 def _check_image(png: bytes, path: Path) -> None:
@@ -99,6 +103,8 @@ class Collator:
             "positions": pad_sequence(positions, batch_first=True),
             "labels": pad_sequence(labels, batch_first=True, padding_value=NO_LABEL),
         }
+        if samples[0].rating:
+            batch["ratings"] = torch.tensor([sample.rating for sample in samples])
         if self.cache:
             return batch | {"features": [self.cache.read(png) for png in images]}
         return batch | {"pixels": [self.learner.pixels(png) for png in images]}

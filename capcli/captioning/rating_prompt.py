@@ -1,0 +1,57 @@
+"""Ask an evaluator how good a caption is."""
+
+from bisect import bisect
+
+from capcli.captioning.budget import fill_fields
+from capcli.captioning.leaks import CaptionGuard
+from capcli.captioning.options import LEVELS
+from capcli.captioning.prompt import QUALITY_START, Prompt, context_fields, in_order, level_tokens
+from capcli.captioning.terms import likeness, terms
+from capcli.captioning.text import sentences
+from capcli.models.layout import Part, PromptLayout
+from capcli.records import Figure
+
+INSTRUCTION = "Rate this caption from 1 to 6."
+# The caption comes first: the paper's text earns it no credit.
+CONTEXT_SHARE = 0.1
+# Under 0.08 lie nine in ten captions from other papers, and one in fifty real ones.
+LIKENESSES = (0.05, 0.08, 0.11, 0.18)
+AMOUNTS = ("none", "hardly any", "few", "some", "many")
+
+
+def build_rating_prompt(figure: Figure, caption: str, layout: PromptLayout, inputs: str, budget: int) -> Prompt:
+    """The next token is one of `rating_tokens`."""
+
+    def count(text: str) -> int:
+        return len(layout.encode_text(text))
+
+    context = list(context_fields(figure, CaptionGuard(None), inputs, 1).values())
+    for each in context:
+        each.share = 1
+    fill_fields(context, round(CONTEXT_SHARE * budget), count)
+    image: list[Part] = [figure.png] if figure.png and "F" in inputs else []
+    before = "".join(f"\n{each.heading}: {each.text}" for each in context if each.kept)
+    after = f"{_shared_terms(figure, caption, inputs)}\n{INSTRUCTION}"
+    own, lead = in_order("Caption", sentences(caption), 1), level_tokens(1, layout)[:-1]
+    admitted = fill_fields([own], budget - len(layout.encode_prompt([*image, before + after], QUALITY_START)), count)
+    while True:
+        parts = (*image, f"{before}\nCaption: {own.text}{after}")
+        tokens = (*layout.encode_prompt(parts, QUALITY_START), *lead)
+        if len(tokens) <= budget or len(admitted) < 2:
+            return Prompt(parts, tokens, ())
+        del own.kept[admitted.pop()[1]]
+
+
+def rating_tokens(layout: PromptLayout) -> list[int]:
+    """Of the levels from 1 to 6. Where the space before a digit is a token of its own, the prompt ends with that."""
+    return [level_tokens(int(level), layout)[-1] for level in LEVELS]
+
+
+def _shared_terms(figure: Figure, caption: str, inputs: str) -> str:
+    """Stands for the whole context, which would take five times as long to read."""
+    texts = {"P": figure.paragraphs, "M": figure.mentions, "O": figure.ocr}
+    own, known = terms([caption]), terms(text for letter in inputs for text in texts.get(letter, ()))
+    if not (own and known):
+        return ""
+    amount = AMOUNTS[bisect(LIKENESSES, likeness(own, known))]
+    return f"\nTerms shared with the paper: {amount} ({len(own & known)} of {len(own)})"

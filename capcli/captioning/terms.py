@@ -1,0 +1,32 @@
+"""The words that tell one figure from another."""
+
+import math
+from collections.abc import Iterable
+
+from capcli.captioning.text import words
+
+# Function words, and those that any caption or paper may have.
+_COMMON = """
+    about above across after against all also an and any are as at average based be because been before being below
+    best better between blue both bottom but by can case column compared comparison corresponding data dataset
+    datasets described different do does each eg et even example examples experiment experiments fig figs figure
+    figures first for four from function further given green has have here high higher how however ie if illustrates
+    illustration in indicate indicates into is it its large larger left line lines low lower may method methods middle
+    model models more most much no not note number observe obtained of on one only or order other our out over panel
+    performance plot plots proposed red represent represents respectively result results right row same second section
+    see seen set several should show showing shown shows similar since small so some such table than that the their
+    then there these they this those three through thus time to top two under up use used using value values various
+    very via vs was we well were when where whereas which while will with within without would
+"""
+COMMON_WORDS = frozenset(_COMMON.split())
+
+
+def terms(texts: Iterable[str]) -> set[str]:
+    """In the singular, roughly."""
+    found = (word for text in texts for word in words(text) if len(word) > 1 and word not in COMMON_WORDS)
+    return {word.removesuffix("s") for word in found}
+
+
+def likeness(some: set[str], others: set[str]) -> float:
+    """The cosine of two sets, smoothed so that having nothing in common says little when both are small."""
+    return (len(some & others) + 0.5) / math.sqrt((len(some) + 1) * (len(others) + 1))
