@@ -14,7 +14,7 @@ from capcli.batch.selection import Selection
 from capcli.batch.steps import Captioning, read_style, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.errors import InputError, UsageError
-from capcli.loading import loading_once, plan_model
+from capcli.loading import plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.records import Caption, Figure
@@ -64,11 +64,16 @@ class Captioner:
         quality: Literal["predicted"] | int | None = None,
         prompt_tokens: int | None = None,
         max_tokens: int = DEFAULT_CAPTION_TOKENS,
+        rating: bool = True,
+        evaluator: AnyPath | None = None,
     ) -> None:
         asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, None if quality is None else str(quality))
         choices = _choose(Runtime, runtime), _choose(Device, device), _choose(Precision, precision)
         plan = plan_model(os.fspath(model), RunOptions(*choices, threads, batch_size))
-        self._captioning = Captioning(loading_once(plan), plan.prompt_options(asked), plan.device is Device.CUDA)
+        rater = plan_rating(os.fspath(evaluator or "") or None, plan, threads) if rating else None
+        self._captioning = Captioning(
+            plan.load, plan.prompt_options(asked), plan.device is Device.CUDA, load_rater=rater and rater.try_to_load
+        ).keeping_models()
         self._one_at_a_time = threading.Lock()
 
     def caption(

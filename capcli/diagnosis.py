@@ -9,11 +9,12 @@ from importlib import import_module, metadata
 import psutil
 
 from capcli import __version__
-from capcli.models.source import DEFAULT_MODEL, find_model
+from capcli.models.cache import cache_folder
+from capcli.models.source import DEFAULT_EVALUATOR, DEFAULT_MODEL, find_model
 from capcli.runtime.cores import available_cores
 from capcli.runtime.gpu import gpu_problem
 from capcli.runtime.options import Precision, Runtime
-from capcli_export.cache import cache_folder, export_folder
+from capcli_export.cache import export_folder
 
 GIGABYTE = 10**9
 REINSTALL = "reinstall capcli"
@@ -49,7 +50,7 @@ def diagnose() -> list[Finding]:
         *packages,
         *(_gpu(runtime) for runtime in (Runtime.ONNX, Runtime.TORCH) if can_probe),
         _cache(),
-        _default_model(),
+        *map(_default_model, (DEFAULT_MODEL, DEFAULT_EVALUATOR)),
     ]
 
 
@@ -76,10 +77,7 @@ def _cache() -> Finding:
     return Finding("cache", True, f"{folder}, {shutil.disk_usage(nearest).free / GIGABYTE:.0f} GB free")
 
 
-def _default_model() -> Finding:
-    source = find_model(DEFAULT_MODEL)
-    ready = [precision.value for precision in Precision if export_folder(source, precision).is_dir()]
-    state = (
-        f"exported as {' and '.join(ready)}" if ready else "the first `capcli caption` fetches (1 GB) and exports it"
-    )
-    return Finding(f"model {DEFAULT_MODEL}", bool(ready), f"{source.location}: {state}")
+def _default_model(name: str) -> Finding:
+    ready = [precision.value for precision in Precision if export_folder(find_model(name), precision).is_dir()]
+    missing = "the first `capcli caption` fetches the base model (1 GB) and exports it"
+    return Finding(f"model {name}", bool(ready), f"exported as {' and '.join(ready)}" if ready else missing)

@@ -6,10 +6,13 @@ from hypothesis import settings
 
 from capcli.runtime.gpu import has_nvidia_gpu
 from tests import tiny_models
+from tests.chat_server import KEY, serve
 from tests.training.parts import save_parts
 
 # Idle threads would spin on the cores that the other test processes need.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# Tests that rate name an evaluator of their own.
+os.environ["CAPCLI_EVALUATOR"] = "none"
 if not has_nvidia_gpu():
     os.environ["TRITON_INTERPRET"] = "1"
 
@@ -48,10 +51,22 @@ def parts(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_capnet(tmp_path_factory, parts):
     keys = {"encoder": parts / "vit", "decoder": parts / "gpt2"}
-    return tiny_models.save_capnet(tmp_path_factory.mktemp("tiny-capnet"), "vit-gpt2-ocr", image_size=32, **keys)
+    return tiny_models.save_random(tmp_path_factory.mktemp("tiny-capnet"), "vit-gpt2-ocr", image_size=32, **keys)
 
 
 @pytest.fixture(scope="session")
 def tiny_resnet(tmp_path_factory, parts):
     keys = {"encoder": parts / "resnet", "width": 32, "layers": 1, "heads": 2, "feed_forward": 64}
-    return tiny_models.save_capnet(tmp_path_factory.mktemp("tiny-resnet"), "capnet-baseline", image_size=32, **keys)
+    return tiny_models.save_random(tmp_path_factory.mktemp("tiny-resnet"), "capnet-baseline", image_size=32, **keys)
+
+
+@pytest.fixture(scope="session")
+def tiny_evaluator(tmp_path_factory, tiny_model):
+    return tiny_models.save_random(tmp_path_factory.mktemp("tiny-evaluator"), "evaluator", base=tiny_model, layers=1)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("CAPCLI_API_KEY", KEY)
+    with serve() as api:
+        yield api

@@ -110,12 +110,12 @@ def learner_for(name, **keys):
     return build_learner(recipe, find_sources(recipe), squares([0]), torch.device("cpu"), bf16=False).eval()
 
 
-def save_capnet(folder, recipe, **keys):
+def save_random(folder, recipe, **keys):
     import torch
 
     learner = learner_for(recipe, **keys)
-    # Cross-attention starts out silent.
-    for weight in learner.parameters():
+    # Cross-attention and adapters start out silent.
+    for weight in learner.parameters() if recipe != "evaluator" else learner.trainable().values():
         weight.data += SPREAD * torch.randn_like(weight)
     learner.save(folder)
     learner.card.write(folder)

@@ -123,7 +123,7 @@ def _read(row: Mapping[str, bytes], reading: Reading, limits: WorkerLimits) -> d
 
 class _Captioner:
     def __init__(self, captioning: Captioning) -> None:
-        self._captioning = replace(captioning, load_model=cache(captioning.load_model))
+        self._captioning = captioning.keeping_models()
 
     def __call__(self, batch: Mapping[str, Iterable[bytes]]) -> dict[str, list[bytes]]:
         try:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from capcli.batch.inputs import Source
 from capcli.batch.jobs import Paper, Reading, WorkerLimits
@@ -17,8 +18,9 @@ from capcli.pdf.labels import is_placeholder
 from capcli.records import Figure
 
 if TYPE_CHECKING:
-    from capcli.captioning.endpoint import Endpoint
-    from capcli.captioning.writer import LoadedModel, Target
+    from capcli.captioning.endpoint import Endpoint, EndpointWriter
+    from capcli.captioning.rater import Rater
+    from capcli.captioning.writer import LoadedModel, Target, Writer
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,14 @@ class Captioning:
     on_gpu: bool = False
     style: tuple[Figure, ...] = ()
     """Profile figures from other papers, to use instead of each paper's own."""
+    load_rater: Callable[[], "Rater | None"] | None = None
+
+    def writer(self) -> "Writer | EndpointWriter":
+        return self.load_model().writer(self.options, self.load_rater() if self.load_rater else None)
+
+    def keeping_models(self) -> Self:
+        """For use call after call: each model is loaded once."""
+        return replace(self, load_model=cache(self.load_model), load_rater=self.load_rater and cache(self.load_rater))
 
     def prepare(self, reading: Reading) -> Reading:
         return replace(reading, crop=True, profiles=0 if self.style else self.options.profiles or 0)
@@ -51,7 +61,7 @@ def caption_papers(papers: Iterable[Paper], captioning: Captioning) -> Iterator[
         if not paper.records:
             yield paper
             continue
-        writer = captioning.load_model().writer(captioning.options)
+        writer = captioning.writer()
         groups = ((each, paper_targets(each, captioning)) for each in chain([paper], papers))
         for each, captions in writer.write(groups):
             if isinstance(captions, InputError):

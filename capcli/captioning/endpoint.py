@@ -9,6 +9,7 @@ from itertools import groupby
 
 from capcli.captioning.options import PromptOptions
 from capcli.captioning.prompt import build_prompt
+from capcli.captioning.rater import Rater
 from capcli.captioning.text import WORD, one_line
 from capcli.captioning.writer import Key, Target, tidy_caption
 from capcli.errors import InputError
@@ -44,13 +45,13 @@ class Endpoint:
     client: ChatClient
     concurrency: int
 
-    def writer(self, options: PromptOptions) -> "EndpointWriter":
-        return EndpointWriter(self, options)
+    def writer(self, options: PromptOptions, rater: Rater | None = None) -> "EndpointWriter":
+        return EndpointWriter(self, options, rater)
 
 
 class EndpointWriter:
-    def __init__(self, endpoint: Endpoint, options: PromptOptions) -> None:
-        self._endpoint, self._options = endpoint, options
+    def __init__(self, endpoint: Endpoint, options: PromptOptions, rater: Rater | None) -> None:
+        self._endpoint, self._options, self._rater = endpoint, options, rater
 
     def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Caption] | InputError]]:
         """As `Writer.write`. A group with a figure that the server turns down gets the error instead."""
@@ -61,11 +62,18 @@ class EndpointWriter:
                 asked.append((key, [threads.submit(self._caption, target) for target in targets]))
                 # The later groups keep the threads busy while the first is waited for.
                 while sum(len(futures) for _, futures in asked) - len(asked[0][1]) >= self._endpoint.concurrency:
-                    yield _collect(*asked.popleft())
+                    yield self._collect(*asked.popleft())
             while asked:
-                yield _collect(*asked.popleft())
+                yield self._collect(*asked.popleft())
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
+
+    def _collect(self, key: Key, futures: Sequence[Future[Caption]]) -> tuple[Key, list[Caption] | InputError]:
+        try:
+            captions = [future.result() for future in futures]
+        except InputError as error:
+            return key, error
+        return key, list(map(self._rater.rated, captions)) if self._rater else captions
 
     def _caption(self, target: Target) -> Caption:
         options, figure = self._options, target.figure
@@ -87,10 +95,3 @@ def message_parts(parts: Sequence[Part]) -> list[Part]:
         pieces = list(run)
         joined += [SPECIAL_TOKEN.sub(r"\g<0> ", "".join(map(str, pieces)))] if is_text else pieces
     return joined
-
-
-def _collect(key: Key, futures: Sequence[Future[Caption]]) -> tuple[Key, list[Caption] | InputError]:
-    try:
-        return key, [future.result() for future in futures]
-    except InputError as error:
-        return key, error

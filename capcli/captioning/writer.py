@@ -6,12 +6,13 @@ from typing import Generic, TypeVar
 
 from capcli.captioning.options import LEVELS, PREDICTED, PromptOptions
 from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget, quality_tokens
+from capcli.captioning.rater import Rater
 from capcli.captioning.text import one_line, sentences
 from capcli.errors import UsageError
 from capcli.models.layout import Layout
 from capcli.pdf.labels import strip_label
 from capcli.records import Caption, Figure
-from capcli.runtime.backend import Backend
+from capcli.runtime.backend import Array, Backend
 from capcli.runtime.batch import Batch, Request
 from capcli.runtime.choice import Rules
 from capcli.runtime.engine import Engine
@@ -34,6 +35,8 @@ class _Job:
     figure: Figure
     prompt: Prompt
     written: Sequence[int] = ()
+    features: Array | None = None
+    """Of the figure's own crop."""
 
 
 @dataclass
@@ -59,15 +62,15 @@ class LoadedModel:
     def new_engine(self, capacity: int) -> Engine:
         return Engine(self.batch_type(self.backend, self.layout, self.batch_size, capacity))
 
-    def writer(self, options: PromptOptions) -> "Writer":
-        return Writer(self, options)
+    def writer(self, options: PromptOptions, rater: Rater | None = None) -> "Writer":
+        return Writer(self, options, rater)
 
 
 class Writer:
     """`options` must have been through `for_model`. A model serves one writer at a time."""
 
-    def __init__(self, model: LoadedModel, options: PromptOptions) -> None:
-        self.model, self._options = model, options
+    def __init__(self, model: LoadedModel, options: PromptOptions, rater: Rater | None = None) -> None:
+        self.model, self._options, self._rater = model, options, rater
         # A quality-aware model's level comes first: the one given, or the likeliest of the six.
         levels = LEVELS if options.quality == PREDICTED else [options.quality] if options.quality else []
         self._levels = {tuple(quality_tokens(int(level), model.layout)): int(level) for level in levels}
@@ -121,6 +124,8 @@ class Writer:
         for row in engine.step():
             group, job = owners.pop(row.request)
             job.written = row.written
+            if self._rater and row.features and row.request.images[-1] == job.figure.png:
+                job.features = row.features[-1]
             if not all(each.written for each in group.jobs):
                 continue
             if repeats := self._repeats(group.jobs):
@@ -141,7 +146,7 @@ class Writer:
         return [job for job in repeats if len(job.written) < self._max_tokens]
 
     def _caption(self, job: _Job) -> Caption:
-        return Caption(
+        caption = Caption(
             **vars(job.figure),
             caption=self._text(job.written),
             profile=job.prompt.profile,
@@ -149,6 +154,7 @@ class Writer:
             model=self.model.name,
             runtime=self.model.runtime,
         )
+        return self._rater.rated(caption, job.features) if self._rater else caption
 
     def _text(self, written: Sequence[int]) -> str:
         text = one_line(self.model.layout.decode(written[len(self._opening) :]))

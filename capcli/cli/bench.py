@@ -12,7 +12,7 @@ from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
 from capcli.cli.running import name_sources
 from capcli.errors import UsageError
-from capcli.loading import EndpointPlan, ModelPlan, plan_model
+from capcli.loading import EndpointPlan, ModelPlan, plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL, find_model
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.report.formats import Format
@@ -25,7 +25,13 @@ if TYPE_CHECKING:
 
 STAGES = ("vision", "prefill", "decode")
 # A system of capcli's, and the one that it is measured against.
-RATIOS = (("capcli", "one_at_a_time"), ("capcli", "batched"), ("process", "one_at_a_time"), ("capcli", "server"))
+RATIOS = (
+    ("capcli", "one_at_a_time"),
+    ("capcli", "batched"),
+    ("process", "one_at_a_time"),
+    ("unrated", "process"),
+    ("capcli", "server"),
+)
 
 
 def bench(
@@ -38,6 +44,8 @@ def bench(
     ocr: flags.Ocr = OcrEngine.NONE,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
     model: flags.Model = DEFAULT_MODEL,
+    rating: flags.Rating = True,
+    evaluator: flags.Evaluator = None,
     runtime: flags.RuntimeChoice = Runtime.AUTO,
     device: flags.DeviceChoice = Device.AUTO,
     precision: flags.PrecisionChoice = Precision.AUTO,
@@ -72,11 +80,20 @@ def bench(
 
     same = {"model": model, "runtime": plan.runtime, "device": plan.device, "precision": plan.precision, "ocr": ocr}
     settings = same | {"threads": comparison.threads, "batch-size": plan.batch_size, "max-tokens": max_tokens}
-    files = (source.path for source in sources)
-    cost = run_capcli("caption", *files, *(f"--{name}={value}" for name, value in settings.items()))
-    timings = comparison.timings
-    timings["process"] = Timing("capcli caption, the whole process", len(targets), cost.seconds, {}, cost.peak_bytes)
-    ratios = {(ours, theirs): timings[ours].rate / timings[theirs].rate for ours, theirs in RATIOS if theirs in timings}
+    command = ["caption", *(each.path for each in sources), *(f"--{name}={value}" for name, value in settings.items())]
+    timings, runs = comparison.timings, {"process": ("the whole process", ["--no-rating"])}
+    if rater := plan_rating(evaluator, plan, threads) if rating else None:
+        rater.model.folder()
+        runs = {"process": ("the whole process", [f"--evaluator={rater.model.source.name}"])}
+        runs["unrated"] = ("with --no-rating", ["--no-rating"])
+    for key, (title, extra) in runs.items():
+        cost = run_capcli(*command, *extra)
+        timings[key] = Timing(f"capcli caption, {title}", len(targets), cost.seconds, {}, cost.peak_bytes)
+    ratios = {
+        (ours, theirs): timings[ours].rate / timings[theirs].rate
+        for ours, theirs in RATIOS
+        if {ours, theirs} <= set(timings)
+    }
     if output is Format.TABLE:
         _print_table(comparison, ratios)
     else:

@@ -12,7 +12,7 @@ from capcli.batch.steps import Captioning, read_style, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
 from capcli.cli.running import name_sources, reading_settings, run_and_report
-from capcli.loading import Plan, plan_model
+from capcli.loading import Plan, plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.report.formats import Format
@@ -41,6 +41,8 @@ def caption(
     prompt_tokens: flags.PromptTokens = None,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
     model: flags.Model = DEFAULT_MODEL,
+    rating: flags.Rating = True,
+    evaluator: flags.Evaluator = None,
     runtime: flags.RuntimeChoice = Runtime.AUTO,
     device: flags.DeviceChoice = Device.AUTO,
     precision: flags.PrecisionChoice = Precision.AUTO,
@@ -65,19 +67,22 @@ def caption(
         run, running = cluster.run_steps, cluster.fit(running)
     plan = plan_model(model, running, remote=bool(ray))
     options = plan.prompt_options(asked)
+    rater = plan_rating(evaluator, plan, threads, remote=bool(ray)) if rating else None
 
     def steps(pending: Sequence[Source]) -> Generator[Paper]:
         style = read_style(style_sources, reading, limits)
         load = plan.load if ray else plan.for_papers(len(pending)).load
-        return run(pending, reading, limits, Captioning(load, options, plan.device is Device.CUDA, style))
+        captioning = Captioning(load, options, plan.device is Device.CUDA, style, rater and rater.try_to_load)
+        return run(pending, reading, limits, captioning)
 
     settings = reading_settings("caption", reading) | _caption_settings(plan, options, style_sources)
+    settings["--evaluator"] = rater and rater.model.source.identity
     run_and_report(RunPlan(sources, settings, out, overwrite), steps, output)
 
 
 def _caption_settings(plan: Plan, options: PromptOptions, style: Sequence[Source]) -> dict[str, Any]:
     return {
-        "--model": f"{plan.source.location}@{plan.source.revision}",
+        "--model": plan.source.identity,
         "--runtime": plan.runtime_name,
         "--precision": plan.precision.value,
         "--inputs": options.inputs,

@@ -1,6 +1,7 @@
 """capcli dataset"""
 
 from collections.abc import Callable
+from contextlib import closing
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -16,9 +17,10 @@ from capcli.batch.steps import run_steps
 from capcli.cli import flags
 from capcli.cli.console import show, show_error
 from capcli.cli.progress import RunProgress
-from capcli.cli.running import INTERRUPTED, name_sources
+from capcli.cli.running import interruptible, name_sources
 from capcli.errors import InputError, UsageError
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
 if TYPE_CHECKING:
     from capcli_training.data.splitting import SplitPlan
@@ -77,14 +79,8 @@ def build(
         run = Cluster(ray).run_steps
     steps: Steps = partial(run, reading=reading, limits=limits)
     report = _BuildReport()
-    with open_store(out) as store:
-        try:
-            add_papers(store, sources, steps, ocr, plan, report)
-        except KeyboardInterrupt:
-            show("Interrupted. The papers that were read are kept: run the command again to go on.")
-            raise typer.Exit(INTERRUPTED) from None
-        finally:
-            report.close()
+    with open_store(out) as store, interruptible("The papers that were read are kept"), closing(report):
+        add_papers(store, sources, steps, ocr, plan, report)
     _finish(store, report.failed)
 
 
@@ -136,21 +132,54 @@ def import_(
 @app.command()
 def label(
     folder: Folder,
+    teacher: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL",
+            help="An evaluator, or an API's URL, which is given the rubric.",
+            show_default="the bundled evaluator",
+        ),
+    ] = None,
     ratings: Annotated[
-        Path, typer.Option("--from", metavar="FILE", help="A CSV, JSON or JSONL table with an id and a rating.")
-    ],
+        Path | None,
+        typer.Option("--from", metavar="FILE", help="Instead, a CSV, JSON or JSONL table with an id and a rating."),
+    ] = None,
+    split: Annotated[
+        list[str] | None, typer.Option(metavar="train|val|test", help="Rate only this split. Repeatable.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Also redo other teachers' ratings.")] = False,
+    runtime: flags.RuntimeChoice = Runtime.AUTO,
+    device: flags.DeviceChoice = Device.AUTO,
+    precision: flags.PrecisionChoice = Precision.AUTO,
+    threads: flags.Threads = None,
+    batch_size: Annotated[
+        int | None, flags.option(flags.MODEL, "Requests to an API at once.", show_default="8")
+    ] = None,
 ) -> None:
-    """Store 1-6 ratings of the authors' captions in original_rating."""
-    from capcli_training.data.dataset import Dataset
-    from capcli_training.data.labels import read_ratings, store_ratings
+    """Rate the authors' captions from 1 to 6, in original_rating. Running again goes on where it stopped."""
+    from capcli_training.data.dataset import SPLITS, Dataset, name_split
+    from capcli_training.data.labels import label_with, read_ratings, store_ratings
     from capcli_training.data.store import open_store
+    from capcli_training.data.teachers import plan_teacher
 
+    if ratings and (teacher or split):
+        raise UsageError("--from stores all of a file's ratings: --teacher and --split do not go with it")
     Dataset(folder).splits()
+    splits = list(dict.fromkeys(map(name_split, split or SPLITS)))
     with open_store(folder) as store:
-        read = read_ratings(ratings, store)
-        store_ratings(store, read)
-    show(f"Stored {len(read)} ratings.")
+        if ratings:
+            read = read_ratings(ratings, store)
+            store_ratings(store, read, ratings.name)
+            stored, failed = len(read), 0
+        else:
+            plan = plan_teacher(teacher, RunOptions(runtime, device, precision, threads, batch_size))
+            with interruptible("The ratings so far are kept"):
+                stored, failed = label_with(plan, store, splits, overwrite=overwrite)
+    show(f"Stored {stored} ratings.")
     _finish(store)
+    if failed:
+        show(f"{failed} captions were not rated: run the command again to try them once more.")
+        raise typer.Exit(InputError.exit_code)
 
 
 @app.command("filter")

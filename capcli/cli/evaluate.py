@@ -1,31 +1,34 @@
 """capcli eval"""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
 from capcli.cli.console import show
-from capcli.cli.running import INTERRUPTED
+from capcli.cli.running import GATE_FAILED, interruptible
 from capcli.errors import UsageError
-from capcli.loading import Plan, plan_model
+from capcli.loading import EvaluatorPlan, Plan, plan_evaluator, plan_model, plan_rating
+from capcli.models.card import Task
 from capcli.models.source import DEFAULT_MODEL
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
-from capcli_training.evaluation.options import Grouping, Protocol, ReportFormat
+from capcli_training.evaluation.options import AGREEMENT_METRICS, Grouping, Protocol, ReportFormat
+
+if TYPE_CHECKING:
+    from capcli_training.evaluation.report import Report
+    from capcli_training.evaluation.systems import Split
 
 COMPARED, TABLES, GATES = "What to compare", "Tables", "Gates"
-GATE_FAILED = 1
 
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="A folder that `capcli dataset` has made.")]
 Models = Annotated[
     list[str] | None,
     flags.option(
         COMPARED,
-        "A built-in name, a hub id or a folder. Repeatable.",
+        "A captioner or an evaluator: a built-in name, a hub id or a folder. Repeatable.",
         "--model",
         metavar="MODEL",
         show_default=f"{DEFAULT_MODEL}, without --predictions",
@@ -81,51 +84,51 @@ def evaluate(
     quality: flags.Quality = None,
     prompt_tokens: flags.PromptTokens = None,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
+    rating: flags.Rating = True,
+    evaluator: flags.Evaluator = None,
     runtime: flags.RuntimeChoice = Runtime.AUTO,
     device: flags.DeviceChoice = Device.AUTO,
     precision: flags.PrecisionChoice = Precision.AUTO,
     threads: flags.Threads = None,
     batch_size: flags.BatchSize = None,
 ) -> None:
-    """Score captions against the authors' with BLEU and ROUGE, and gate a CI run on the result."""
+    """Score captions against the authors', or an evaluator against a teacher, and gate a CI run on the result."""
     from capcli_training.data.dataset import name_split
-    from capcli_training.data.files import prepare_folder, refuse_to_replace
     from capcli_training.evaluation.gates import Gates
     from capcli_training.evaluation.generation import ModelRunner
     from capcli_training.evaluation.systems import Split, read_predictions
 
     # Whatever can be wrong is found before a model runs for an hour.
-    gates, files = Gates.parse(floors or [], baseline, max_drop or []), list(dict.fromkeys(predictions or []))
+    files, running = list(dict.fromkeys(predictions or [])), RunOptions(runtime, device, precision, threads, batch_size)
     asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower())
     figures = Split.read(dataset, name_split(split))
+    plans = plan_models(models, files, asked, running)
+    if any(plan.card.task is Task.EVALUATOR for plan in plans):
+        if files or by or ablate or baseline or max_drop or evaluator or asked != PromptOptions():
+            raise UsageError("an evaluator is compared with ratings: of the tables and gates, it takes only --min")
+        evaluators = [plan_evaluator(plan.source.name, running) for plan in plans]
+        _finish(_judge_evaluators(figures, evaluators, floors or [], out), output, out)
+        return
+    gates = Gates.parse(floors or [], baseline, max_drop or [])
     given = [read_predictions(path, figures) for path in files]
-    plans = plan_models(models, files, asked, RunOptions(runtime, device, precision, threads, batch_size))
     if ablate and not plans:
         raise UsageError("--ablate runs a model on fewer inputs, so it needs --model")
-    from capcli_training.evaluation.report import OUTPUTS, Report
+    rater = plan_rating(evaluator, next(iter(plans), None), threads) if rating else None
+    from capcli_training.evaluation.caption_report import CaptionReport
     from capcli_training.evaluation.scores import Comparison, fingerprint
 
     comparison = Comparison(figures, dict.fromkeys(by or []), ablate)
     if gates.earlier:
         names = [*(plan.source.name for plan in plans), *(each.name for each in given)]
         gates.earlier.check_comparable(protocol, fingerprint(figures.examples), names)
-    if out:
-        refuse_to_replace([out / name for name in OUTPUTS], [baseline, *files])
-        prepare_folder(out)
-    with interruptible(out):
+    _prepare(out, [baseline, *files])
+    with interruptible("The captions so far are kept" if out else None):
         for plan in plans:
             comparison.add_model(plan, ModelRunner(plan, figures.dataset, figures.examples, out), asked)
-    for system in given:
-        comparison.add_predictions(system)
-    scores = comparison.score(protocol)
-    report = Report(scores, gates.judge(scores))
-    print(report.text(output), end="", flush=True)
-    if out:
-        report.keep(out)
-    for failure in report.failures:
-        show(f"Gate failed: {failure.system}: {failure.message}")
-    if report.failures:
-        raise typer.Exit(GATE_FAILED)
+        for system in given:
+            comparison.add_predictions(system)
+        scores = comparison.score(protocol, rater)
+    _finish(CaptionReport(scores, gates.judge(scores)), output, out)
 
 
 def plan_models(
@@ -136,14 +139,38 @@ def plan_models(
         raise UsageError("the prompt's options need --model: they cannot change captions that are already written")
     plans = [plan_model(name, running) for name in dict.fromkeys(names)]
     for plan in plans:
-        plan.prompt_options(asked)
+        if plan.card.task is not Task.EVALUATOR:
+            plan.prompt_options(asked)
     return plans
 
 
-@contextmanager
-def interruptible(out: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        show("Interrupted." + (" The captions so far are kept: run the command again to go on." if out else ""))
-        raise typer.Exit(INTERRUPTED) from None
+def _judge_evaluators(
+    figures: "Split", plans: Sequence[EvaluatorPlan], floors: Sequence[str], out: Path | None
+) -> "Report[Any]":
+    from capcli_training.evaluation.agreement import measure_agreement
+    from capcli_training.evaluation.agreement_report import AgreementReport
+    from capcli_training.evaluation.gates import Gates, parse_limits
+
+    gates = Gates(parse_limits("--min", floors, needs_metric=True, metrics=AGREEMENT_METRICS), None, {})
+    _prepare(out, [])
+    agreements = measure_agreement(figures, plans)
+    return AgreementReport(agreements, gates.judge(agreements))
+
+
+def _prepare(out: Path | None, inputs: Sequence[Path | None]) -> None:
+    from capcli_training.data.files import prepare_folder, refuse_to_replace
+    from capcli_training.evaluation.report import OUTPUTS
+
+    if out:
+        refuse_to_replace([out / name for name in OUTPUTS], inputs)
+        prepare_folder(out)
+
+
+def _finish(report: "Report[Any]", output: ReportFormat, out: Path | None) -> None:
+    print(report.text(output), end="", flush=True)
+    if out:
+        report.keep(out)
+    for failure in report.failures:
+        show(f"Gate failed: {failure.system}: {failure.message}")
+    if report.failures:
+        raise typer.Exit(GATE_FAILED)

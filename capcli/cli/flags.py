@@ -49,6 +49,11 @@ PromptTokens = Annotated[int | None, option(PROMPT, "The prompt's token budget."
 MaxTokens = Annotated[int, option(PROMPT, "The most tokens in a caption.")]
 
 Model = Annotated[str, option(MODEL, "A built-in name (small, qwen), a hub id, a folder, or an API's URL.")]
+Evaluator = Annotated[
+    str | None,
+    option(MODEL, "A checkpoint or export that rates captions.", metavar="MODEL", show_default="the bundled one"),
+]
+Rating = Annotated[bool, option(MODEL, "Rate the new captions and the authors' from 1 to 6.", "--rating/--no-rating")]
 RuntimeChoice = Annotated[Runtime, option(MODEL, "What runs the model.", case_sensitive=False)]
 DeviceChoice = Annotated[Device, option(MODEL, "Where it runs.", case_sensitive=False)]
 PrecisionChoice = Annotated[

@@ -2,7 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import typer
@@ -18,7 +19,7 @@ from capcli.errors import InputError, UsageError
 from capcli.report.formats import Format, open_printer
 
 STANDARD_INPUT = "-"
-INTERRUPTED = 130
+GATE_FAILED, INTERRUPTED = 1, 130
 
 
 def name_sources(paths: list[str] | None) -> list[Source]:
@@ -42,16 +43,19 @@ def reading_settings(command: str, reading: Reading) -> dict[str, Any]:
     }
 
 
+@contextmanager
+def interruptible(kept: str | None) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        show("Interrupted." + (f" {kept}: run the command again to go on." if kept else ""))
+        raise typer.Exit(INTERRUPTED) from None
+
+
 def run_and_report(plan: RunPlan, steps: Steps, output: Format) -> None:
     report = _Report(plan, output)
-    try:
+    with interruptible("Finished work is kept" if plan.out else None), closing(report):
         run(plan, steps, report)
-    except KeyboardInterrupt:
-        report.close()
-        show("Interrupted." + (" Finished work is kept: run the command again to go on." if plan.out else ""))
-        raise typer.Exit(INTERRUPTED) from None
-    finally:
-        report.close()
     if len(plan.sources) > 1 or plan.out:
         counts = ", ".join(f"{report.counts[status]} {status}" for status in Status)
         show(f"{counts}; {report.figures} new figures." + (f" Results: {plan.out / RESULTS}" if plan.out else ""))

@@ -8,6 +8,7 @@ import typer
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import evaluate, flags
 from capcli.cli.console import show
+from capcli.cli.running import interruptible
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 from capcli_training.evaluation.options import ReportFormat
 
@@ -45,7 +46,7 @@ def create(
     check_study(out, [*(plan.source.name for plan in plans), *(each.name for each in given)])
     examples = choose_figures(figures, given, sample, seed)
     prepare_folder(out)
-    with evaluate.interruptible(out):
+    with interruptible("The captions so far are kept"):
         written = [ModelRunner(plan, figures.dataset, examples, out).system(asked) for plan in plans]
     key = write_study(out, figures.dataset, examples, [*written, *given], seed)
     show(f"{len(key.items)} captions of {len(examples)} figures. Send raters the page, and keep {out / KEY_FILE}.")

@@ -17,7 +17,7 @@ RecipeName = Annotated[
     typer.Argument(
         metavar="RECIPE",
         help="A TOML file, or one of capnet-baseline, vit-bert, vit-roberta, vit-gpt2, vit-gpt2-384, vit-gpt2-ocr, "
-        "personalized, quality-aware and evaluator.",
+        "personalized, quality-aware, evaluator and evaluator-small.",
     ),
 ]
 Overrides = Annotated[

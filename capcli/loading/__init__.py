@@ -1,6 +1,17 @@
 """Settle how a model will run, and then load it, exporting it first if need be."""
 
+from capcli.loading.evaluator import NO_EVALUATOR, EvaluatorPlan, name_evaluator, plan_evaluator, plan_rating
 from capcli.loading.planning import plan_model
-from capcli.loading.plans import EndpointPlan, ModelPlan, Plan, loading_once
+from capcli.loading.plans import EndpointPlan, ModelPlan, Plan
 
-__all__ = ["EndpointPlan", "ModelPlan", "Plan", "loading_once", "plan_model"]
+__all__ = [
+    "NO_EVALUATOR",
+    "EndpointPlan",
+    "EvaluatorPlan",
+    "ModelPlan",
+    "Plan",
+    "name_evaluator",
+    "plan_evaluator",
+    "plan_model",
+    "plan_rating",
+]

@@ -1,8 +1,6 @@
 """A model with every `auto` decided. A plan is small, and can be sent to another machine to load there."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -133,10 +131,6 @@ class EndpointPlan:
 
 
 Plan = ModelPlan | EndpointPlan
-
-
-def loading_once(plan: Plan) -> Callable[[], "LoadedModel | Endpoint"]:
-    return cache(lambda: plan.load())
 
 
 def engine_tokens(checkpoint: Path, prompt_tokens: int | None, max_tokens: int) -> int:

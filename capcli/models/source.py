@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capcli.errors import UnavailableError
-from capcli.models.card import CARD_FILE
+from capcli.models import bundled
+from capcli.models.card import CARD_FILE, Card
 
 DEFAULT_MODEL = "small"
+DEFAULT_EVALUATOR = "evaluator"
 # A hub id, and after an @ the commit that it is pinned to.
 BUILT_IN = {
     "small": "HuggingFaceTB/SmolVLM-500M-Instruct@753c1752602b5e739af7a7fa6947a635051897a3",
@@ -35,7 +37,12 @@ class ModelSource:
     @property
     def reference(self) -> str:
         """A name that finds the same files again."""
-        return self.location if self.is_local else f"{self.location}@{self.revision}"
+        return self.location if self.is_local else self.identity
+
+    @property
+    def identity(self) -> str:
+        """Changes with the files."""
+        return f"{self.location}@{self.revision}"
 
     def description(self) -> Path:
         """A folder with the model's config and card. Its weights need not be there."""
@@ -59,8 +66,31 @@ class ModelSource:
             return Path(snapshot_download(self.location, revision=self.revision, allow_patterns=MODEL_FILES))
 
 
+class BundledSource(ModelSource):
+    """An adapter that comes with capcli. Its location is its name, and its revision a hash of its files."""
+
+    @property
+    def reference(self) -> str:
+        return self.location
+
+    @property
+    def card(self) -> Card:
+        return Card.read(bundled.BUNDLED / self.location)
+
+    def description(self) -> Path:
+        return self.folder()
+
+    def folder(self) -> Path:
+        folder = bundled.checkpoint_folder(self.location, self.revision)
+        if not folder.is_dir():
+            bundled.assemble(self.location, find_model(self.card.base or "").folder(), folder)
+        return folder
+
+
 def find_model(name: str) -> ModelSource:
     """A built-in name, a folder, or a hub id with an optional `@revision`."""
+    if name == DEFAULT_EVALUATOR:
+        return BundledSource(name, name, bundled.adapter_revision(name), is_local=False)
     folder = Path(name).expanduser()
     if name not in BUILT_IN and folder.is_dir():
         if not (folder / "config.json").is_file():
@@ -68,7 +98,7 @@ def find_model(name: str) -> ModelSource:
         return ModelSource(name, str(folder.resolve()), _fingerprint(folder), is_local=True)
     hub_id = HUB_ID.fullmatch(BUILT_IN.get(name, name))
     if hub_id is None:
-        known = ", ".join(BUILT_IN)
+        known = ", ".join([*BUILT_IN, DEFAULT_EVALUATOR])
         raise UnavailableError(f"model {name} is not a folder, a hub id (owner/name) or a built-in name ({known})")
     repository, revision = hub_id["repository"], hub_id["revision"] or "main"
     if not COMMIT.fullmatch(revision):

@@ -26,8 +26,9 @@ class TablePrinter:
         table.add_column("Author's caption", ratio=1, overflow="fold")
         table.add_column("New caption" if captioned else "Context", ratio=1, overflow="fold")
         for record in records:
-            last = _text(record["caption"]) if captioned else _context(record)
-            table.add_row(_text(record["label"]), str(record["page"]), _text(record["original_caption"]), last)
+            last = _rated(record["caption"], record["rating"]) if captioned else _context(record)
+            original = _rated(record["original_caption"], record["original_rating"])
+            table.add_row(_text(record["label"]), str(record["page"]), original, last)
         self._console.print(Text(printable(records[0]["source"]), "bold"), soft_wrap=True)
         self._console.print(table)
 
@@ -38,6 +39,10 @@ class TablePrinter:
 def _text(value: str | None) -> Text:
     # Text, unlike a string, is never read as Rich markup.
     return Text(printable(value)) if value else Text("none", "dim")
+
+
+def _rated(caption: str | None, rating: float | None) -> Text:
+    return _text(caption) + Text(f"\nRated {rating:.1f} of 6" if rating else "", "dim")
 
 
 def _context(record: Mapping[str, Any]) -> Text:

@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from capcli.models.layout import Layout, SpatialLayout
+from capcli.models.layout import Layout
 from capcli.models.pixels import Integers
 from capcli.runtime.backend import Array, Backend, Slots
 from capcli.runtime.choice import Rules
+from capcli.runtime.prefill import embed_prompt, prompt_positions
 
 # A profile figure's image comes again with each of its neighbours.
 REMEMBERED_IMAGES = 64
@@ -29,6 +28,8 @@ class Row:
     request: Request
     positions: Integers
     """Of the prompt's tokens that the decoder takes as input."""
+    features: Sequence[Array]
+    """Of the request's images."""
     written: list[int] = field(default_factory=list)
 
 
@@ -53,20 +54,9 @@ class Batch(ABC):
     def advance(self) -> list[Row]:
         """Write on in every row. Returns the rows that have finished."""
 
-    def new_row(self, request: Request) -> Row:
-        if isinstance(self.layout, SpatialLayout):
-            return Row(request, self.layout.positions(request.tokens, request.images))
-        return Row(request, np.arange(len(request.tokens) - self.layout.shape.memory_tokens, dtype=np.int64))
-
-    def embed_prompt(self, request: Request, features: Sequence[Array], slot: Slots) -> Array:
-        """The decoder's input, with the images in it, or else in the slot's memory."""
-        shape, tokens = self.layout.shape, np.array(request.tokens, np.int64)
-        if shape.memory_tokens:
-            heads = features[0].reshape(shape.memory_tokens, -1, shape.kv_heads, shape.head_size)
-            slot.memory[:, 0] = heads.swapaxes(0, 1).swapaxes(1, 2)
-            return self.backend.embed(tokens[shape.memory_tokens :])[None]
-        embeddings, places = self.backend.embed(tokens), np.flatnonzero(tokens == self.layout.image_token)
-        for image in features:
-            embeddings[places[0] : places[0] + len(image)] = image
-            places = places[len(image) :]
-        return embeddings[None]
+    def prepare(self, request: Request, features: Sequence[Array], slot: Slots) -> tuple[Row, Array]:
+        """A new row, and the decoder's input for its prompt."""
+        # Features for cross-attention are large, and the slot has them.
+        kept = () if self.layout.shape.memory_tokens else features
+        row = Row(request, prompt_positions(self.layout, request.tokens, request.images), kept)
+        return row, embed_prompt(self.backend, self.layout, request.tokens, features, slot)

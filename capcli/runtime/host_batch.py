@@ -12,6 +12,7 @@ from capcli.models.pixels import Floats
 from capcli.runtime.backend import Array, Backend
 from capcli.runtime.batch import REMEMBERED_IMAGES, Batch, Request, Row
 from capcli.runtime.choice import Chooser, Rules
+from capcli.runtime.prefill import encode_png
 
 
 class HostBatch(Batch):
@@ -24,7 +25,7 @@ class HostBatch(Batch):
         self._rows: list[Row] = []
         # A cross-attention model takes one image, and its features are large.
         self._features = lru_cache(0 if layout.shape.memory_tokens else REMEMBERED_IMAGES)(
-            lambda png: _encode(backend, layout, png)
+            lambda png: encode_png(backend, layout, png)
         )
 
     def __len__(self) -> int:
@@ -35,8 +36,8 @@ class HostBatch(Batch):
             with self._timing("vision"):
                 features = [self._features(png) for png in request.images]
             with self._timing("prefill"):
-                row, slot = self.new_row(request), self._slots[len(self) : len(self) + 1]
-                embeddings = self.embed_prompt(request, features, slot)
+                slot = self._slots[len(self) : len(self) + 1]
+                row, embeddings = self.prepare(request, features, slot)
                 self._write([row], self.backend.decode(embeddings, row.positions[None], slot, len(row.positions)))
                 self._rows.append(row)
         return self._drop_finished()
@@ -71,11 +72,6 @@ class HostBatch(Batch):
         start = time.perf_counter()
         yield
         self.seconds[stage] += time.perf_counter() - start
-
-
-def _encode(backend: Backend, layout: Layout, png: bytes) -> Array:
-    view = layout.view(png)
-    return backend.encode_image(view.pixels(), view.positions)
 
 
 def _length(row: Row) -> int:

@@ -1,6 +1,7 @@
 """Run an exported model with ONNX Runtime on the CPU."""
 
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,9 +30,10 @@ class OnnxBackend(Backend):
         if shape.hidden_size < WIDE_DECODER:
             os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
         self._embeddings = read_embeddings(folder, shape)
-        self._vision, self._decoder = (
-            open_session(folder / f"{name}.onnx", threads, widen=widen, frugal=frugal) for name in ("vision", "decoder")
-        )
+        self._open = lambda name: open_session(folder / f"{name}.onnx", threads, widen=widen, frugal=frugal)
+        self._decoder = self._open("decoder")
+        self._vision: Any = None
+        self._opening = threading.Lock()
         self._past, self._present, self._memory = (cache_names(shape, role) for role in ("past", "present", "memory"))
 
     def zeros(self, size: Sequence[int]) -> Floats:
@@ -41,6 +43,9 @@ class OnnxBackend(Backend):
         return np.array(self._embeddings[tokens], np.float32)
 
     def encode_image(self, pixels: Floats, positions: Integers) -> Floats:
+        # An evaluator that is given the captioner's features never needs this graph.
+        with self._opening:
+            self._vision = self._vision or self._open("vision")
         features: Floats = self._vision.run(None, {"pixels": pixels, "positions": positions})[0]
         return features
 

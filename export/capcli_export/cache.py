@@ -8,10 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-
 from capcli.errors import UnavailableError
+from capcli.models.cache import cache_folder, writing_cache
 from capcli.models.source import ModelSource
 from capcli.runtime.manifest import EngineTarget
 from capcli.runtime.options import Precision
@@ -23,13 +21,9 @@ EXPORT_VERSION = 2
 logger = logging.getLogger("capcli")
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("CAPCLI_CACHE") or user_cache_path("capcli", appauthor=False))
-
-
 def export_folder(source: ModelSource, precision: Precision, engines: EngineTarget | None = None) -> Path:
     """Where an export is kept. The folder exists only once it is whole."""
-    key = hashlib.sha256(os.fsencode(f"{source.location}@{source.revision} {engines}")).hexdigest()[:12]
+    key = hashlib.sha256(os.fsencode(f"{source.identity} {engines}")).hexdigest()[:12]
     return cache_folder() / "exports" / f"{Path(source.location).name}-{key}-{precision}-v{EXPORT_VERSION}"
 
 
@@ -37,15 +31,9 @@ def ensure_export(source: ModelSource, precision: Precision, engines: EngineTarg
     folder = export_folder(source, precision, engines)
     if folder.is_dir():
         return folder
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.is_dir():
-                _export(Job(source.name, source.folder(), precision, engines), folder)
-    except OSError as error:
-        raise UnavailableError(
-            f"cannot write to the cache folder {cache_folder()} ({error.strerror}); set CAPCLI_CACHE to another"
-        ) from error
+    with writing_cache(folder):
+        if not folder.is_dir():
+            _export(Job(source.name, source.folder(), precision, engines), folder)
     return folder
 
 

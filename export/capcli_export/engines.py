@@ -8,10 +8,10 @@ from typing import Any
 import onnx_ir as ir
 
 from capcli.errors import UnavailableError
+from capcli.models.cache import cache_folder
 from capcli.models.layout import Layout
 from capcli.runtime.manifest import EngineTarget
 from capcli.runtime.tensorrt_library import RTX, Library, find_library
-from capcli_export.cache import cache_folder
 
 # By the name of an axis: its least, usual and greatest size.
 Profile = Mapping[str, tuple[int, int, int]]

@@ -1,54 +1,15 @@
 """Captioning through an OpenAI-compatible API, against servers on loopback."""
 
 import base64
-import json
 import os
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from capcli.runtime import chat
+from tests.chat_server import KEY, completion, text_of
 from tests.helpers import REAL_MODEL, make_paper, read_jsonl, run_cli
-
-KEY = "sk-a-secret-key"
-
-
-def completion(text, reason="stop"):
-    return 200, {"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": reason}]}, {}
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.reply(200, {"data": [{"id": name} for name in self.server.models]}, {})
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append((body, self.headers, time.monotonic()))
-        self.reply(*self.server.answer(body))
-
-    def reply(self, status, body, headers):
-        data = json.dumps(body).encode()
-        self.send_response(status)
-        for name, value in (headers | {"Content-Type": "application/json", "Content-Length": len(data)}).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        """Would end up among the command's errors."""
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("CAPCLI_API_KEY", KEY)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as api:
-        api.models, api.seen, api.answer = ["only"], [], lambda _: completion("Error over time.")
-        api.url, api.handle_error = f"http://127.0.0.1:{api.server_port}/v1", lambda *_: None
-        threading.Thread(target=api.serve_forever, args=(0.01,), daemon=True).start()
-        yield api
-        api.shutdown()
 
 
 @pytest.fixture
@@ -58,10 +19,6 @@ def paper(tmp_path):
 
 def caption(url, *args):
     return run_cli("caption", "--model", url, "--format", "jsonl", "--ocr", "none", *args)
-
-
-def text_of(body):
-    return "".join(part.get("text", "") for part in body["messages"][0]["content"])
 
 
 def test_the_prompt_has_the_figures_and_the_key_is_stored_nowhere(server, tmp_path):

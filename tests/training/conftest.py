@@ -45,5 +45,5 @@ def tiny(parts, tiny_model, tiny_qwen):
         "vit-gpt2-ocr": vit | {"image_size": 48},
         "personalized": vlm,
         "quality-aware": vlm,
-        "evaluator": vlm,
+        "evaluator": vlm | {"negatives": 0},
     }

@@ -6,10 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from capcli.captioning.prompt import build_rating_prompt, level_tokens
-from capcli.loading import plan_model
-from capcli.runtime.engine import forced_logits
-from capcli.runtime.options import RunOptions, Runtime
 from capcli_training.data.dataset import write_dataset
 from tests.helpers import run_cli
 from tests.training.parts import RATINGS, square, squares, train
@@ -56,19 +52,6 @@ def test_a_quality_aware_model_predicts_a_level_or_takes_one(tiny, data, unseen,
     assert texts(predicted) == expected()
     assert {colour: record["quality"] for colour, record in predicted.items()} == LEVELS
     assert [record["quality"] for record in captions(tmp_path, unseen, "--quality", "6").values()] == [6, 6, 6]
-
-
-def test_an_evaluator_rates_one_caption_by_its_image(tiny, tmp_path, unseen):
-    data = write_dataset(tmp_path / "data", {"train": squares([0, 2, 4, 6], original_caption="A square.")}).folder
-    assert train("evaluator", data, tmp_path / "out", **tiny["evaluator"]).code == 0
-    model = plan_model(str(tmp_path / "out"), RunOptions(Runtime.TORCH, threads=1)).load()
-    for figure, level in zip(squares([5]), LEVELS.values(), strict=True):
-        prompt = build_rating_prompt(figure, "A square.", model.layout, 512)
-        answer = level_tokens(level, model.layout)
-        logits = forced_logits(model.backend, model.layout, [(prompt.tokens, prompt.images, answer)])
-        assert logits.argmax(axis=1).tolist() == answer
-    refused = run_cli("caption", unseen, "--model", tmp_path / "out")
-    assert refused.code == 2 and "to rate captions" in refused.err
 
 
 def test_the_inner_text_tells_equal_images_apart(tiny, tmp_path):

@@ -8,6 +8,7 @@ import torch
 import transformers
 from PIL import Image
 
+from capcli.captioning.rating_prompt import rating_tokens
 from capcli.loading import plan_model
 from capcli.models.families import load_layout
 from capcli.runtime.choice import Chooser, Rules
@@ -105,6 +106,10 @@ def test_a_checkpoint_gives_the_logits_of_the_model_that_was_trained(name, base,
     np.testing.assert_allclose(run, trained, atol=2e-4)
     answers = torch.tensor([token for each in samples for token in each.answer])
     loss = torch.nn.functional.cross_entropy(torch.from_numpy(run), answers)
+    if name == "evaluator":
+        chances = torch.from_numpy(run[:, rating_tokens(model.layout)]).softmax(dim=1)
+        at_most = torch.tensor([[min(max(level + 1 - each.rating, 0), 1) for level in range(1, 6)] for each in samples])
+        loss = 5 * torch.nn.functional.binary_cross_entropy(chances.cumsum(dim=1)[:, :5], at_most.float())
     assert learner(**batch)["loss"].item() == pytest.approx(loss.item(), abs=1e-4)
 
 

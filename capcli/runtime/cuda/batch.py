@@ -67,8 +67,8 @@ class DeviceBatch(Batch):
         with torch.cuda.stream(self._work):
             self._encode_images(unpacking)
             for request, slot in zip(requests, sorted(set(range(self.size)) - set(self._rows)), strict=False):
-                row = self._rows[slot] = self.new_row(request)
-                embeddings = self.embed_prompt(request, [self._features[png] for png in request.images], self._spare)
+                row, embeddings = self.prepare(request, [self._features[png] for png in request.images], self._spare)
+                self._rows[slot] = row
                 positions = self.backend.upload(row.positions[None])
                 logits = self._prefill(embeddings, positions)
                 self._all.move(self.size, slot, len(row.positions))

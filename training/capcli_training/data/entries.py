@@ -11,13 +11,14 @@ from capcli.records import Figure
 from capcli_training.data.files import open_text, place, write_whole
 
 LOWEST_RATING, HIGHEST_RATING = 1, 6
+LEVELS = list(range(LOWEST_RATING, HIGHEST_RATING + 1))
 
 _Check = tuple[Callable[[Any], bool], str]
 _TEXT: _Check = (lambda value: isinstance(value, str), "text")
 _TEXTS: _Check = (lambda value: isinstance(value, list) and all(map(_TEXT[0], value)), "a list of texts")
 _CHECKS: dict[str, _Check] = {
     **dict.fromkeys(("id", "document", "source", "label", "original_caption", "image"), _TEXT),
-    **dict.fromkeys(("figure_type", "printed_label"), _TEXT),
+    **dict.fromkeys(("figure_type", "printed_label", "rated_by"), _TEXT),
     **dict.fromkeys(("mentions", "paragraphs", "ocr", "profile"), _TEXTS),
     "page": (lambda value: isinstance(value, int), "a whole number"),
     "bbox": (lambda value: isinstance(value, list) and len(value) == 4, "a list of four numbers"),
@@ -37,11 +38,18 @@ class Entry:
     figure_type: str | None = None
     printed_label: str | None = None
     """What stood before an imported caption, such as "Fig. 3."."""
+    rated_by: str | None = None
+    """The teacher or file that `original_rating` comes from."""
     other: Mapping[str, Any] = field(default_factory=dict)
     """Fields that a user added, which are written back as they came."""
 
     def to_json(self) -> str:
-        own = {"profile": self.profile, "figure_type": self.figure_type, "printed_label": self.printed_label}
+        own = {
+            "profile": self.profile,
+            "figure_type": self.figure_type,
+            "printed_label": self.printed_label,
+            "rated_by": self.rated_by,
+        }
         known = {name: value for name, value in own.items() if value is not None}
         return json.dumps({**self.figure.to_dict(), **known, **self.other})
 
@@ -63,7 +71,14 @@ class Entry:
         except UsageError as error:
             raise InputError(where, str(error)) from error
         profile = tuple(record["profile"]) if "profile" in record else None
-        return cls(figure, profile, record.get("figure_type"), record.get("printed_label"), other)
+        return cls(
+            figure, profile, record.get("figure_type"), record.get("printed_label"), record.get("rated_by"), other
+        )
+
+
+def nearest_level(rating: float) -> int:
+    """Python's own rounding would send both 3.5 and 4.5 to 4."""
+    return int(rating + 0.5)
 
 
 def read_entries(path: Path) -> Iterator[Entry]:

@@ -1,6 +1,6 @@
 """95% intervals from drawing whole papers again, since one paper's captions are written alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -32,12 +32,24 @@ def resampled_sums(rows: Numbers, papers: Sequence[str]) -> Numbers:
     names, places = np.unique(np.array(papers, dtype=object), return_inverse=True)
     sums = np.zeros((len(names), rows.shape[1]))
     np.add.at(sums, places, rows)
-    # Unlike NumPy's newer generators, this one gives the same numbers in every version.
-    chance = np.random.RandomState(0)
-    draws = (chance.randint(len(names), size=len(names)) for _ in range(RESAMPLES if len(names) > 1 else 0))
-    return np.array([sums.sum(axis=0), *(np.bincount(draw, minlength=len(names)) @ sums for draw in draws)])
+    counts = (np.bincount(draw, minlength=len(names)) for draw in _draws(len(names)))
+    return np.array([sums.sum(axis=0), *(each @ sums for each in counts)])
+
+
+def estimate(statistic: Callable[[NDArray[np.intp]], float], papers: Sequence[str]) -> Estimate:
+    """For a statistic that is no sum. It is given the rows to use."""
+    names, places = np.unique(np.array(papers, dtype=object), return_inverse=True)
+    rows = np.arange(len(papers))
+    drawn = (rows.repeat(np.bincount(draw, minlength=len(names))[places]) for draw in _draws(len(names)))
+    return Estimate.of(np.nan_to_num([statistic(rows), *map(statistic, drawn)]))
 
 
 def estimate_mean(values: Sequence[float], papers: Sequence[str]) -> Estimate:
     sums = resampled_sums(np.column_stack([values, np.ones(len(values))]), papers)
     return Estimate.of(sums[:, 0] / sums[:, 1])
+
+
+def _draws(papers: int) -> Iterator[NDArray[np.int_]]:
+    # Unlike NumPy's newer generators, this one gives the same numbers in every version.
+    chance = np.random.RandomState(0)
+    return (chance.randint(papers, size=papers) for _ in range(RESAMPLES if papers > 1 else 0))

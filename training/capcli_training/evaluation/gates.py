@@ -14,6 +14,7 @@ from capcli_training.evaluation.options import METRICS, Protocol
 from capcli_training.evaluation.systems import Kind
 
 if TYPE_CHECKING:
+    from capcli_training.evaluation.agreement import Agreements
     from capcli_training.evaluation.scores import Scores
 
 SCORES_VERSION = 1
@@ -37,21 +38,23 @@ class Verdict:
     message: str
 
 
-def parse_limits(flag: str, choices: Sequence[str], *, needs_metric: bool) -> dict[str, float]:
+def parse_limits(
+    flag: str, choices: Sequence[str], *, needs_metric: bool, metrics: Sequence[str] = METRICS
+) -> dict[str, float]:
     """`rougeL=0.3`, in any spelling of the name. A bare number is for each metric that has no limit of its own."""
-    spellings = {name.casefold(): name for name in METRICS}
+    spellings = {_plain(name): name for name in metrics}
     limits: dict[str, float] = {}
     for name, number in named_values(choices):
         if not re.fullmatch(r"(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", number) or (needs_metric and not name):
-            raise UsageError(f"{flag} takes a metric and a number, as in rougeL=0.30, not {number!r}")
+            raise UsageError(f"{flag} takes a metric and a number, as in {metrics[-1]}=0.30, not {number!r}")
         if (value := float(number.replace(",", "."))) > MAX_LIMIT:
             raise UsageError(f"{flag}: every metric goes from 0 to 1, so {value:g}% is {value / 100:g}")
         if not name:
-            limits = dict.fromkeys(METRICS, value) | limits
-        elif metric := spellings.get(re.sub(r"[\s_>-]", "", name.casefold())):
+            limits = dict.fromkeys(metrics, value) | limits
+        elif metric := spellings.get(_plain(name)):
             limits[metric] = value
         else:
-            raise UsageError(f"{flag}: {name!r} is not a metric; they are {', '.join(METRICS)}")
+            raise UsageError(f"{flag}: {name!r} is not a metric; they are {', '.join(metrics)}")
     return limits
 
 
@@ -118,10 +121,12 @@ class Gates:
             parse_limits("--max-drop", drops or ["0"], needs_metric=False),
         )
 
-    def judge(self, scores: "Scores") -> list[Verdict]:
-        """The copying baselines are only there to compare with, and pass no gate."""
+    def judge(self, scores: "Scores | Agreements") -> list[Verdict]:
+        """The baselines are only there to compare with, and pass no gate."""
         verdicts = []
-        for score in (each for each in scores.systems if each.kind is not Kind.COPYING):
+        for score in scores.systems:
+            if score.kind in (Kind.COPYING, Kind.LENGTH):
+                continue
             limits = [("min", metric, floor, "") for metric, floor in self.floors.items()]
             if self.earlier:
                 before = self.earlier.values(score.system)
@@ -130,6 +135,8 @@ class Gates:
                     for metric, drop in self.drops.items()
                 ]
             for gate, metric, floor, reason in limits:
+                if metric not in score.metrics:
+                    raise UsageError(f"--{gate} {metric}: these figures cannot measure it")
                 value = score.metrics[metric].value
                 passed = value >= floor - ROUNDING
                 # Enough digits that a near miss does not read "0.3000, under 0.3000".
@@ -138,6 +145,10 @@ class Gates:
                 message = f"{metric} is {value:.{digits}f}, {relation} {floor:.{digits}f}{reason}"
                 verdicts.append(Verdict(score.system, gate, metric, value, floor, passed, message))
         return verdicts
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_>-]", "", name.casefold())
 
 
 def _share(value: float) -> float:

@@ -4,24 +4,23 @@ import hashlib
 import json
 import logging
 import re
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from datetime import timedelta
+from functools import cache
 from pathlib import Path, PurePath
 
 from capcli import __version__
 from capcli.captioning.options import PromptOptions
 from capcli.errors import InputError
-from capcli.loading import Plan, loading_once
+from capcli.loading import Plan
 from capcli.records import Caption
 from capcli_training.data.dataset import Dataset, Example
 from capcli_training.data.files import write_text
 from capcli_training.evaluation.systems import Kind, System
+from capcli_training.progress import Pace
 
 CAPTIONS = "captions"
-LOG_LINE_SECONDS = 10
 
 logger = logging.getLogger("capcli")
 
@@ -31,7 +30,7 @@ class ModelRunner:
 
     def __init__(self, plan: Plan, dataset: Dataset, examples: Sequence[Example], out: Path | None) -> None:
         self._plan, self._dataset, self._examples, self._out = plan, dataset, examples, out
-        self._load = loading_once(plan)
+        self._load = cache(lambda: plan.load())
         self._systems: dict[PromptOptions, System] = {}
 
     def system(self, asked: PromptOptions) -> System:
@@ -77,16 +76,14 @@ class ModelRunner:
         level = f", quality {options.quality}" if options.quality else ""
         title = f"{self._plan.source.name} ({options.inputs}{level})"
         logger.info("%s: captioning %d figures.", title, len(examples))
-        start = last_line = time.monotonic()
+        pace = Pace(0, len(examples))
         written = writer.write((None, [self._dataset.load(each)]) for each in examples)
         for done, (_, captions) in enumerate(written, 1):
             if isinstance(captions, InputError):
                 raise captions
             yield from captions
-            if (now := time.monotonic()) - last_line >= LOG_LINE_SECONDS:
-                left = timedelta(seconds=round((now - start) / done * (len(examples) - done)))
-                logger.info("%s: %d/%d figures, %s left", title, done, len(examples), left)
-                last_line = now
+            if pace.is_due():
+                logger.info("%s: %d/%d figures, %s left", title, done, len(examples), pace.left(done))
 
 
 def _take_up(path: Path) -> dict[str, str]:

@@ -9,14 +9,16 @@ from statistics import fmean
 
 from capcli.captioning.options import PREDICTED, PromptOptions
 from capcli.errors import UsageError
-from capcli.loading import Plan
+from capcli.loading import EvaluatorPlan, Plan
 from capcli.models.card import Task
 from capcli.pdf.labels import strip_label
 from capcli_training.data.dataset import Example
+from capcli_training.data.entries import nearest_level
 from capcli_training.evaluation.bootstrap import Estimate, estimate_mean
 from capcli_training.evaluation.generation import ModelRunner
 from capcli_training.evaluation.metrics import Measures
 from capcli_training.evaluation.options import HEADLINE, Grouping, Protocol
+from capcli_training.evaluation.quality import Quality, Ratings, rate_systems
 from capcli_training.evaluation.systems import Kind, Split, System, copying_systems
 
 ABLATIONS = ("F", "F+P", "F+P+M", "F+P+M+O")
@@ -37,6 +39,7 @@ class Score:
     metrics: Mapping[str, Estimate]
     gain: Estimate | None = None
     """ROUGE-L less that of the better copying baseline, paired."""
+    quality: Quality | None
     settings: Mapping[str, str | int | None]
 
 
@@ -49,6 +52,8 @@ class Scores:
     figures: int
     papers: int
     author_words: float
+    evaluator: str | None
+    author_quality: Quality | None
     systems: Sequence[Score]
     tables: Mapping[str, Sequence[Score]]
     """By what their groups differ in: inputs, profiles or rating."""
@@ -91,9 +96,12 @@ class Comparison:
                 logger.warning("%s was trained on %s only.", plan.source.name, "+".join(plan.card.inputs))
             self._ablated += [(inputs, runner.system(replace(options, inputs=inputs))) for inputs in ABLATIONS]
 
-    def score(self, protocol: Protocol) -> Scores:
-        examples = self.split.examples
-        scorer, copying = _Scorer(examples, protocol), copying_systems(examples)
+    def score(self, protocol: Protocol, evaluator: EvaluatorPlan | None) -> Scores:
+        examples, rater = self.split.examples, evaluator and evaluator.try_to_load()
+        compared = [*self.systems, *self._by_rating, *(system for _, system in self._ablated)]
+        ratings = rate_systems(rater, self.split, compared) if rater else {}
+        scorer, copying = _Scorer(examples, protocol, ratings), copying_systems(examples)
+        authors = [each.figure.original_caption or "" for each in examples]
         best = max((scorer.measures(each).averaged[HEADLINE] for each in copying), key=sum)
         overall = []
         for system in self.systems:
@@ -112,7 +120,9 @@ class Comparison:
             references=fingerprint(examples),
             figures=len(examples),
             papers=len({each.figure.document for each in examples}),
-            author_words=_mean_words([each.figure.original_caption or "" for each in examples]),
+            author_words=_mean_words(authors),
+            evaluator=evaluator.model.source.name if evaluator and rater else None,
+            author_quality=Quality.of(examples, authors, ratings) if rater else None,
             systems=[*overall, *map(scorer.score, copying)],
             tables=tables,
         )
@@ -125,8 +135,8 @@ def fingerprint(examples: Sequence[Example]) -> str:
 
 
 class _Scorer:
-    def __init__(self, examples: Sequence[Example], protocol: Protocol) -> None:
-        self._examples, self._protocol = examples, protocol
+    def __init__(self, examples: Sequence[Example], protocol: Protocol, ratings: Ratings) -> None:
+        self._examples, self._protocol, self._ratings = examples, protocol, ratings
         self._measures: dict[tuple[str, ...], Measures] = {}
 
     def measures(self, system: System) -> Measures:
@@ -137,7 +147,8 @@ class _Scorer:
 
     def score(self, system: System, group: str | None = None, places: Sequence[int] = ()) -> Score:
         places = places or range(len(self._examples))
-        captions = [system.caption(self._examples[place]) for place in places]
+        examples = [self._examples[place] for place in places]
+        captions, is_rated = list(map(system.caption, examples)), self._ratings and system.kind is not Kind.COPYING
         return Score(
             system=system.name,
             kind=system.kind,
@@ -146,6 +157,7 @@ class _Scorer:
             missing=captions.count(""),
             words=_mean_words(captions),
             metrics=self.measures(system).estimates(places),
+            quality=Quality.of(examples, captions, self._ratings) if is_rated else None,
             settings=system.settings,
         )
 
@@ -154,8 +166,7 @@ def _groups(examples: Sequence[Example], grouping: Grouping) -> list[tuple[str, 
     groups = defaultdict(list)
     for place, example in enumerate(examples):
         rating = example.figure.original_rating
-        # Python's own rounding would send both 3.5 and 4.5 to 4.
-        level = str(int(rating + 0.5)) if rating else UNRATED
+        level = str(nearest_level(rating)) if rating else UNRATED
         groups[level if grouping is Grouping.RATING else str(len(example.profiles))].append(place)
     return sorted(groups.items())
 

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     MODEL = "model"
     PREDICTIONS = "predictions"
     COPYING = "copying"
+    LENGTH = "length"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from torch import Tensor
 from capcli.errors import InputError
 from capcli_training.data.files import write_whole
 from capcli_training.learners.learner import Learner
-from capcli_training.trainer.progress import counted
+from capcli_training.progress import counted
 
 FEATURES_VERSION = 1
 

@@ -18,9 +18,10 @@ from capcli.errors import InputError, UsageError
 from capcli.models.card import Task
 from capcli.models.layout import SpatialLayout
 from capcli_training.data.dataset import Dataset, Example
+from capcli_training.data.entries import nearest_level
 from capcli_training.learners.learner import NO_LABEL, Learner
+from capcli_training.progress import counted
 from capcli_training.trainer.features import FeatureCache
-from capcli_training.trainer.progress import counted
 
 logger = logging.getLogger("capcli")
 
@@ -58,8 +59,7 @@ def _sample(dataset: Dataset, example: Example, learner: Learner, caption_tokens
         _check_image(png or b"", path)
     options = PromptOptions(card.inputs, card.profiles, card.prompt_tokens)
     caption = target.figure.original_caption or ""
-    # Python's own rounding would send both 3.5 and 4.5 to 4.
-    level = int((target.figure.original_rating or 0) + 0.5)
+    level = nearest_level(target.figure.original_rating or 0)
     rating = target.figure.original_rating if card.task is Task.EVALUATOR else None
     if rating:
         prompt = build_rating_prompt(target.figure, caption, layout, card.inputs, prompt_budget(layout, options))
