@@ -69,6 +69,27 @@ class Caption(Figure):
     runtime: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class Scored(Figure):
+    """A figure with what its author's caption lacks."""
+
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggested(Caption, Scored):
+    """The same, with a new caption."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Described(Figure):
+    """A figure with the alt text that it has in an annotated PDF."""
+
+    alt_text: str | None = None
+    model: str | None = None
+    """What wrote the text, if that is known."""
+
+
 def document_id(path: Path) -> str:
     """Name a file by its content, so that the name survives moving and renaming."""
     with path.open("rb") as file:

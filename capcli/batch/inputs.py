@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,12 +29,13 @@ class Source:
         return cls(name, os.path.realpath(name), problem)
 
 
-def find_sources(names: Sequence[str]) -> list[Source]:
+def find_sources(names: Sequence[str], *, only_pdfs: bool = False) -> list[Source]:
     """Files stay in the order given, and folders are walked by name. A file that is reached twice counts once."""
     sources: dict[str, Source] = {}
+    suffixes, wanted = ({".pdf"}, "PDF") if only_pdfs else (SUFFIXES, "PDF or image")
     for name in names:
-        found = list(_walk(name, set())) if os.path.isdir(name) else [Source.named(name)]
-        for source in found or [Source.named(name, "the folder holds no PDF or image")]:
+        found = list(_walk(name, suffixes, set())) if os.path.isdir(name) else [Source.named(name)]
+        for source in found or [Source.named(name, f"the folder holds no {wanted}")]:
             sources.setdefault(source.path, source)
     return list(sources.values())
 
@@ -53,7 +54,7 @@ def parse_list(listing: bytes) -> list[str]:
     return [line for line in lines if line]
 
 
-def _walk(folder: str, visited: set[str]) -> Iterator[Source]:
+def _walk(folder: str, suffixes: Collection[str], visited: set[str]) -> Iterator[Source]:
     if (real := os.path.realpath(folder)) in visited:
         return
     visited.add(real)
@@ -66,6 +67,6 @@ def _walk(folder: str, visited: set[str]) -> Iterator[Source]:
     for entry in (entry for entry in entries if not entry.name.startswith(".")):
         if os.path.isdir(entry):
             if not os.path.lexists(Path(entry, RUN_FILE)):
-                yield from _walk(entry.path, visited)
-        elif Path(entry).suffix.lower() in SUFFIXES:
+                yield from _walk(entry.path, suffixes, visited)
+        elif Path(entry).suffix.lower() in suffixes:
             yield Source.named(entry.path)

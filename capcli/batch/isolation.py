@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 
 from capcli.batch.inputs import Source
-from capcli.batch.jobs import Paper, Reading, WorkerLimits
+from capcli.batch.jobs import Copying, Paper, Reading, WorkerLimits
 from capcli.errors import CapcliError, InputError, LimitError, UnavailableError
 
 WATCH_SECONDS = 0.05
@@ -30,14 +30,14 @@ class IsolatedReader:
         self._interrupted = False
         self._lock = threading.Lock()
 
-    def read(self, source: Source, reading: Reading) -> Paper:
+    def read(self, source: Source, job: Reading | Copying) -> Paper:
         if source.problem:
             return Paper(source, error=InputError(source.name, source.problem))
         process = self._running_process()
         assert process.stdin and process.stdout
         watchdog = _Watchdog(process, self._limits)
         try:
-            pickle.dump((source, reading), process.stdin)
+            pickle.dump((source, job), process.stdin)
             process.stdin.flush()
             reply: Paper | CapcliError = pickle.load(process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):

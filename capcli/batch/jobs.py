@@ -1,11 +1,14 @@
 """What a worker is asked to read, and what comes back."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from capcli.batch.inputs import Source
 from capcli.batch.selection import Selection
 from capcli.errors import InputError, require_positive
 from capcli.pdf.options import ReadOptions
+from capcli.pdf.tagging.parts import AltText, Outline, Replacing, Survey
 from capcli.records import Figure
 
 DEFAULT_TIMEOUT_SECONDS = 600.0
@@ -20,6 +23,20 @@ class Reading:
     debug: bool = False
     profiles: int = 0
     """How many profile figures to bring along for each selected figure."""
+    inner_ocr: bool = True
+    legends: bool = False
+    replacing: Replacing | None = None
+    """Set to learn which figures need alt text."""
+
+
+@dataclass(frozen=True)
+class Copying:
+    """Write an annotated copy of a PDF that has been read."""
+
+    reading: Reading
+    outline: Outline
+    texts: Mapping[str, AltText]
+    copy: Path
 
 
 @dataclass(frozen=True)
@@ -43,3 +60,6 @@ class Paper:
     """For each record."""
     debug_pages: tuple[tuple[int, bytes], ...] = ()
     error: InputError | None = None
+    legends: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By a record's id, the entries of its plots' legends."""
+    survey: Survey | None = None

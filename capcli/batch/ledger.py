@@ -98,6 +98,9 @@ class Ledger:
         row = self._database.execute("SELECT records FROM documents WHERE document = ?", [entry.document]).fetchone()
         return [record | {"source": entry.source.name} for record in json.loads(row[0])] if row else []
 
+    def all_records(self) -> Iterator[Record]:
+        return (record for entry in self.entries() if not entry.error for record in self.records(entry))
+
     def _open(self, path: Path | None) -> None:
         # The system drops this lock when its process dies, so a killed run never blocks the next.
         self._database.execute("PRAGMA locking_mode = EXCLUSIVE")

@@ -1,4 +1,4 @@
-"""The files that a run keeps: results.jsonl, errors.jsonl, figures/ and debug/."""
+"""The files that a run keeps: results.jsonl, errors.jsonl, report.html, figures/ and debug/."""
 
 import json
 import os
@@ -10,9 +10,11 @@ from pathlib import Path
 from capcli.batch.jobs import Paper
 from capcli.batch.ledger import Ledger
 from capcli.records import RECORD_VERSION, Figure
+from capcli.report.review import review_page
 
 RESULTS = "results.jsonl"
 ERRORS = "errors.jsonl"
+REPORT = "report.html"
 FIGURES = "figures"
 DEBUG = "debug"
 MAX_STEM_LENGTH = 40
@@ -43,11 +45,13 @@ class OutFolder:
 
     def publish(self, ledger: Ledger) -> None:
         """Write the two lists afresh from the ledger, in input order."""
-        records = (record for entry in ledger.entries() if not entry.error for record in ledger.records(entry))
-        _write_lines(self.path / RESULTS, records)
+        _write_lines(self.path / RESULTS, ledger.all_records())
         failed = (entry for entry in ledger.entries() if entry.error)
         errors = ({"version": RECORD_VERSION, "source": entry.source.name, "error": entry.error} for entry in failed)
         _write_lines(self.path / ERRORS, errors)
+
+    def write_report(self, ledger: Ledger) -> None:
+        _write_whole(self.path / REPORT, review_page(ledger.all_records()))
 
 
 def _write_lines(path: Path, records: Iterable[object]) -> None:

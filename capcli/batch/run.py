@@ -15,8 +15,8 @@ from capcli.batch.identity import identify, still_wanted
 from capcli.batch.inputs import RUN_FILE, Source
 from capcli.batch.jobs import Paper
 from capcli.batch.ledger import Entry, Ledger, Record
-from capcli.batch.out_folder import DEBUG, FIGURES, RESULTS, OutFolder
-from capcli.errors import OutputError, UsageError
+from capcli.batch.out_folder import DEBUG, FIGURES, REPORT, RESULTS, OutFolder
+from capcli.errors import InputError, OutputError, UsageError
 
 PUBLISH_SECONDS = 5
 # A long results.jsonl is rewritten less often, so that this never takes over a run.
@@ -42,6 +42,14 @@ class Listener(Protocol):
         """Called for every input, in input order."""
 
 
+class Copies(Protocol):
+    """A file that a run writes for each input."""
+
+    def path(self, source: Source) -> Path: ...
+
+    def write(self, source: Source, paper: Paper) -> InputError | None: ...
+
+
 @dataclass(frozen=True)
 class RunPlan:
     sources: Sequence[Source]
@@ -50,6 +58,7 @@ class RunPlan:
     out: Path | None = None
     overwrite: bool = False
     debug: bool = False
+    copies: Copies | None = None
 
 
 def run(plan: RunPlan, steps: Steps, listener: Listener) -> None:
@@ -73,22 +82,22 @@ class _Run:
     def go(self, steps: Steps) -> None:
         with _writing(self._plan.out):
             self._settle_settings()
-            copies = self._list_pending()
-        self._listener.start(sum(map(len, copies.values())), len(self._statuses))
+            pending = self._list_pending()
+        self._listener.start(sum(map(len, pending.values())), len(self._statuses))
         try:
             self._deliver()
-            if copies:
-                with closing(steps(list(copies))) as papers:
+            if pending:
+                with closing(steps(list(pending))) as papers:
                     for paper in papers:
                         with _writing(self._plan.out):
-                            self._store(paper, copies[paper.source])
+                            self._store(paper, pending[paper.source])
                         self._deliver()
         except BaseException:
             # The first error is the one to report. The ledger has everything, should this fail too.
             with suppress(OutputError):
-                self._publish()
+                self._publish(is_last=True)
             raise
-        self._publish()
+        self._publish(is_last=True)
 
     def _settle_settings(self) -> None:
         earlier, wanted = self._ledger.settings(), self._plan.settings
@@ -118,10 +127,12 @@ class _Run:
             entry for entry in still_wanted(earlier, self._entries) if self._ledger.files(entry.document) is not None
         ]
         self._ledger.set_entries(kept + self._entries)
-        positions = defaultdict(list)
+        positions, before = defaultdict(list), {each.source.path: each.document for each in earlier if not each.error}
         for position, entry in enumerate(self._entries):
             files = self._ledger.files(entry.document)
-            if self._folder and files is not None and self._folder.holds(files, debug=self._plan.debug):
+            copy = self._plan.copies and self._plan.copies.path(entry.source)
+            is_copied = not copy or (copy.exists() and before.get(entry.source.path) == entry.document)
+            if self._folder and files is not None and is_copied and self._folder.holds(files, debug=self._plan.debug):
                 self._statuses[position] = Status.SKIPPED
             else:
                 positions[entry.document or entry.source.path].append(position)
@@ -131,6 +142,9 @@ class _Run:
         cause = paper.error.cause if paper.error else None
         if not cause and paper.document != self._entries[positions[0]].document:
             cause = "the file changed during the run"
+        if not cause and self._plan.copies:
+            errors = (self._plan.copies.write(self._entries[position].source, paper) for position in positions)
+            cause = next((error.cause for error in errors if error), None)
         if not cause and paper.document:
             records, files = self._folder.save_images(paper) if self._folder else (paper.records, [])
             self._ledger.finish(paper.document, [record.to_dict() for record in records], files)
@@ -149,11 +163,13 @@ class _Run:
             self._listener.deliver(status, partial(self._ledger.records, entry))
             self._delivered += 1
 
-    def _publish(self) -> None:
+    def _publish(self, *, is_last: bool = False) -> None:
         start = time.monotonic()
         if self._folder:
             with _writing(self._plan.out):
                 self._folder.publish(self._ledger)
+                if is_last:
+                    self._folder.write_report(self._ledger)
         now = time.monotonic()
         self._next_publish = now + max(PUBLISH_SECONDS, PUBLISH_PAUSE_FACTOR * (now - start))
 
@@ -162,8 +178,13 @@ def _claim(plan: RunPlan, out: Path) -> None:
     """Make sure that writing to the folder harms nothing of the user's."""
     if out.exists() and not out.is_dir():
         raise UsageError(f"--out {out} is a file, not a folder")
-    if (out / RESULTS).exists() and not (out / RUN_FILE).exists() and not plan.overwrite:
-        raise UsageError(f"{out} has a {RESULTS} but no {RUN_FILE} to resume from. Use another --out, or --overwrite")
+    if not (plan.overwrite or (out / RUN_FILE).exists()):
+        for path in (out / RESULTS, out / REPORT, *(map(plan.copies.path, plan.sources) if plan.copies else ())):
+            if path.is_file():
+                name = path.relative_to(out)
+                raise UsageError(
+                    f"{out} has a {name} but no {RUN_FILE} to resume from. Use another --out, or --overwrite"
+                )
     if plan.overwrite and (out / RUN_FILE).exists():
         own = [(out / name).resolve() for name in (FIGURES, DEBUG)]
         for source in plan.sources:

@@ -12,10 +12,11 @@ from pathlib import Path
 import psutil
 
 from capcli.batch.inputs import Source
-from capcli.batch.jobs import Paper, Reading
+from capcli.batch.jobs import Copying, Paper, Reading
 from capcli.captioning.profiles import nearest_profiles
-from capcli.errors import CapcliError, InputError, LimitError
+from capcli.errors import CapcliError, InputError, LimitError, OutputError
 from capcli.pdf.document import open_document
+from capcli.pdf.tagging.parts import Replacing
 from capcli.records import Figure, document_id
 
 PARENT_CHECK_SECONDS = 1
@@ -23,11 +24,15 @@ PARENT_CHECK_SECONDS = 1
 
 def read_paper(source: Source, reading: Reading) -> Paper:
     with open_document(source.path, reading.options) as document:
-        figures = document.figures
+        figures, alt_texts = document.figures, None
+        if reading.replacing:
+            from capcli.pdf.tagging.copy import survey
+
+            alt_texts = survey(source.path, reading.options.password, document.outline(), reading.replacing)
 
         @cache
         def complete(figure: Figure) -> Figure:
-            return replace(document.complete(figure, crop=reading.crop), source=source.name)
+            return replace(document.complete(figure, crop=reading.crop, ocr=reading.inner_ocr), source=source.name)
 
         selected = [figure for figure in figures if reading.selection.holds(figure)]
         profiles = [nearest_profiles(figure, figures, reading.profiles) for figure in selected]
@@ -37,13 +42,26 @@ def read_paper(source: Source, reading: Reading) -> Paper:
             tuple(map(complete, selected)),
             tuple(tuple(map(complete, each)) for each in profiles),
             tuple(document.debug_pages()) if reading.debug else (),
+            legends={figure.id: document.legend(figure) for figure in selected if reading.legends},
+            survey=alt_texts,
         )
 
 
-def answer(source: Source, reading: Reading) -> Paper | CapcliError:
+def copy_paper(source: Source, job: Copying) -> Paper:
+    from capcli.pdf.tagging.copy import write_copy
+
+    replacing = job.reading.replacing or Replacing.NOTHING
+    try:
+        write_copy(source.path, job.reading.options.password, job.outline, job.texts, replacing, job.copy)
+    except OSError as error:
+        raise OutputError(f"cannot write the copy of {source.name}: {error.strerror or error}") from error
+    return Paper(source)
+
+
+def answer(source: Source, job: Reading | Copying) -> Paper | CapcliError:
     """An error that is not the file's fault comes back bare, and ends the run."""
     try:
-        return read_paper(source, reading)
+        return copy_paper(source, job) if isinstance(job, Copying) else read_paper(source, job)
     except InputError as error:
         return Paper(source, error=type(error)(source.name, error.cause))
     except CapcliError as error:

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 
+from capcli.captioning.grounding import unsupported
 from capcli.captioning.options import PromptOptions
 from capcli.captioning.prompt import build_prompt
 from capcli.captioning.rater import Rater
@@ -84,7 +85,12 @@ class EndpointWriter:
         if not WORD.search(caption):
             raise InputError(figure.source, "the API's answer was empty; a model that reasons needs more --max-tokens")
         return Caption(
-            **vars(figure), caption=caption, profile=prompt.profile, model=self._endpoint.name, runtime="endpoint"
+            **vars(figure),
+            caption=caption,
+            unsupported=unsupported(caption, figure),
+            profile=prompt.profile,
+            model=self._endpoint.name,
+            runtime="endpoint",
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from capcli.captioning.rating_prompt import build_rating_prompt, rating_tokens
 from capcli.models.card import Card
 from capcli.models.layout import Layout
+from capcli.pdf.labels import is_placeholder
 from capcli.records import Caption, Figure
 from capcli.runtime.backend import Array, Backend
 from capcli.runtime.prefill import encode_png, next_logits
@@ -22,10 +23,13 @@ class Rater:
     """Whether the captioner's image features are the ones that this model would compute."""
 
     def rate(self, figure: Figure, captions: Iterable[str], features: Array | None = None) -> list[float]:
-        """Of each caption for the figure, the expected level."""
+        """Of each caption for the figure, the expected level. The rubric gives a placeholder 1."""
         layout, budget = self.layout, self.card.prompt_tokens or self.layout.prompt_tokens
         ratings = []
         for caption in captions:
+            if is_placeholder(caption):
+                ratings.append(1.0)
+                continue
             prompt = build_rating_prompt(figure, caption, layout, self.card.inputs, budget)
             if prompt.images and features is None:
                 features = encode_png(self.backend, layout, prompt.images[0])

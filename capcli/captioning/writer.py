@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from capcli.captioning.grounding import unsupported
 from capcli.captioning.options import LEVELS, PREDICTED, PromptOptions
 from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget, quality_tokens
 from capcli.captioning.rater import Rater
@@ -146,9 +147,11 @@ class Writer:
         return [job for job in repeats if len(job.written) < self._max_tokens]
 
     def _caption(self, job: _Job) -> Caption:
+        text = self._text(job.written)
         caption = Caption(
             **vars(job.figure),
-            caption=self._text(job.written),
+            caption=text,
+            unsupported=unsupported(text, job.figure),
             profile=job.prompt.profile,
             quality=self._levels.get(tuple(job.written[: len(self._opening)])),
             model=self.model.name,

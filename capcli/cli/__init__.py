@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from capcli import __version__
-from capcli.cli import bench, caption, dataset, doctor, evaluate, export, extract, study, train
+from capcli.cli import annotate, bench, caption, dataset, doctor, evaluate, export, extract, score, study, train
 from capcli.cli.console import show_error, show_notices
 from capcli.errors import CapcliError, OutputError
 
@@ -19,6 +19,8 @@ app = typer.Typer(
 )
 app.command()(caption.caption)
 app.command()(extract.extract)
+app.command()(score.score)
+app.command()(annotate.annotate)
 app.add_typer(dataset.app, name="dataset")
 app.command()(train.train)
 app.command("eval")(evaluate.evaluate)

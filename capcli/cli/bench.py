@@ -15,7 +15,7 @@ from capcli.errors import UsageError
 from capcli.loading import EndpointPlan, ModelPlan, plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL, find_model
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
-from capcli.report.formats import Format
+from capcli.report.formats import SummaryFormat
 from capcli.report.terminal import printable
 from capcli.runtime.manifest import Manifest
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
@@ -40,7 +40,7 @@ def bench(
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Also time a llama.cpp or vLLM server that has the same model.")
     ] = None,
-    output: flags.OutputFormat = Format.TABLE,
+    output: flags.Summary = SummaryFormat.TABLE,
     ocr: flags.Ocr = OcrEngine.NONE,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
     model: flags.Model = DEFAULT_MODEL,
@@ -94,11 +94,11 @@ def bench(
         for ours, theirs in RATIOS
         if {ours, theirs} <= set(timings)
     }
-    if output is Format.TABLE:
+    if output is SummaryFormat.TABLE:
         _print_table(comparison, ratios)
     else:
         summary = {"version": 1, "ratios": {"/".join(pair): ratio for pair, ratio in ratios.items()}}
-        print(json.dumps(summary | asdict(comparison), indent=2 if output is Format.JSON else None))
+        print(json.dumps(summary | asdict(comparison), indent=2 if output is SummaryFormat.JSON else None))
 
 
 def _print_table(comparison: "Comparison", ratios: dict[tuple[str, str], float]) -> None:

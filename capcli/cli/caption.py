@@ -1,9 +1,8 @@
 """capcli caption"""
 
 from collections.abc import Generator, Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
-from capcli.batch.identity import identify
 from capcli.batch.inputs import Source, find_sources
 from capcli.batch.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Paper, Reading, WorkerLimits
 from capcli.batch.run import RunPlan
@@ -11,8 +10,8 @@ from capcli.batch.selection import Selection
 from capcli.batch.steps import Captioning, read_style, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
-from capcli.cli.running import name_sources, reading_settings, run_and_report
-from capcli.loading import Plan, plan_model, plan_rating
+from capcli.cli.running import caption_settings, name_sources, reading_settings, run_and_report
+from capcli.loading import plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.report.formats import Format
@@ -75,20 +74,6 @@ def caption(
         captioning = Captioning(load, options, plan.device is Device.CUDA, style, rater and rater.try_to_load)
         return run(pending, reading, limits, captioning)
 
-    settings = reading_settings("caption", reading) | _caption_settings(plan, options, style_sources)
+    settings = reading_settings("caption", reading) | caption_settings(plan, options, style_sources)
     settings["--evaluator"] = rater and rater.model.source.identity
     run_and_report(RunPlan(sources, settings, out, overwrite), steps, output)
-
-
-def _caption_settings(plan: Plan, options: PromptOptions, style: Sequence[Source]) -> dict[str, Any]:
-    return {
-        "--model": plan.source.identity,
-        "--runtime": plan.runtime_name,
-        "--precision": plan.precision.value,
-        "--inputs": options.inputs,
-        "--profiles": options.profiles,
-        "--style-from": [entry.document for entry in identify(style, [])],
-        "--quality": options.quality,
-        "--prompt-tokens": options.prompt_tokens,
-        "--max-tokens": options.max_tokens,
-    }

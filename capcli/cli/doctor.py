@@ -7,11 +7,11 @@ import typer
 
 from capcli.cli import flags
 from capcli.errors import UnavailableError
-from capcli.report.formats import Format
+from capcli.report.formats import SummaryFormat
 from capcli.report.terminal import printable
 
 
-def doctor(output: flags.OutputFormat = Format.TABLE) -> None:
+def doctor(output: flags.Summary = SummaryFormat.TABLE) -> None:
     """Show what is installed and usable, and how to get the rest. Exits 4 if captioning cannot work."""
     from rich.console import Console
     from rich.table import Column, Table
@@ -20,13 +20,13 @@ def doctor(output: flags.OutputFormat = Format.TABLE) -> None:
     from capcli.diagnosis import diagnose
 
     findings = diagnose()
-    if output is Format.TABLE:
+    if output is SummaryFormat.TABLE:
         table = Table("Part", "State", Column("Details", overflow="fold"), box=None, pad_edge=False)
         for finding in findings:
             state = "[green]ok" if finding.usable else "[red]missing" if finding.required else "[yellow]no"
             table.add_row(finding.part, state, Text(printable(finding.details)))
         Console().print(table)
-    elif output is Format.JSON:
+    elif output is SummaryFormat.JSON:
         print(json.dumps([asdict(finding) for finding in findings], indent=2))
     else:
         print(*(json.dumps(asdict(finding)) for finding in findings), sep="\n")

@@ -11,7 +11,7 @@ import typer
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
 from capcli.errors import UsageError, require_positive
-from capcli.report.formats import Format
+from capcli.report.formats import SummaryFormat
 from capcli.report.terminal import printable
 from capcli.runtime.options import BATCH_SIZES, Device, Precision
 
@@ -31,9 +31,7 @@ def export(
         Precision, typer.Option(help="auto is int8 for ONNX, and bf16 for TensorRT.", case_sensitive=False)
     ] = Precision.AUTO,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the export that --out holds.")] = False,
-    output: Annotated[
-        Format, typer.Option("--format", help="How to print the check.", case_sensitive=False)
-    ] = Format.TABLE,
+    output: flags.Summary = SummaryFormat.TABLE,
     gpu_arch: Annotated[
         str | None, flags.option(ENGINES, "Build for another GPU, such as sm89.", show_default="this machine's")
     ] = None,
@@ -73,8 +71,8 @@ def export(
     with whole_folder(out.resolve()) as folder:
         manifest = run(job, folder)
     size, check = sum(file.stat().st_size for file in out.iterdir()), manifest.check
-    if output is not Format.TABLE:
-        print(json.dumps(manifest.to_dict() | {"bytes": size}, indent=2 if output is Format.JSON else None))
+    if output is not SummaryFormat.TABLE:
+        print(json.dumps(manifest.to_dict() | {"bytes": size}, indent=2 if output is SummaryFormat.JSON else None))
         return
     print(
         f"Exported {printable(model)} to {printable(out)}: {to}, {precision}\n"

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from capcli.pdf.options import OcrEngine
-from capcli.report.formats import Format
+from capcli.report.formats import Format, SummaryFormat
 from capcli.runtime.options import Device, Precision, Runtime
 
 READING, OUTPUT, PROMPT, MODEL, FOLDERS = "Reading", "Output", "Prompt", "Model", "Large runs"
@@ -28,9 +28,12 @@ Context = Annotated[str | None, option(READING, "What a lone image is about. PDF
 Ocr = Annotated[OcrEngine, option(READING, "Reads text that a PDF holds only as pixels.", case_sensitive=False)]
 
 OutputFormat = Annotated[Format, option(OUTPUT, "How to print the records.", "--format", case_sensitive=False)]
+Summary = Annotated[SummaryFormat, option(OUTPUT, "How to print the result.", "--format", case_sensitive=False)]
 Out = Annotated[
     Path | None,
-    option(OUTPUT, "Keep the records and crops here. Running again goes on where it stopped.", metavar="DIR"),
+    option(
+        OUTPUT, "Keep the records, crops and report.html here. Running again goes on where it stopped.", metavar="DIR"
+    ),
 ]
 Overwrite = Annotated[bool, option(OUTPUT, "Discard the run that --out holds, and start again.", "--overwrite")]
 

@@ -12,12 +12,15 @@ from capcli.pdf import crops, inner_text
 from capcli.pdf.analysis import Found, analyse
 from capcli.pdf.debug import draw_page
 from capcli.pdf.images import open_image
+from capcli.pdf.keys import key_entries
 from capcli.pdf.layout import Page
 from capcli.pdf.limits import PastLimitError
 from capcli.pdf.options import OcrEngine, ReadOptions
 from capcli.pdf.reader import PdfReader
 from capcli.pdf.scans import with_scan_read
 from capcli.pdf.sniff import is_image
+from capcli.pdf.tagging.outline import page_slots
+from capcli.pdf.tagging.parts import Outline
 from capcli.records import Figure, document_id, figure_id
 
 
@@ -27,8 +30,14 @@ class Document(Protocol):
     figures: tuple[Figure, ...]
     """In page order, without crops or OCR of their own."""
 
-    def complete(self, figure: Figure, *, crop: bool) -> Figure:
-        """One of `figures`, with OCR where it needs it and, if `crop`, its upright pixels."""
+    def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
+        """One of `figures`, with its upright pixels if `crop`, and with OCR where it needs it if `ocr`."""
+
+    def legend(self, figure: Figure) -> list[str]:
+        """The entries of the legends inside a figure, where they are text."""
+
+    def outline(self) -> Outline:
+        """What a screen reader should read."""
 
     def debug_pages(self) -> Iterator[tuple[int, bytes]]:
         """Each page's number, and a PNG of it with the boxes drawn."""
@@ -58,9 +67,15 @@ class ImageDocument:
         )
         self.figures: tuple[Figure, ...] = (figure,)
 
-    def complete(self, figure: Figure, *, crop: bool) -> Figure:
-        ocr = inner_text.merged(inner_text.read_figure(self._image, self._options), None)
-        return replace(figure, ocr=ocr, png=crops.png_bytes(self._image) if crop else None)
+    def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
+        lines = inner_text.merged(inner_text.read_figure(self._image, self._options), None) if ocr else ()
+        return replace(figure, ocr=lines, png=crops.png_bytes(self._image) if crop else None)
+
+    def legend(self, figure: Figure) -> list[str]:
+        return []
+
+    def outline(self) -> Outline:
+        raise InputError(self.figures[0].source, "this is an image, and only a PDF can hold alt text")
 
     def debug_pages(self) -> Iterator[tuple[int, bytes]]:
         yield 1, crops.png_bytes(self._image)
@@ -94,9 +109,9 @@ class PdfDocument:
             for page in pages
         ]
 
-    def complete(self, figure: Figure, *, crop: bool) -> Figure:
+    def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
         found = self._found[figure.id]
-        read = self._options.ocr != OcrEngine.NONE and inner_text.needs_ocr(found)
+        read = ocr and self._options.ocr != OcrEngine.NONE and inner_text.needs_ocr(found)
         if not (read or crop):
             return figure
         image = crops.render(found, self._reader, crops.crop_scale(found.box), found.turn)
@@ -104,6 +119,12 @@ class PdfDocument:
             texts = [*inner_text.read_figure(image, self._options), *figure.ocr]
             figure = replace(figure, ocr=inner_text.merged(texts, found.caption))
         return replace(figure, png=crops.png_bytes(image)) if crop else figure
+
+    def legend(self, figure: Figure) -> list[str]:
+        return key_entries(self._found[figure.id])
+
+    def outline(self) -> Outline:
+        return {scene.page.number: page_slots(scene, self._found) for scene in self.analysis.scenes}
 
     def debug_pages(self) -> Iterator[tuple[int, bytes]]:
         for scene in self.analysis.scenes:

@@ -38,14 +38,14 @@ class Graphics:
 
 def read_graphics(page: int, sheet: Box) -> Graphics:
     """Walk the page at address `page`, whose visible area is `sheet`."""
-    walk = _Walk(sheet)
+    walk = Walk(sheet)
     count = native.page_object_count(page)
     walk.count(count)
     walk.visit(list(map(native.page_object, repeat(page), range(count))), FLIP, sheet, 0)
     return walk.found
 
 
-class _Walk:
+class Walk:
     def __init__(self, sheet: Box) -> None:
         self.found = Graphics()
         self._sheet = sheet
@@ -64,13 +64,20 @@ class _Walk:
             kind = native.object_type(item)
             clip = self._clip(item, matrix, window)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
-                self.found.text_clips[item] = clip
-                if native.text_mode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
-                    self.found.hidden_text.add(item)
+                self._text(item, matrix, clip)
             elif kind == raw.FPDF_PAGEOBJ_FORM:
                 self._enter(item, matrix, clip, depth)
             elif clip:
                 self._mark(item, kind, matrix, clip)
+
+    def _text(self, item: int, matrix: Matrix, clip: Box | None) -> None:
+        self.found.text_clips[item] = clip
+        if native.text_mode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+            self.found.hidden_text.add(item)
+
+    def _bounds(self, item: int, matrix: Matrix, clip: Box) -> Box | None:
+        is_known = native.object_bounds(item, *self._floats.at[:4])
+        return _mapped(Box(*self._floats.values[:4]), matrix).clipped(clip) if is_known else None
 
     def _enter(self, form: int, outer: Matrix, clip: Box | None, depth: int) -> None:
         native.object_matrix(form, self._floats.at[0])
@@ -84,9 +91,7 @@ class _Walk:
         self.visit(list(map(native.form_object, repeat(form), range(count))), matrix, window, depth + 1)
 
     def _mark(self, item: int, kind: int, matrix: Matrix, clip: Box) -> None:
-        if not native.object_bounds(item, *self._floats.at[:4]):
-            return
-        box = _mapped(Box(*self._floats.values[:4]), matrix).clipped(clip)
+        box = self._bounds(item, matrix, clip)
         if box is None or (kind == raw.FPDF_PAGEOBJ_PATH and not self._paints(item)):
             return
         if kind == raw.FPDF_PAGEOBJ_IMAGE:

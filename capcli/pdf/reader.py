@@ -1,4 +1,4 @@
-"""Open a PDF, and read or render its pages. Other modules reach PDFium's documents only through this one."""
+"""Open a PDF, and read or render its pages."""
 
 import math
 from collections import Counter

@@ -1,7 +1,7 @@
 """Print records as they come, one document at a time."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, Protocol, TextIO
 
@@ -9,6 +9,17 @@ Records = Sequence[Mapping[str, Any]]
 
 
 class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    JSONL = "jsonl"
+    CSV = "csv"
+    MARKDOWN = "md"
+    LATEX = "latex"
+
+
+class SummaryFormat(StrEnum):
+    """For the commands that print no records."""
+
     TABLE = "table"
     JSON = "json"
     JSONL = "jsonl"
@@ -20,16 +31,16 @@ class Printer(Protocol):
     def close(self) -> None: ...
 
 
-class JsonLinesPrinter:
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+class TextPrinter:
+    def __init__(self, stream: TextIO, text_of: Callable[[Records], str]) -> None:
+        self._stream, self._text_of = stream, text_of
 
     def add(self, records: Records) -> None:
-        self._stream.writelines(f"{json.dumps(record)}\n" for record in records)
-        self._stream.flush()
+        if records:
+            print(self._text_of(records), end="", file=self._stream, flush=True)
 
     def close(self) -> None:
-        """Every line is whole as it is."""
+        """Every document's text is whole as it is."""
 
 
 class JsonPrinter:
@@ -53,4 +64,14 @@ def open_printer(kind: Format, stream: TextIO) -> Printer:
         from capcli.report.table import TablePrinter
 
         return TablePrinter(stream)
-    return JsonPrinter(stream) if kind is Format.JSON else JsonLinesPrinter(stream)
+    if kind is Format.JSON:
+        return JsonPrinter(stream)
+    from capcli.report.documents import CsvPrinter, latex, markdown
+
+    if kind is Format.CSV:
+        return CsvPrinter(stream)
+    return TextPrinter(stream, {Format.JSONL: _json_lines, Format.MARKDOWN: markdown, Format.LATEX: latex}[kind])
+
+
+def _json_lines(records: Records) -> str:
+    return "".join(f"{json.dumps(record)}\n" for record in records)

@@ -1,6 +1,7 @@
 """One Rich table per document."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from typing import Any, TextIO
 
 from rich import box
@@ -19,16 +20,15 @@ class TablePrinter:
     def add(self, records: Records) -> None:
         if not records:
             return
-        captioned = "caption" in records[0]
+        title, last_cell = next(column for field, column in _LAST_COLUMNS.items() if field in records[0])
         table = Table(box=box.ROUNDED, show_lines=True, expand=True)
         table.add_column("Figure", overflow="fold")
         table.add_column("Page", justify="right")
         table.add_column("Author's caption", ratio=1, overflow="fold")
-        table.add_column("New caption" if captioned else "Context", ratio=1, overflow="fold")
+        table.add_column(title, ratio=1, overflow="fold")
         for record in records:
-            last = _rated(record["caption"], record["rating"]) if captioned else _context(record)
             original = _rated(record["original_caption"], record["original_rating"])
-            table.add_row(_text(record["label"]), str(record["page"]), original, last)
+            table.add_row(_text(record["label"]), str(record["page"]), original, last_cell(record))
         self._console.print(Text(printable(records[0]["source"]), "bold"), soft_wrap=True)
         self._console.print(table)
 
@@ -49,3 +49,29 @@ def _context(record: Mapping[str, Any]) -> Text:
     counts = f"mentions: {len(record['mentions'])}, lines of inner text: {len(record['ocr'])}"
     first = [(printable(mention) + "\n") for mention in record["mentions"][:1]]
     return Text.assemble(*first, (counts, "dim"))
+
+
+def _new_caption(record: Mapping[str, Any]) -> Text:
+    text = _rated(record["caption"], record["rating"])
+    if words := [printable(each) for each in record["unsupported"]]:
+        text.highlight_regex(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?![.,]?\d| of 6$)", "underline yellow")
+        text.append(f"\nNot found in the paper: {', '.join(words)}", "yellow")
+    return text
+
+
+def _remarks(record: Mapping[str, Any]) -> Text:
+    parts = list(map(_text, record["remarks"] or [None]))
+    if "caption" in record:
+        is_better = record["rating"] > record["original_rating"]
+        worse = Text("No suggestion: the new caption is rated no higher.", "dim")
+        parts.append(Text.assemble(("Suggestion: ", "bold"), _new_caption(record)) if is_better else worse)
+    return Text("\n\n").join(parts)
+
+
+# By the field that tells which command wrote a record.
+_LAST_COLUMNS: dict[str, tuple[str, Callable[[Mapping[str, Any]], Text]]] = {
+    "remarks": ("Remarks", _remarks),
+    "caption": ("New caption", _new_caption),
+    "alt_text": ("Alt text", lambda record: _text(record["alt_text"])),
+    "mentions": ("Context", _context),
+}

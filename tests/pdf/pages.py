@@ -13,7 +13,7 @@ CASES = Path(__file__).parents[1] / "data" / "cases"
 
 def read(path, ocr=OcrEngine.NONE, crop=False):
     with open_document(str(path), ReadOptions(ocr=ocr)) as document:
-        return [document.complete(figure, crop=True) if crop else figure for figure in document.figures]
+        return [document.complete(figure, crop=True, ocr=True) if crop else figure for figure in document.figures]
 
 
 def overlap(a, b):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,17 +11,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from capcli.report.escapes import markdown_text, spreadsheet_cell
+from capcli.report.latex import latex_text
 from capcli.report.terminal import printable
 from capcli_training.evaluation.bootstrap import Estimate
 from capcli_training.evaluation.options import ReportFormat
 
 # In a log or a pipe nothing needs to wrap.
 PIPE_WIDTH = 200
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "#$%&_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"},
-}
 
 
 @dataclass(frozen=True)
@@ -58,11 +54,6 @@ def to_csv(rows: Sequence[Mapping[str, object]]) -> str:
     return text.getvalue()
 
 
-def spreadsheet_cell(value: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula."""
-    return re.sub(r"^(?=\s*[=+\-@])", "'", printable(value)) if isinstance(value, str) else value
-
-
 def _terminal(grid: Grid) -> str:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0 if len(grid.header) > 8 else 1))
     for place, name in enumerate(grid.header):
@@ -82,22 +73,15 @@ def _terminal(grid: Grid) -> str:
 
 
 def _markdown(grid: Grid) -> str:
-    def escaped(text: str) -> str:
-        # The marks of Markdown and HTML, and of the links, mentions and formulas that GitHub finds by itself.
-        return re.sub(r"[\\`*_\[\]<>|&~$@#!]|:(?=\S)|(?<=www)\.", r"\\\g<0>", printable(text))
-
     rule = ["---" if place < grid.text_columns else "--:" for place in range(len(grid.header))]
-    lines = [f"| {' | '.join(map(escaped, row))} |" for row in (grid.header, *grid.rows)]
-    note = ["", escaped(grid.note)] if grid.note else []
-    return "\n".join([f"### {escaped(grid.title)}", "", lines[0], f"|{'|'.join(rule)}|", *lines[1:], *note, ""])
+    lines = [f"| {' | '.join(map(markdown_text, row))} |" for row in (grid.header, *grid.rows)]
+    note = ["", markdown_text(grid.note)] if grid.note else []
+    return "\n".join([f"### {markdown_text(grid.title)}", "", lines[0], f"|{'|'.join(rule)}|", *lines[1:], *note, ""])
 
 
 def _latex(grid: Grid) -> str:
-    def escaped(text: str) -> str:
-        return printable(text).translate(str.maketrans(_LATEX))
-
     columns = "l" * grid.text_columns + "r" * (len(grid.header) - grid.text_columns)
-    header, *rows = [" & ".join(map(escaped, row)) + r" \\" for row in (grid.header, *grid.rows)]
-    caption = escaped(f"{grid.title}. {grid.note}".strip())
+    header, *rows = [" & ".join(map(latex_text, row)) + r" \\" for row in (grid.header, *grid.rows)]
+    caption = latex_text(f"{grid.title}. {grid.note}".strip())
     body = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
     return "\n".join([r"\begin{table}", r"\centering", rf"\caption{{{caption}}}", *body, r"\end{table}", ""])

@@ -6,7 +6,7 @@ from typing import Self
 
 from capcli.captioning.rater import Rater
 from capcli_training.data.dataset import Example
-from capcli_training.data.entries import LEVELS, LOWEST_RATING, nearest_level
+from capcli_training.data.entries import LEVELS, nearest_level
 from capcli_training.evaluation.bootstrap import Estimate, estimate_mean
 from capcli_training.evaluation.systems import Split, System
 from capcli_training.progress import counted
@@ -34,8 +34,7 @@ def rate_systems(rater: Rater, split: Split, systems: Sequence[System]) -> Ratin
     ratings: dict[tuple[str, str], float] = {}
     for example in counted(split.examples, "figures rated (--no-rating skips this)"):
         figure = split.dataset.with_crop(example.figure)
-        captions = sorted({figure.original_caption or "", *(each.caption(example) for each in systems)} - {""})
-        ratings[figure.id, ""] = LOWEST_RATING
+        captions = sorted({figure.original_caption or "", *(each.caption(example) for each in systems)})
         ratings |= {
             (figure.id, each): rating for each, rating in zip(captions, rater.rate(figure, captions), strict=True)
         }

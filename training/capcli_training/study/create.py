@@ -14,10 +14,11 @@ from PIL import Image
 
 from capcli.errors import UsageError
 from capcli.pdf.labels import strip_label
+from capcli.report.escapes import spreadsheet_cell
 from capcli_training.data.dataset import Dataset, Example
 from capcli_training.data.files import write_text
 from capcli_training.data.sampling import sample, shuffled
-from capcli_training.evaluation.grids import spreadsheet_cell, to_csv
+from capcli_training.evaluation.grids import to_csv
 from capcli_training.evaluation.systems import Split, System
 from capcli_training.study.key import AUTHOR, HIGHEST_SCORE, KEY_FILE, Item, Key
 from capcli_training.study.sheets import SHEET_COLUMNS, SHEET_VERSION

@@ -1,0 +1,259 @@
+"""`annotate` through the command line."""
+
+import csv
+import io
+import json
+import re
+import shutil
+from itertools import groupby
+from pathlib import Path
+
+import pikepdf
+import pytest
+from pikepdf import Array, Dictionary, Name
+
+from capcli.pdf.tagging.alt import text_of
+from capcli.records import document_id
+from tests.annotate.reading import alts, looks, tags
+from tests.chat_server import completion
+from tests.helpers import make_paper, read_jsonl, run_cli
+
+CASES = Path(__file__).parents[1] / "data" / "cases"
+TEXTS = ["Five bars (α ≤ 1) \\ rising.", "=Five <b>bars</b>, falling."]
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def paper():
+    return make_paper("paper.pdf", 1)
+
+
+def annotate(paper, *flags, texts=TEXTS, places=("p1-1", "p2-1"), out="out"):
+    rows = [{"id": f"{document_id(Path(paper))}-{place}", "alt_text": text} for place, text in zip(places, texts)]  # noqa: B905
+    Path("texts.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return run_cli("annotate", paper, "--from", "texts.jsonl", "--out", out, "--ocr", "none", *flags)
+
+
+def change(path, edit, **options):
+    with pikepdf.open(path, allow_overwriting_input=True) as pdf:
+        edit(pdf)
+        pdf.save(**options)
+
+
+def letters(text):
+    return re.sub(r"\s", "", text)
+
+
+def on_a_new_page(pdf):
+    """As pdfpages and printers do: each page's whole content is one form."""
+    for page in pdf.pages:
+        form = page.as_form_xobject()
+        form.write(form.read_bytes())
+        page.Resources, page.Contents = Dictionary(XObject=Dictionary(Old=form)), pdf.make_stream(b"q /Old Do Q")
+
+
+def with_stray_marks(pdf):
+    for page in pdf.pages:
+        page.Contents = pdf.make_stream(b"/P <</MCID 0>> BDC q " + page.Contents.read_bytes() + b" EMC Q")
+
+
+def as_one_paragraph(pdf):
+    """Tagged, but with the figure inside a paragraph's own mark."""
+    root = pdf.Root.StructTreeRoot = pdf.make_indirect(Dictionary(Type=Name.StructTreeRoot, K=[]))
+    root.ParentTree = Dictionary(Nums=[])
+    for number, page in enumerate(pdf.pages):
+        page.Contents = pdf.make_stream(b"/P <</MCID 0>> BDC " + page.Contents.read_bytes() + b" EMC")
+        page.StructParents, element = number, pdf.make_indirect(Dictionary(S=Name.P, P=root, Pg=page.obj, K=0))
+        root.K.append(element)
+        root.ParentTree.Nums.extend([number, Array([element])])
+
+
+@pytest.mark.parametrize("edit", [lambda pdf: None, on_a_new_page, with_stray_marks])
+def test_an_untagged_paper_gets_its_text_and_figures_in_reading_order(paper, edit):
+    change(paper, edit)
+    before, copy = paper.read_bytes(), Path("out/paper.pdf")
+    done = annotate(paper)
+    assert done.code == 0, done.err
+    found = tags(copy)
+    assert [role for role, _ in groupby(each.role for each in found)] == ["P", "Figure", "Caption"] * 2
+    figure, caption = [each for each in found if each.role != "P"][:2]
+    assert figure.objects == 7 and figure.text == "Time (seconds)" and caption.text.startswith("Figure 1: Error")
+    assert alts(copy) == TEXTS
+    assert sorted(letters("".join(each.text for each in found))) == sorted(letters("".join(t for _, t in looks(paper))))
+    assert looks(copy) == looks(paper) and paper.read_bytes() == before and b"pdfuaid" not in copy.read_bytes()
+    for flags in ([], ["--replace"]):
+        again = run_cli("annotate", copy, "--from", "texts.jsonl", "--out", "again", "--overwrite", *flags)
+        assert again.code == 0 and Path("again/paper.pdf").read_bytes() == copy.read_bytes()
+
+
+def test_a_figure_within_a_tagged_paragraph_gets_an_element_and_the_paragraph_keeps_its_text(paper):
+    change(paper, as_one_paragraph)
+    assert annotate(paper).code == 0
+    found = tags("out/paper.pdf")
+    assert [each.text for each in found if each.role == "P"] == [each.text for each in tags(paper)]
+    assert [(each.alt, each.objects) for each in found if each.role == "Figure"] == [(text, 6) for text in TEXTS]
+
+
+def test_two_columns_are_read_one_after_the_other():
+    assert annotate(CASES / "two_column.pdf", places=("p1-1", "p1-2")).code == 0
+    text = " ".join(each.alt or each.text for each in tags("out/two_column.pdf"))
+    wanted = ["Storm pulses", "1 Introduction", TEXTS[0], "Figure 1:", "2 Results", "Table 1", TEXTS[1], "Figure 2:"]
+    assert sorted(wanted, key=text.index) == wanted
+
+
+def test_a_persons_text_stays_unless_it_is_to_be_replaced():
+    flags = {"places": ("p1-1", "p1-2")}
+    done = annotate(CASES / "tagged_alt.pdf", **flags)
+    assert alts("out/tagged_alt.pdf") == [TEXTS[0], alts(CASES / "tagged_alt.pdf")[1]] and "--replace" in done.err
+    assert annotate(CASES / "tagged_alt.pdf", "--replace", out="new", **flags).code == 0
+    assert alts("new/tagged_alt.pdf") == TEXTS
+
+
+def test_reviewed_text_replaces_capclis_own_but_not_a_later_correction(paper):
+    def correct(pdf):
+        next(
+            each for each in pdf.objects if isinstance(each, Dictionary) and each.get("/Alt") == TEXTS[1]
+        ).Alt = "Mine!"
+
+    annotate(paper)
+    change("out/paper.pdf", correct)
+    assert annotate("out/paper.pdf", texts=["New one.", "New two."], out="new").code == 0
+    assert alts("new/paper.pdf") == ["New one.", "Mine!"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        " \0",
+        "image1.png",
+        r"C:\Users\a b\Fig 1",
+        "Picture 3",
+        "Figure 2",
+        "TODO",
+        "Chart\n\nDescription automatically generated",
+    ],
+)
+def test_what_programs_fill_in_is_no_alt_text(text):
+    assert text_of(Dictionary(Alt=text)) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["Cells.", "A chart of error over time", "Figure 2: two rising lines", "细胞的显微照片"]
+)
+def test_a_short_description_is_alt_text(text):
+    assert text_of(Dictionary(Alt=text)) == text
+
+
+def test_links_bookmarks_metadata_and_encryption_are_kept(paper):
+    def furnish(pdf):
+        link = Dictionary(Subtype=Name.Link, Rect=[72, 674, 140, 684], Dest=[pdf.pages[1].obj, Name.Fit])
+        pdf.pages[0].Annots, pdf.docinfo.Title = Array([pdf.make_indirect(link)]), "Trials"
+        pdf.Root.Metadata = pdf.make_stream(b"<x:xmpmeta xmlns:x='adobe:ns:meta/'/>")
+        with pdf.open_outline() as outline:
+            outline.root.append(pikepdf.OutlineItem("Second", 1))
+
+    locked = pikepdf.Encryption(user="open", owner="own", allow=pikepdf.Permissions(extract=False))
+    change(paper, furnish, encryption=locked, fix_metadata_version=False)
+    assert annotate(paper, "--password", "open").code == 0
+    with pytest.raises(pikepdf.PasswordError):
+        pikepdf.open("out/paper.pdf")
+    with pikepdf.open("out/paper.pdf", password="own") as pdf:
+        assert pdf.owner_password_matched and not pdf.allow.extract and pdf.docinfo.Title == "Trials"
+        assert pdf.Root.Metadata.read_bytes() == b"<x:xmpmeta xmlns:x='adobe:ns:meta/'/>"
+        assert pdf.pages[0].Annots[0].Dest[0].objgen == pdf.pages[1].obj.objgen
+        assert pdf.open_outline().root[0].title == "Second"
+    assert [each.role for each in tags("out/paper.pdf", "open") if each.role != "P"][:2] == ["Link", "Figure"]
+
+
+def test_signed_and_unchangeable_files_are_refused_by_name_and_the_rest_is_done(server):
+    def sign(pdf, **value):
+        field = Dictionary(FT=Name.Sig, T="Signature", **value)
+        pdf.Root.AcroForm = Dictionary(Fields=[Dictionary(T="Group", Kids=[pdf.make_indirect(field)])])
+
+    change(make_paper("in/signed.pdf", 1), lambda pdf: sign(pdf, V=Dictionary(ByteRange=[0, 1, 2, 3])))
+    change(make_paper("in/unsigned.pdf", 2), sign)
+    locked = pikepdf.Encryption(owner="own", allow=pikepdf.Permissions(modify_other=False))
+    change(make_paper("in/fixed.pdf", 3), lambda pdf: None, encryption=locked)
+    done = run_cli("annotate", "in", "--model", server.url, "--out", "out")
+    assert (
+        done.code == 3
+        and "signed.pdf: the PDF is signed" in done.err
+        and "fixed.pdf: the PDF's permissions" in done.err
+    )
+    assert [each.name for each in Path("out").glob("*.pdf")] == ["unsigned.pdf"] and len(server.seen) == 2
+    assert run_cli("annotate", "in/fixed.pdf", "--model", server.url, "--out", "out", "--password", "own").code == 0
+
+
+def test_a_models_text_is_recorded_as_such_and_asked_for_once(server):
+    shutil.copy(make_paper("in/a/paper.pdf", 1), make_paper("in/b/paper.pdf", 2).with_name("same.pdf"))
+    command = ["annotate", "in", "--model", server.url, "--out", "out"]
+    assert run_cli(*command).code == 0 and len(server.seen) == 4
+    copies = [Path("out", each) for each in ("a/paper.pdf", "b/paper.pdf", "b/same.pdf")]
+    assert [alts(each) for each in copies] == [["Error over time."] * 2] * 3
+    assert "Machine-written" in (said := str(tags(copies[0]))) and "127.0.0.1" not in said
+    assert "0 done, 3 skipped" in run_cli(*command).err
+    server.answer = lambda _: completion("Another text.")
+    assert run_cli("annotate", "out", "--model", server.url, "--out", "again").code == 0 and len(server.seen) == 4
+    assert Path("again/a/paper.pdf").read_bytes() == copies[0].read_bytes()
+    copies[1].unlink()
+    assert "1 done, 2 skipped" in run_cli(*command).err and alts(copies[1]) == ["Another text."] * 2
+
+
+def test_no_input_and_no_other_file_is_written_over(paper):
+    assert "is an input" in annotate(paper, "--overwrite", out=".").err
+    make_paper("out/paper.pdf", 2)
+    done = annotate(paper)
+    assert done.code == 2 and "--overwrite" in done.err and document_id(Path("out/paper.pdf")) != document_id(paper)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda rows: "\ufeff" + written(rows),
+        lambda rows: written([["Review"], [], *rows, [""] * 5], delimiter=";", lineterminator="\n"),
+        lambda rows: written([[cell.removeprefix("'") for cell in row] for row in rows], delimiter="\t"),
+        lambda rows: written([[name.upper() for name in rows[0]], *rows[:0:-1]], quoting=csv.QUOTE_ALL),
+    ],
+    ids=["excel", "semicolons and a title", "no apostrophes", "sorted"],
+)
+def test_the_csv_reads_back_after_a_spreadsheet_has_saved_it(paper, server, save):
+    server.answer = lambda _: completion("=1+1 bars, α.")
+    printed = run_cli("caption", paper, "--model", server.url, "--format", "csv").out
+    rows = list(csv.reader(io.StringIO(printed.removeprefix("\ufeff"))))
+    rows[2][rows[0].index("alt_text")] = 'Bars; "tall",\nthen short.'
+    Path("saved.csv").write_bytes(save(rows).encode())
+    assert run_cli("annotate", paper, "--from", "saved.csv", "--out", "out").code == 0
+    assert alts("out/paper.pdf") == ["=1+1 bars, α.", 'Bars; "tall", then short.']
+
+
+def written(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,alt text\nother,Bars.\n", "names none of its figures"),
+        ("id,alt text\nID,Bars.\nID,Lines.\n", "line 3"),
+        ("id,original_caption\nID,Bars.\n", "alt_text or caption"),
+        ("id,alt text\nID,#NAME?\n", "formula"),
+    ],
+)
+def test_a_review_that_cannot_be_used_names_the_cause(paper, text, cause):
+    Path("bad.csv").write_text(text.replace("ID", f"{document_id(paper)}-p1-1"))
+    done = run_cli("annotate", paper, "--from", "bad.csv", "--out", "out")
+    assert done.code == 3 and cause in done.err and not Path("out/paper.pdf").exists()
+
+
+def test_a_figure_without_text_is_named_and_can_get_it_later(paper):
+    done = annotate(paper, texts=TEXTS[:1])
+    assert "figure 2 is left without" in done.err and alts("out/paper.pdf") == [TEXTS[0], None]
+    assert [each["alt_text"] for each in read_jsonl("out/results.jsonl")] == [TEXTS[0], None]
+    assert annotate("out/paper.pdf", out="later").code == 0 and alts("later/paper.pdf") == TEXTS
