@@ -4,9 +4,12 @@ from pathlib import Path
 
 import pytest
 
+import capcli
 from capcli.captioning.rater import Rater
 from capcli.captioning.remarks import remarks_on
+from capcli.loading import plan_evaluator
 from capcli.records import Figure
+from capcli.runtime.options import RunOptions, Runtime
 from tests.helpers import make_paper, run_cli
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
@@ -93,3 +96,13 @@ def test_a_remark_names_what_was_found(caption, fields, remark):
 )
 def test_no_remark_is_made_without_a_finding(caption, fields):
     assert remarks(caption, **fields) == ""
+
+
+@pytest.mark.slow
+def test_the_bundled_evaluator_prefers_a_full_caption_on_real_weights(example_pdf):
+    rater = plan_evaluator("evaluator", RunOptions(Runtime.TORCH)).load()
+    foreign = "Survival of mice after treatment with the antibody, by dose and sex. Shading shows 95% intervals."
+    for figure in capcli.extract(example_pdf, ocr="none"):
+        caption = figure.original_caption
+        full, start, moved = rater.rate(figure, [caption, " ".join(caption.split()[:3]), foreign])
+        assert full > 3 > max(start, moved)
