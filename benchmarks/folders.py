@@ -38,12 +38,20 @@ def caption(folder: Path, out: Path) -> None:
 
 
 @app.command()
+def rating(folder: Path, papers: int = 10) -> None:
+    """What rating adds to `caption`. Both models must be exported already."""
+    command = ["caption", *sorted(folder.glob("*.pdf"))[:papers], "--ocr", "none"]
+    without, rated = run_capcli(*command, "--no-rating"), run_capcli(*command)
+    print(f"--no-rating: {without}\nrated: {rated}, {rated.seconds / without.seconds - 1:+.0%}")
+
+
+@app.command()
 def growth() -> None:
     """200 and 2,000 distinct small papers, with a tiny model."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "model").mkdir()
-        model = ("--model", save_smolvlm(folder / "model"), "--max-tokens", 16)
+        model = ("--model", save_smolvlm(folder / "model"), "--max-tokens", 16, "--no-rating")
         run_capcli("caption", make_paper(folder / "first.pdf", 0), *model)
         for count in (200, 2000):
             for seed in range(count):

@@ -72,7 +72,10 @@ class Captioner:
         plan = plan_model(os.fspath(model), RunOptions(*choices, threads, batch_size))
         rater = plan_rating(os.fspath(evaluator or "") or None, plan, threads) if rating else None
         self._captioning = Captioning(
-            plan.load, plan.prompt_options(asked), plan.device is Device.CUDA, load_rater=rater and rater.try_to_load
+            plan.load,
+            plan.prompt_options(asked),
+            plan.device is Device.CUDA,
+            load_rater=rater.try_to_load if rater else None,
         ).keeping_models()
         self._one_at_a_time = threading.Lock()
 

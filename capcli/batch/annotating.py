@@ -53,7 +53,7 @@ def take_texts(
     """`given` is by ids in lower case. An annotated copy still answers to its original's ids."""
     with closing(read_papers(sources, replace(reading, inner_ocr=False), limits)) as papers:
         for paper in papers:
-            names = {each.id: (each.id, _existing(paper, each).earlier_id) for each in paper.records}
+            names = {each.id: (each.id, _existing(paper, each).earlier_id or "") for each in paper.records}
             texts = {own: given[name] for own, both in names.items() for name in both[::-1] if name in given}
             if paper.records and not texts:
                 cause = f"{file} names none of its figures; an id holds only for the very file that it was made from"

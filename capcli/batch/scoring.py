@@ -37,4 +37,4 @@ def _scored(figure: Figure, legend: Sequence[str], load_rater: Callable[[], Rate
     caption = figure.original_caption or ""
     rating = figure.original_rating or load_rater().rate(figure, [caption])[0]
     kind = Suggested if isinstance(figure, Caption) else Scored
-    return kind(**vars(figure) | {"original_rating": rating}, remarks=remarks_on(figure, legend))
+    return kind(**vars(replace(figure, original_rating=rating)), remarks=remarks_on(figure, legend))

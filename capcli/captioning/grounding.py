@@ -40,7 +40,8 @@ def is_name(word: str, *, opens: bool) -> bool:
 def holds_name(text: str, name: str) -> bool:
     """In any letter case, singular or plural, and with or without its hyphens."""
     parts = re.findall(r"\d+|[^\W\d_]+", name.removesuffix("s"))
-    return bool(re.search(r"(?<![^\W\d_])" + r"[\s\-–_.,]?".join(parts) + r"s?(?![^\W_])", text, re.IGNORECASE))
+    end = r"s?(?![^\W_])" if name[-1:].isdigit() else r"s?(?![^\W\d_])"
+    return bool(re.search(r"(?<![^\W\d_])" + r"[\s\-–_.,]?".join(parts) + end, text, re.IGNORECASE))
 
 
 def _name_within(word: str) -> str:

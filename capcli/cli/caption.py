@@ -71,7 +71,7 @@ def caption(
     def steps(pending: Sequence[Source]) -> Generator[Paper]:
         style = read_style(style_sources, reading, limits)
         load = plan.load if ray else plan.for_papers(len(pending)).load
-        captioning = Captioning(load, options, plan.device is Device.CUDA, style, rater and rater.try_to_load)
+        captioning = Captioning(load, options, plan.device is Device.CUDA, style, rater.try_to_load if rater else None)
         return run(pending, reading, limits, captioning)
 
     settings = reading_settings("caption", reading) | caption_settings(plan, options, style_sources)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from capcli.models.layout import Layout
     from capcli.runtime.backend import Backend
 
-# Fewer papers than this cannot keep two batches full. A third lane would add half a gigabyte more.
+# Fewer papers than this cannot keep two batches full.
 MIN_PAPERS_FOR_TWO_LANES = 4
 # Room for the level that a quality-aware model writes before its caption.
 OPENING_TOKENS = 16
@@ -43,9 +43,11 @@ class ModelPlan:
         return self.runtime.value
 
     def for_papers(self, count: int) -> Self:
-        """With the CPU's threads split between two batches, where there is work for both."""
+        """With the CPU's threads and the batch split into two lanes, where there is work for both."""
         can_split = (self.runtime, self.device) == (Runtime.ONNX, Device.CPU) and self.thread_count() % 2 == 0
-        return replace(self, lanes=2 if can_split and count >= MIN_PAPERS_FOR_TWO_LANES else 1)
+        if not can_split or count < MIN_PAPERS_FOR_TWO_LANES or self.batch_size < 2:
+            return self
+        return replace(self, lanes=2, batch_size=self.batch_size // 2)
 
     def prompt_options(self, asked: PromptOptions) -> PromptOptions:
         return asked.for_model(self.card, self.source.name)

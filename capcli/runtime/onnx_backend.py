@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,8 @@ class OnnxBackend(Backend):
         if shape.hidden_size < WIDE_DECODER:
             os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
         self._embeddings = read_embeddings(folder, shape)
-        self._open = lambda name: open_session(folder / f"{name}.onnx", threads, widen=widen, frugal=frugal)
-        self._decoder = self._open("decoder")
+        self._open_vision = partial(open_session, folder / "vision.onnx", threads, widen=widen, frugal=frugal)
+        self._decoder = open_session(folder / "decoder.onnx", threads, widen=widen, frugal=frugal)
         self._vision: Any = None
         self._opening = threading.Lock()
         self._past, self._present, self._memory = (cache_names(shape, role) for role in ("past", "present", "memory"))
@@ -45,7 +46,7 @@ class OnnxBackend(Backend):
     def encode_image(self, pixels: Floats, positions: Integers) -> Floats:
         # An evaluator that is given the captioner's features never needs this graph.
         with self._opening:
-            self._vision = self._vision or self._open("vision")
+            self._vision = self._vision or self._open_vision()
         features: Floats = self._vision.run(None, {"pixels": pixels, "positions": positions})[0]
         return features
 

@@ -21,6 +21,7 @@ FIGURE = Figure(
     ("caption", "missing"),
     [
         ("Error of ResNet-50 and LSTMs with Adam on 1000 images, at 0.5.", ()),
+        ("Error of ResNet 50 on CIFAR.", ()),
         ("Loss. Left: Training of an LSTM-based model (Right) on the Y-axis.", ()),
         ("Error of ResNet-18 on CIFAR-100 and ImageNet, by Smith.", ("ResNet-18", "CIFAR-100", "ImageNet", "Smith")),
         ("Means of 77 runs at 0.05, 100 steps and 77 seeds.", ("77", "0.05", "100")),

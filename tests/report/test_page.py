@@ -45,7 +45,7 @@ def test_an_edit_by_keyboard_ends_up_in_the_pdf(page, run, tmp_path):
     assert first.inner_text().endswith(HOSTILE) and first.locator("mark").all_inner_texts()[:2] == ["ResNet", "777"]
     assert page.locator("img").count() == 2 and page.evaluate("document.images[0].naturalWidth > 0")
     assert "Error of method 2" in page.locator("[data-part=profile]").first.text_content()
-    page.get_by_role("button", name="Save edits").focus()
+    page.get_by_label("Sort by").focus()
     for key in ("Tab", "Tab", "Control+a"):
         page.keyboard.press(key)
     page.keyboard.type("Five <b>bars</b>.")

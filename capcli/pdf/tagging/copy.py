@@ -78,7 +78,7 @@ def _tag(
 
 def _fill(elements: Mapping[str, list[Element]], texts: Mapping[str, AltText], replacing: Replacing) -> bool:
     """A figure may have an element for each panel, and one element may hold two figures."""
-    wanted, parts = defaultdict(list), {}
+    wanted, parts = defaultdict(list), dict[Element, list[AltText]]()
     for name, text in texts.items():
         free = [each for each in elements[name] if alt.gives_way(each.object, replacing)]
         for element in free[:1]:

@@ -40,7 +40,7 @@ class Marker:
 
         runs = [list(run) for _, run in groupby(content.pieces, owner_of)]
         parents: list[Element | None] = [former.get(number) for number in range(max(former, default=-1) + 1)]
-        starts, ends, forms = {}, set(), {}
+        starts, ends, forms = {}, set(), dict[str, pikepdf.Object]()
         for run, spans in zip(runs, content.spans(runs), strict=True):
             owner, piece = owner_of(run[0]), run[0]
             if piece.opened and any(each in self._owners for _, each in piece.opened.leaves()):
@@ -83,8 +83,8 @@ class Marker:
     def _give(self, element: Element, stream: pikepdf.Object, number: int, instead_of: int | None) -> None:
         kid: object = number
         if element.content_of(kid) != (stream.objgen, number):
-            in_form = {} if stream.objgen == self._page.objgen else {"Stm": stream}
-            kid = Dictionary(Type=Name.MCR, MCID=number, Pg=self._page, **in_form)
+            in_form = {} if stream.objgen == self._page.objgen else {"/Stm": stream}
+            kid = Dictionary({"/Type": Name.MCR, "/MCID": number, "/Pg": self._page, **in_form})
         if instead_of is None:
             element.append(kid)
             return

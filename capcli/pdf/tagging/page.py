@@ -45,7 +45,7 @@ class PageTags:
         made = {slot: self._new_figure(slot) for slot in self._figures if slot.figure in names}
         pieces = (piece for _, piece in self._content.leaves() if not (piece.has_text and piece in self._tagged))
         free = (piece for piece in pieces if not (piece in self._tagged and self._tagged[piece].within(Role.FIGURE)))
-        self._mark({piece: made[slot] for piece in free if (slot := self._slot(piece)) in made}, made)  # type: ignore[index]
+        self._mark({piece: made[slot] for piece in free if (slot := self._slot(piece)) in made}, made)
 
     def tag_everything(self, after: Element | None) -> Element:
         """On a page without tags. Returns the element that holds the page."""

@@ -28,7 +28,7 @@ class Element:
         kids = self.object.get(Name.K)
         return list(kids.as_list()) if isinstance(kids, Array) else [] if kids is None else [kids]
 
-    def append(self, kid: object) -> None:
+    def append(self, kid: Any) -> None:
         if not isinstance(self.object.get(Name.K), Array):
             self.object.K = Array(self.kids)
         self.object.K.append(kid)
