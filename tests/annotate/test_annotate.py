@@ -98,6 +98,19 @@ def test_a_figure_within_a_tagged_paragraph_gets_an_element_and_the_paragraph_ke
     assert [(each.alt, each.objects) for each in found if each.role == "Figure"] == [(text, 6) for text in TEXTS]
 
 
+def test_no_text_follows_an_inner_mark_within_an_elements_own(paper):
+    def with_spans(pdf):
+        page = pdf.pages[0]
+        spanned = re.sub(rb"\(.*\) Tj", rb"/Span <</Lang (en)>> BDC \g<0> EMC ( and) Tj", page.Contents.read_bytes())
+        page.Contents = pdf.make_stream(spanned)
+
+    change(paper, with_spans)
+    assert annotate(paper).code == 0
+    with pikepdf.open("out/paper.pdf") as pdf:
+        operators = " ".join(str(each.operator) for each in pikepdf.parse_content_stream(pdf.pages[0]))
+    assert operators.count("BDC Tj EMC EMC BDC Tj") > 4 and "Tj EMC Tj" not in operators
+
+
 def test_two_columns_are_read_one_after_the_other():
     assert annotate(CASES / "two_column.pdf", places=("p1-1", "p1-2")).code == 0
     text = " ".join(each.alt or each.text for each in tags("out/two_column.pdf"))

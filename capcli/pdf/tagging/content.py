@@ -78,6 +78,10 @@ class Content:
                 operator = self.operators[place]
                 if closes.get(place, limit) < limit:
                     place = closes[place]
+                    # Poppler takes the end of an inner mark for that of the outer one.
+                    if operator in MARKS:
+                        ranges.append((start, place))
+                        start = place + 1
                 elif operator in CLOSERS or operator in CLOSERS.values():
                     ranges.append((start, place - 1))
                     start = place + 1
@@ -87,14 +91,16 @@ class Content:
             yield [(first, last) for first, last in ranges if bisect_left(lasts, first) < bisect_left(lasts, last + 1)]
 
     def _closes(self) -> dict[int, int]:
+        """Where each pair ends that has no mark within it."""
         closes, opened = {}, list[int]()
         for place, operator in enumerate(self.operators):
             if operator in CLOSERS:
                 opened.append(place)
-            elif opened and operator == CLOSERS[self.operators[opened[-1]]]:
-                closes[opened.pop()] = place
             elif operator in ("Q", "ET", "EMC"):
-                opened.clear()
+                if is_paired := bool(opened) and operator == CLOSERS[self.operators[opened[-1]]]:
+                    closes[opened.pop()] = place
+                if operator == "EMC" or not is_paired:
+                    opened.clear()
         return closes
 
     def _find_pieces(self, named: Collection[int]) -> None:
