@@ -22,6 +22,13 @@ _NAMED_PANELS = re.compile(
     re.IGNORECASE,
 )
 _PLACES = {"left", "right", "top", "bottom", "upper", "lower", "row", "rows", "column", "columns", "clockwise"}
+# To be quoted, a sentence needs a surer sign of a finding than a caption needs to pass.
+_CONCLUSION = re.compile(
+    r"\b(?:outperform\w*|improve\w*|better|worse|faster|slower|significantly|consistently"
+    r"|(?:higher|lower|larger|smaller|greater|fewer) than"
+    r"|(?:shows?|showing|see|seen|observe|find|found|(?:indicat|suggest|demonstrat|confirm|reveal)\w*) that)\b",
+    re.IGNORECASE,
+)
 _FINDING = re.compile(
     r"\b(?:outperform|improv|increas|decreas|reduc|converg|achiev|match|exceed|degrad|deteriorat|surpass|suggest"
     r"|demonstrat|confirm|reveal|correlat(?:es|ed)|saturat|dominat|agree)\w*"
@@ -51,7 +58,7 @@ def _about_caption(figure: Figure, legend: Sequence[str]) -> Iterator[str]:
         yield f"The caption does not mention these legend entries: {_listed(list(map(_quoted, entries)))}."
     elif not legend and (names := _unexplained_names(figure, caption)):
         yield f"The caption does not mention these names in the figure: {_listed(names)}."
-    if not _FINDING.search(caption) and (finding := next(filter(_FINDING.search, figure.mentions), None)):
+    if not _FINDING.search(caption) and (finding := next(filter(_CONCLUSION.search, figure.mentions), None)):
         yield f"The caption seems to have no takeaway. The text gives one: {_quoted(finding)}"
 
 

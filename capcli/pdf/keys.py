@@ -13,7 +13,7 @@ ENTRY_STEP = 2.5  # ems from one entry to the next below it, at most
 
 def key_entries(figure: Found) -> list[str]:
     marks = [mark.box.turned(figure.turn) for mark in figure.page.marks if mark.box.share_in(figure.box) > 0.9]
-    lines = [line.turned(figure.turn) for line in figure.lines if re.search(r"[^\W\d]{2}", line.text)]
+    lines = [line.turned(figure.turn) for line in figure.lines if re.search(r"[^\W\d]{3}|[A-Z]{2}", line.text)]
     sampled = [(line, box) for line in lines if not line.turn and (box := _sample(line, marks))]
     entries = (line.text for line, box in sampled if any(_is_next_entry(line, box, *other) for other in sampled))
     return list(dict.fromkeys(entries))

@@ -89,6 +89,7 @@ def test_a_remark_names_what_was_found(caption, fields, remark):
     ("caption", "fields"),
     [
         ("Error.", {"ocr": ("(a) Spring", "(b) Summer")}),
+        ("Error.", {"mentions": ("In Figure 3, we compare the performance as m increases.",)}),
         ("A causal graph.", {"ocr": ("A", "B", "C")}),
         ("Error falls with time.", {"mentions": ("Ours is faster (Figure 3).",)}),
         ("Error.", {"mentions": ("Figure 13a and 13b are like Figure 3.",)}),
