@@ -1,12 +1,13 @@
 """What a worker is asked to read, and what comes back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from capcli.batch.inputs import Source
 from capcli.batch.selection import Selection
 from capcli.errors import InputError, require_positive
+from capcli.pdf.clues import Clues
 from capcli.pdf.options import ReadOptions
 from capcli.pdf.tagging.parts import AltText, Outline, Replacing, Survey
 from capcli.records import Figure
@@ -24,7 +25,7 @@ class Reading:
     profiles: int = 0
     """How many profile figures to bring along for each selected figure."""
     inner_ocr: bool = True
-    legends: bool = False
+    clues: bool = False
     replacing: Replacing | None = None
     """Set to learn which figures need alt text."""
 
@@ -60,6 +61,6 @@ class Paper:
     """For each record."""
     debug_pages: tuple[tuple[int, bytes], ...] = ()
     error: InputError | None = None
-    legends: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By a record's id, the entries of its plots' legends."""
+    clues: Mapping[str, Clues] = field(default_factory=dict)
+    """By a record's id."""
     survey: Survey | None = None

@@ -11,6 +11,7 @@ from capcli.batch.pool import read_papers
 from capcli.batch.steps import Captioning, run_steps
 from capcli.captioning.rater import Rater
 from capcli.captioning.remarks import remarks_on
+from capcli.pdf.clues import Clues
 from capcli.records import Caption, Figure, Scored, Suggested
 
 
@@ -22,19 +23,19 @@ def score_papers(
     captioning: Captioning | None,
 ) -> Generator[Paper]:
     """With `captioning`, each figure gets a new caption too."""
-    reading, load_rater = replace(reading, legends=True), cache(load_rater)
+    reading, load_rater = replace(reading, clues=True), cache(load_rater)
     if captioning:
         papers = run_steps(sources, reading, limits, replace(captioning, load_rater=load_rater))
     else:
         papers = read_papers(sources, reading, limits, in_turns=True)
     with closing(papers):
         for paper in papers:
-            scored = (_scored(each, paper.legends[each.id], load_rater) for each in paper.records)
+            scored = (_scored(each, paper.clues[each.id], load_rater) for each in paper.records)
             yield replace(paper, records=tuple(scored))
 
 
-def _scored(figure: Figure, legend: Sequence[str], load_rater: Callable[[], Rater]) -> Scored:
+def _scored(figure: Figure, clues: Clues, load_rater: Callable[[], Rater]) -> Scored:
     caption = figure.original_caption or ""
     rating = figure.original_rating or load_rater().rate(figure, [caption])[0]
     kind = Suggested if isinstance(figure, Caption) else Scored
-    return kind(**vars(replace(figure, original_rating=rating)), remarks=remarks_on(figure, legend))
+    return kind(**vars(replace(figure, original_rating=rating)), remarks=remarks_on(figure, clues))

@@ -42,7 +42,7 @@ def read_paper(source: Source, reading: Reading) -> Paper:
             tuple(map(complete, selected)),
             tuple(tuple(map(complete, each)) for each in profiles),
             tuple(document.debug_pages()) if reading.debug else (),
-            legends={figure.id: document.legend(figure) for figure in selected if reading.legends},
+            clues={figure.id: document.clues(figure) for figure in selected if reading.clues},
             survey=alt_texts,
         )
 

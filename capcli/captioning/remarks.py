@@ -8,6 +8,7 @@ from textwrap import shorten
 from capcli.captioning.grounding import holds_name, is_name
 from capcli.captioning.terms import terms
 from capcli.captioning.text import one_line, words
+from capcli.pdf.clues import Clues
 from capcli.pdf.labels import is_placeholder
 from capcli.records import Figure
 
@@ -39,10 +40,9 @@ _FINDING = re.compile(
 )
 
 
-def remarks_on(figure: Figure, legend: Sequence[str]) -> tuple[str, ...]:
-    """`legend` holds the entries of the figure's own key, where the PDF has them as text."""
-    remarks = list(_about_caption(figure, legend))
-    if figure.label and not figure.mentions:
+def remarks_on(figure: Figure, clues: Clues) -> tuple[str, ...]:
+    remarks = list(_about_caption(figure, clues.legend))
+    if figure.label and not clues.is_cited:
         remarks.append(f"The text never cites figure {figure.label}.")
     return tuple(remarks)
 

@@ -10,6 +10,7 @@ from typing import Protocol
 from capcli.errors import InputError, LimitError
 from capcli.pdf import crops, inner_text
 from capcli.pdf.analysis import Found, analyse
+from capcli.pdf.clues import Clues
 from capcli.pdf.debug import draw_page
 from capcli.pdf.images import open_image
 from capcli.pdf.keys import key_entries
@@ -33,8 +34,7 @@ class Document(Protocol):
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
         """One of `figures`, with its upright pixels if `crop`, and with OCR where it needs it if `ocr`."""
 
-    def legend(self, figure: Figure) -> list[str]:
-        """The entries of the legends inside a figure, where they are text."""
+    def clues(self, figure: Figure) -> Clues: ...
 
     def outline(self) -> Outline:
         """What a screen reader should read."""
@@ -71,8 +71,8 @@ class ImageDocument:
         lines = inner_text.merged(inner_text.read_figure(self._image, self._options), None) if ocr else ()
         return replace(figure, ocr=lines, png=crops.png_bytes(self._image) if crop else None)
 
-    def legend(self, figure: Figure) -> list[str]:
-        return []
+    def clues(self, figure: Figure) -> Clues:
+        return Clues()
 
     def outline(self) -> Outline:
         raise InputError(self.figures[0].source, "this is an image, and only a PDF can hold alt text")
@@ -120,8 +120,9 @@ class PdfDocument:
             figure = replace(figure, ocr=inner_text.merged(texts, found.caption))
         return replace(figure, png=crops.png_bytes(image)) if crop else figure
 
-    def legend(self, figure: Figure) -> list[str]:
-        return key_entries(self._found[figure.id])
+    def clues(self, figure: Figure) -> Clues:
+        found = self._found[figure.id]
+        return Clues(tuple(key_entries(found)), found.context.is_cited)
 
     def outline(self) -> Outline:
         return {scene.page.number: page_slots(scene, self._found) for scene in self.analysis.scenes}

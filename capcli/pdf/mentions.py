@@ -18,6 +18,8 @@ QUOTED_WORDS = 4  # a caption this long is not repeated by chance
 class Context(NamedTuple):
     mentions: tuple[str, ...] = ()
     paragraphs: tuple[str, ...] = ()
+    is_cited: bool = False
+    """Also by a sentence that repeats the caption, and so is no mention."""
 
 
 class Citations:
@@ -44,7 +46,7 @@ class Citations:
         """The text that cites a figure, without any copy of the figure's caption."""
         pairs = self._cited.get(key, [])
         mentions = without_caption((sentence for sentence, _ in pairs), caption)
-        return Context(mentions, without_caption((text for _, text in pairs), caption))
+        return Context(mentions, without_caption((text for _, text in pairs), caption), bool(pairs))
 
     def nearby(self, page: int, box: Box) -> Context:
         """The paragraphs nearest to a figure on its page, in reading order."""

@@ -49,12 +49,12 @@ def test_agreement_has_the_values_worked_out_by_hand(tiny_evaluator, tmp_path, m
 def test_captions_get_a_mean_quality_and_a_histogram(tiny_evaluator, tiny_model, tmp_path, monkeypatch):
     data = write_dataset(tmp_path / "data", {"test": squares([0])}).folder
     (tmp_path / "own.csv").write_text("id,caption\nred-0,Good.\ngreen-0,Fair.\n")
-    given = {"Good.": 5.5, "Fair.": 2.5}
+    given = {"Good.": 5.5, "Fair.": 2.5, "": 1}
     monkeypatch.setattr(Rater, "rate", lambda _, figure, captions: [given.get(each, 4) for each in captions])
     command = ["eval", data, "--predictions", tmp_path / "own.csv", "--model", tiny_model, "--max-tokens", 4, *ON_TORCH]
     command += ["--evaluator", tiny_evaluator]
     scores = json.loads(run_cli(*command, "--format", "json").out)
-    quality = scores["systems"][1]["quality"]
+    quality = next(each["quality"] for each in scores["systems"] if "own" in each["system"])
     assert quality["mean"]["value"] == 3 and quality["histogram"] == [1, 0, 1, 0, 0, 1]
     assert scores["author_quality"]["histogram"] == [0, 0, 0, 3, 0, 0]
     assert "| the authors | 0 | 0 | 0 | 3 | 0 | 0 | 4.00" in run_cli(*command, "--format", "md", "--by", "rating").out

@@ -3,14 +3,17 @@
 from pathlib import Path
 
 import pytest
+from reportlab.pdfgen.canvas import Canvas
 
 import capcli
 from capcli.captioning.rater import Rater
 from capcli.captioning.remarks import remarks_on
 from capcli.loading import plan_evaluator
+from capcli.pdf.clues import Clues
 from capcli.records import Figure
 from capcli.runtime.options import RunOptions, Runtime
-from tests.helpers import make_paper, run_cli
+from tests.helpers import FILLER, make_paper, run_cli
+from tests.pdf.pages import chart, prose
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 
@@ -23,14 +26,14 @@ def score(tiny_evaluator):
 
 def remarks(caption, legend=(), **fields):
     values = {"label": "3", "mentions": ("See Figure 3.",), "original_caption": caption} | fields
-    return " ".join(remarks_on(Figure(id="a", document="a", source="a", **values), legend))
+    return " ".join(remarks_on(Figure(id="a", document="a", source="a", **values), Clues(legend, is_cited=True)))
 
 
 def test_placeholders_get_a_one_and_fail_the_gate_also_on_a_finished_run(score, tmp_path):
     for _ in range(2):
         done = score(CASES / "draft_todo.pdf", "--min-rating", 1.01, "--format", "jsonl", "--out", tmp_path / "out")
         failed = [each for each in done.records if each["original_rating"] == 1]
-        assert done.code == 1 and done.err.count("Gate failed") == len(failed) == 2
+        assert done.code == 1 and done.err.count("Gate failed") == len(failed) == 3
         assert all("placeholder" in each["remarks"][0] or "missing" in each["remarks"][0] for each in failed)
     assert score(CASES / "draft_todo.pdf", "--min-rating", 1).code == 0
     assert score(CASES / "draft_todo.pdf", "--min-rating", 7).code == 2
@@ -39,6 +42,23 @@ def test_placeholders_get_a_one_and_fail_the_gate_also_on_a_finished_run(score, 
 def test_a_plots_legend_is_told_from_its_axes(score):
     first = score(CASES / "two_column.pdf", "--format", "jsonl").records[0]
     assert "The caption does not mention these legend entries: “Upstream”, “Outlet”." in first["remarks"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Consider the growth over five years in Figure 1.", []),
+        ("Consider the growth in Figure 10.", ["The text never cites figure 1."]),
+    ],
+)
+def test_a_sentence_that_repeats_the_caption_still_cites_the_figure(score, tmp_path, sentence, expected):
+    page = Canvas(str(tmp_path / "paper.pdf"), pagesize=(612, 792))
+    prose(page, 700, f"{FILLER * 2}{sentence} {FILLER * 2}")
+    chart(page)
+    page.drawString(180, 395, "Figure 1: Growth over five years.")
+    page.save()
+    (record,) = score(tmp_path / "paper.pdf", "--format", "jsonl").records
+    assert (record["mentions"], record["remarks"]) == ([], expected)
 
 
 def test_only_a_better_caption_is_shown_as_a_suggestion(score, tiny_model, tmp_path, monkeypatch):
@@ -74,7 +94,6 @@ def test_each_way_of_naming_panels_counts(caption):
     [
         ("Error of (a) the first method.", {"ocr": ("(a)", "(b)", "(c)")}, "does not explain panels (b), (c)."),
         ("A plot of a run.", {"mentions": ("Figure 3a has one, Fig. 3(b) two.",)}, "does not explain panels (a), (b)."),
-        ("Error.", {"mentions": ()}, "never cites figure 3"),
         ("Error.", {"mentions": ("Ours is faster (Figure 3).",)}, "takeaway. The text gives one: “Ours is faster"),
         ("Error of SGD.", {"legend": ("SGD", "Adam", "k = 10")}, "legend entries: “Adam”."),
         ("Error.", {"ocr": ("SGD", "XQZ"), "paragraphs": ("We use SGD.",)}, "names in the figure: SGD."),
