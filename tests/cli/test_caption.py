@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -35,8 +36,8 @@ def imported_by(*args):
     return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.err.splitlines()}
 
 
-def long_words(*texts):
-    return set(re.findall(r"[a-z]{5,}", " ".join(texts).lower()))
+def word_pairs(*texts):
+    return set(pairwise(re.findall(r"\w+", " ".join(texts).lower())))
 
 
 @pytest.mark.slow
@@ -46,10 +47,10 @@ def test_the_example_is_captioned_on_real_weights(example_pdf):
     captions = [record["caption"] for record in result.records]
     assert [record["runtime"] for record in result.records] == ["onnx"] * 3
     assert len(set(captions)) == 3
-    contexts = [long_words(*record["paragraphs"], *record["ocr"]) for record in result.records]
+    contexts = [word_pairs(*record["paragraphs"], *record["ocr"]) for record in result.records]
     for text, own in zip(captions, contexts, strict=True):
-        only_its_own = own.difference(*(other for other in contexts if other is not own))
-        assert long_words(text) & only_its_own, text
+        shared = [len(word_pairs(text) & other) for other in contexts if other is not own]
+        assert len(word_pairs(text) & own) > max(shared), text
 
 
 def test_records_and_crops_are_kept(caption, example_pdf, tmp_path):
