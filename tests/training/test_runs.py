@@ -181,6 +181,16 @@ def test_a_frozen_encoder_sees_each_image_once(short, data, tmp_path):
     assert_same_weights(tmp_path / "first", tmp_path / "second")
 
 
+@pytest.mark.slow
+def test_int8_features_are_near_the_exact_ones_and_cached_apart(tiny_model, data, tmp_path):
+    cache = ("--features", tmp_path / "features")
+    for int8 in (False, True):
+        keys = {"base": tiny_model, "max_steps": 2, "min_rating": 0, "int8_features": int8}
+        assert "15 images to encode" in train("personalized", data, tmp_path / str(int8), *cache, **keys).err
+    exact, rounded = (logged(tmp_path / name, "train/loss") for name in ("False", "True"))
+    assert exact != rounded and rounded == pytest.approx(exact, rel=0.02)
+
+
 def test_a_loss_that_is_no_number_stops_the_run(short, data, tmp_path):
     done = train("vit-gpt2", data, tmp_path, **short | {"learning_rate": 1e30})
     assert done.code == 1 and "lower learning_rate" in done.err

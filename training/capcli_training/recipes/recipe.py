@@ -101,6 +101,7 @@ class VlmRecipe(Recipe):
     lora_rank: int = number(16, least=1)
     lora_alpha: float = number(32.0, least=1e-6)
     lora_dropout: float = number(0.05, most=0.9)
+    int8_features: bool = False
     activation_checkpointing: bool = False
 
 

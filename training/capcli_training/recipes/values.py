@@ -39,12 +39,18 @@ def build_recipe(kind: type[Recipe], settings: Mapping[str, Setting]) -> Recipe:
     if isinstance(recipe, ResNetRecipe) and recipe.width % recipe.heads:
         raise UsageError(f"width ({recipe.width}) must be a multiple of heads ({recipe.heads})")
     if isinstance(recipe, VlmRecipe):
-        PromptOptions(prompt_tokens=recipe.prompt_tokens or None)
-        if recipe.negatives and recipe.task != "evaluator":
-            raise UsageError("negatives are made-up bad captions, which only task=evaluator can learn from")
-        if recipe.method != "full" and not recipe.freeze_encoder:
-            raise UsageError(f"{recipe.method} adapts the language model only: freeze_encoder=false needs method=full")
+        _check_vlm(recipe)
     return recipe
+
+
+def _check_vlm(recipe: VlmRecipe) -> None:
+    PromptOptions(prompt_tokens=recipe.prompt_tokens or None)
+    if recipe.negatives and recipe.task != "evaluator":
+        raise UsageError("negatives are made-up bad captions, which only task=evaluator can learn from")
+    if recipe.method != "full" and not recipe.freeze_encoder:
+        raise UsageError(f"{recipe.method} adapts the language model only: freeze_encoder=false needs method=full")
+    if recipe.int8_features and not recipe.freeze_encoder:
+        raise UsageError("int8_features come from an encoder that does not learn: they need freeze_encoder=true")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -22,7 +22,7 @@ from capcli_training.learners.building import build_learner, find_sources, folde
 from capcli_training.learners.learner import Learner
 from capcli_training.recipes.recipe import Recipe, VlmRecipe
 from capcli_training.trainer import loop
-from capcli_training.trainer.features import FeatureCache
+from capcli_training.trainer.features import FeatureCache, int8_encoder, own_encoder
 from capcli_training.trainer.folder import STEP_STATE_FILE, RunFolder
 from capcli_training.trainer.machine import open_machine, uses_bf16
 from capcli_training.trainer.negatives import NEGATIVES_FILE, Negative, count_negatives, make_negatives
@@ -138,11 +138,12 @@ class _Run:
         return int(trainer.state.global_step)
 
     def _cache(self, learner: Learner, samples: Sequence[Sample]) -> FeatureCache:
-        encoder, machine = next(iter(self.sources.values())), self.machine
-        folder = self.options.features or self.folder.state / "features"
-        cache = FeatureCache(folder, learner, f"{encoder.location}@{encoder.revision}", self.bf16)
+        source, machine = next(iter(self.sources.values())), self.machine
+        is_int8 = isinstance(self.recipe, VlmRecipe) and self.recipe.int8_features
+        encoder = int8_encoder(source) if is_int8 else own_encoder(learner, source, machine.device, self.bf16)
+        cache = FeatureCache(self.options.features or self.folder.state / "features", learner.layout, encoder)
         crops = sorted({crop for sample in samples for crop in sample.crops})
-        cache.fill(crops[machine.process_index :: machine.num_processes], machine.device)
+        cache.fill(crops[machine.process_index :: machine.num_processes])
         machine.wait_for_everyone()
         return cache
 
