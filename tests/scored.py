@@ -4,7 +4,7 @@ import json
 import random
 
 from capcli.records import Figure
-from capcli_training.data.dataset import write_dataset
+from tests.datasets import write_dataset
 from tests.helpers import make_png
 
 WORDS = ("loss", "losses", "accuracy", "of", "the", "model", "models", "trained", "training", "over", "time,", "Runs")

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 
 from capcli.captioning.rater import Rater
-from capcli_training.data.dataset import Example, write_dataset
+from capcli_training.data.dataset import Example
 from capcli_training.trainer.negatives import Fault, make_negatives
+from tests.datasets import write_dataset
 from tests.helpers import read_jsonl, run_cli
 from tests.training.parts import squares, train
 

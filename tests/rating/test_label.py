@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from capcli_training.data.dataset import write_dataset
 from capcli_training.data.teachers import read_rating
 from tests.chat_server import KEY, completion, text_of
+from tests.datasets import write_dataset
 from tests.helpers import read_jsonl, run_cli
 from tests.training.parts import squares
 

@@ -2,7 +2,7 @@ import gc
 
 import pytest
 
-from capcli_training.data.dataset import write_dataset
+from tests.datasets import write_dataset
 from tests.training.parts import RATINGS, square, squares
 
 

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from capcli.errors import UnavailableError
 from capcli.models.weights import read_weights
-from capcli_training.data.dataset import write_dataset
+from tests.datasets import write_dataset
 from tests.helpers import run_cli
 from tests.training.parts import squares, train
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from capcli_training.data.dataset import write_dataset
+from tests.datasets import write_dataset
 from tests.helpers import run_cli
 from tests.training.parts import RATINGS, square, squares, train
 

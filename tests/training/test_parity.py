@@ -14,9 +14,9 @@ from capcli.models.families import load_layout
 from capcli.runtime.choice import Chooser, Rules
 from capcli.runtime.engine import forced_logits
 from capcli.runtime.options import Precision, RunOptions, Runtime
-from capcli_training.data.dataset import write_dataset
 from capcli_training.learners.learner import NO_LABEL
 from capcli_training.trainer.samples import Collator, build_samples
+from tests.datasets import write_dataset
 from tests.helpers import make_png
 from tests.tiny_models import learner_for
 from tests.training.parts import squares

@@ -15,8 +15,8 @@ from PIL import Image
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from capcli_training.data.dataset import write_dataset
 from capcli_training.learners.learner import Learner
+from tests.datasets import write_dataset
 from tests.helpers import CAPCLI
 from tests.training.parts import squares, train, train_arguments
 

@@ -5,7 +5,7 @@ import io
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from capcli.captioning.profiles import nearest_profiles
 from capcli.captioning.writer import Target
 from capcli.errors import InputError, UsageError
 from capcli.records import Figure
-from capcli_training.data.entries import Entry, read_entries, write_entries
+from capcli_training.data.entries import Entry, read_entries
 from capcli_training.data.files import write_whole
 
 SPLITS = ("train", "val", "test")
@@ -141,11 +141,3 @@ def save_crop(folder: Path, figure: Figure) -> Figure:
     if not (path.is_file() and path.stat().st_size == len(figure.png)):
         write_whole(path, [figure.png], sync=False)
     return replace(figure, image=image, png=None)
-
-
-def write_dataset(folder: Path, splits: Mapping[str, Sequence[Figure]]) -> Dataset:
-    """Store figures that hold their crops in `png`, just as they are given."""
-    dataset = Dataset(folder)
-    for split, figures in splits.items():
-        write_entries(dataset.path(split), [Entry(save_crop(folder, figure)) for figure in figures])
-    return dataset
