@@ -3,6 +3,7 @@
 from bisect import bisect
 
 from capcli.captioning.budget import fill_fields
+from capcli.captioning.findings import FINDING
 from capcli.captioning.leaks import CaptionGuard
 from capcli.captioning.options import LEVELS
 from capcli.captioning.prompt import QUALITY_START, Prompt, context_fields, in_order, level_tokens
@@ -17,6 +18,8 @@ CONTEXT_SHARE = 0.1
 # Under 0.08 lie nine in ten captions from other papers, and one in fifty real ones.
 LIKENESSES = (0.05, 0.08, 0.11, 0.18)
 AMOUNTS = ("none", "hardly any", "few", "some", "many")
+WORD_COUNTS = (9, 17, 32, 55, 90)
+LENGTHS = ("tiny", "short", "medium", "long", "very long", "huge")
 
 
 def build_rating_prompt(figure: Figure, caption: str, layout: PromptLayout, inputs: str, budget: int) -> Prompt:
@@ -31,7 +34,7 @@ def build_rating_prompt(figure: Figure, caption: str, layout: PromptLayout, inpu
     fill_fields(context, round(CONTEXT_SHARE * budget), count)
     image: list[Part] = [figure.png] if figure.png and "F" in inputs else []
     before = "".join(f"\n{each.heading}: {each.text}" for each in context if each.kept)
-    after = f"{_shared_terms(figure, caption, inputs)}\n{INSTRUCTION}"
+    after = f"{_counts(caption)}{_shared_terms(figure, caption, inputs)}\n{INSTRUCTION}"
     own, lead = in_order("Caption", sentences(caption), 1), level_tokens(1, layout)[:-1]
     admitted = fill_fields([own], budget - len(layout.encode_prompt([*image, before + after], QUALITY_START)), count)
     while True:
@@ -45,6 +48,12 @@ def build_rating_prompt(figure: Figure, caption: str, layout: PromptLayout, inpu
 def rating_tokens(layout: PromptLayout) -> list[int]:
     """Of the levels from 1 to 6. Where the space before a digit is a token of its own, the prompt ends with that."""
     return [level_tokens(int(level), layout)[-1] for level in LEVELS]
+
+
+def _counts(caption: str) -> str:
+    """A small model counts badly, and does not see the end of a caption that the budget has cut."""
+    count, findings = len(caption.split()), len(FINDING.findall(caption))
+    return f"\nLength: {count} words, {LENGTHS[bisect(WORD_COUNTS, count)]}\nWords that conclude: {findings or 'none'}"
 
 
 def _shared_terms(figure: Figure, caption: str, inputs: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 from textwrap import shorten
 
+from capcli.captioning.findings import CONCLUSION, FINDING
 from capcli.captioning.grounding import holds_name, is_name
 from capcli.captioning.terms import terms
 from capcli.captioning.text import one_line, words
@@ -23,21 +24,6 @@ _NAMED_PANELS = re.compile(
     re.IGNORECASE,
 )
 _PLACES = {"left", "right", "top", "bottom", "upper", "lower", "row", "rows", "column", "columns", "clockwise"}
-# To be quoted, a sentence needs a surer sign of a finding than a caption needs to pass.
-_CONCLUSION = re.compile(
-    r"\b(?:outperform\w*|improve\w*|better|worse|faster|slower|significantly|consistently"
-    r"|(?:higher|lower|larger|smaller|greater|fewer) than"
-    r"|(?:shows?|showing|see|seen|observe|find|found|(?:indicat|suggest|demonstrat|confirm|reveal)\w*) that)\b",
-    re.IGNORECASE,
-)
-_FINDING = re.compile(
-    r"\b(?:outperform|improv|increas|decreas|reduc|converg|achiev|match|exceed|degrad|deteriorat|surpass|suggest"
-    r"|demonstrat|confirm|reveal|correlat(?:es|ed)|saturat|dominat|agree)\w*"
-    r"|\b(?:better|worse|best|worst|faster|slower|higher|highest|lower|lowest|larger|smaller|greater|fewer|than|fails?"
-    r"|grows?|drops?|rises?|falls?|remains?|leads?|yields?|performs?|significantly|consistently|whereas|unlike"
-    r"|(?:shows?|showing|see|seen|note|notice|observe|find|found|indicat\w+) (?:that|how))\b",
-    re.IGNORECASE,
-)
 
 
 def remarks_on(figure: Figure, clues: Clues) -> tuple[str, ...]:
@@ -58,7 +44,7 @@ def _about_caption(figure: Figure, legend: Sequence[str]) -> Iterator[str]:
         yield f"The caption does not mention these legend entries: {_listed(list(map(_quoted, entries)))}."
     elif not legend and (names := _unexplained_names(figure, caption)):
         yield f"The caption does not mention these names in the figure: {_listed(names)}."
-    if not _FINDING.search(caption) and (finding := next(filter(_CONCLUSION.search, figure.mentions), None)):
+    if not FINDING.search(caption) and (finding := next(filter(CONCLUSION.search, figure.mentions), None)):
         yield f"The caption seems to have no takeaway. The text gives one: {_quoted(finding)}"
 
 

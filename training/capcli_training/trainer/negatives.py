@@ -30,7 +30,7 @@ class Fault(StrEnum):
 
 
 # The last two are hard to see, and more of them would make the evaluator doubt every real caption.
-SHARES = {Fault.OTHER_PAPER: 0.45, Fault.CUT_SHORT: 0.35, Fault.OTHER_FIGURE: 0.1, Fault.WRONG_NUMBERS: 0.1}
+SHARES = {Fault.OTHER_PAPER: 0.64, Fault.CUT_SHORT: 0.24, Fault.OTHER_FIGURE: 0.06, Fault.WRONG_NUMBERS: 0.06}
 
 
 @dataclass(frozen=True)
