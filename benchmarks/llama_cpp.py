@@ -21,7 +21,7 @@ from urllib.request import urlopen
 
 from huggingface_hub import snapshot_download
 
-from capcli.models.source import DEFAULT_MODEL, find_model
+from capcli.models.source import DEFAULT_BASE, find_model
 from capcli.runtime.cores import available_cores
 
 # conda-forge's package lacks llama.cpp's converter. This source package holds it.
@@ -80,7 +80,7 @@ def _is_up(port: int) -> bool:
 
 def main(program: str, *arguments: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        files = convert(DEFAULT_MODEL, Path(folder))
+        files = convert(DEFAULT_BASE, Path(folder))
         with running_server(program, files, "--parallel", 8, "--ctx-size", 8 * 1024) as url:
             subprocess.run([sys.executable, "-m", "capcli", "bench", *arguments, "--server", url], check=True)
 

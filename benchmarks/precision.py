@@ -21,9 +21,12 @@ from capcli.models.source import DEFAULT_MODEL
 from capcli.runtime.backend import Array, Backend, Slots
 from capcli.runtime.engine import forced_logits
 from capcli.runtime.options import Precision, RunOptions, Runtime
+from capcli_training.data.entries import nearest_level
 from capcli_training.evaluation.systems import Split
 
 GROUP = 16
+# For a quality-aware model, of a caption that has no rating.
+USUAL_LEVEL = 4
 RESAMPLES = 2000
 
 
@@ -56,7 +59,12 @@ def measure(plan: ModelPlan, targets: Sequence[Target]) -> Iterator[tuple[float,
     while group := list(islice(remaining, GROUP)):
         known.clear()
         authors = [each.figure.original_caption or "" for each in group]
-        answers = [answer_tokens(text, None, model.layout)[: options.max_tokens] for text in authors]
+        levels = [
+            nearest_level(each.figure.original_rating or USUAL_LEVEL) if options.quality else None for each in group
+        ]
+        answers = [
+            answer_tokens(*each, model.layout)[: options.max_tokens] for each in zip(authors, levels, strict=True)
+        ]
         exchanges = [
             (each.tokens, each.images, answer) for each, answer in zip(map(writer.prompt, group), answers, strict=True)
         ]

@@ -12,7 +12,7 @@ from capcli.batch.inputs import Source, find_sources
 from capcli.batch.jobs import DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
 from capcli.batch.selection import Selection
 from capcli.batch.steps import Captioning, read_style, run_steps
-from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
+from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, Length, PromptOptions
 from capcli.errors import InputError, UsageError
 from capcli.loading import plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL
@@ -62,12 +62,16 @@ class Captioner:
         inputs: str | None = None,
         profiles: int | None = None,
         quality: Literal["predicted"] | int | None = None,
+        length: Literal["short", "long"] | None = None,
+        candidates: int = 1,
+        alt_text: bool = False,
         prompt_tokens: int | None = None,
         max_tokens: int = DEFAULT_CAPTION_TOKENS,
         rating: bool = True,
         evaluator: AnyPath | None = None,
     ) -> None:
-        asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, None if quality is None else str(quality))
+        level, size = None if quality is None else str(quality), None if length is None else _choose(Length, length)
+        asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, level, size, candidates, alt_text)
         choices = _choose(Runtime, runtime), _choose(Device, device), _choose(Precision, precision)
         plan = plan_model(os.fspath(model), RunOptions(*choices, threads, batch_size))
         rater = plan_rating(os.fspath(evaluator or "") or None, plan, threads) if rating else None

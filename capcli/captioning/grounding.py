@@ -30,6 +30,15 @@ def unsupported(caption: str, figure: Figure) -> tuple[str, ...]:
     return tuple(dict.fromkeys(missing))
 
 
+def numbers(caption: str) -> list[str]:
+    """Without those that are part of a name."""
+    return [token[0] for token in _TOKEN.finditer(caption) if token["number"]]
+
+
+def unsupported_numbers(caption: str, figure: Figure) -> list[str]:
+    return [each for each in unsupported(caption, figure) if re.fullmatch(_NUMBER, each)]
+
+
 def is_name(word: str, *, opens: bool) -> bool:
     """A capital at the start tells nothing about a word that `opens` a sentence."""
     if len(word) < 2 or word.casefold() in COMMON_WORDS or re.fullmatch(r"\w-ax[ie]s", word):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Self
 
 from capcli.errors import UsageError
@@ -13,6 +14,12 @@ MIN_PROMPT_TOKENS = 160
 DEFAULT_CAPTION_TOKENS = 96
 PREDICTED = "predicted"
 LEVELS = ("1", "2", "3", "4", "5", "6")
+MAX_CANDIDATES = 8
+
+
+class Length(StrEnum):
+    SHORT = "short"
+    LONG = "long"
 
 
 @dataclass(frozen=True)
@@ -24,8 +31,15 @@ class PromptOptions:
     prompt_tokens: int | None = None
     max_tokens: int = DEFAULT_CAPTION_TOKENS
     quality: str | None = None
+    length: Length | None = None
+    candidates: int = 1
+    alt_text: bool = False
+    only_alt_text: bool = False
+    """Leaves the captions empty."""
     trained: bool = True
     """Whether the model has been taught to write captions."""
+    hints: bool = False
+    """As on the model's card."""
 
     def __post_init__(self) -> None:
         if self.inputs is not None:
@@ -38,6 +52,8 @@ class PromptOptions:
             raise UsageError(f"a caption needs at least 1 token, not {self.max_tokens}")
         if self.quality not in (None, PREDICTED, *LEVELS):
             raise UsageError(f"quality must be {PREDICTED} or a level from 1 to 6, not {self.quality!r}")
+        if not 1 <= self.candidates <= MAX_CANDIDATES:
+            raise UsageError(f"candidates must be from 1 to {MAX_CANDIDATES}, not {self.candidates}")
 
     def for_model(self, card: Card, name: str) -> Self:
         """With what was left open taken from the model's card."""
@@ -45,6 +61,10 @@ class PromptOptions:
             raise UsageError(f"{name} was trained to rate captions, not to write them")
         if self.quality and card.task is not Task.QUALITY_AWARE:
             raise UsageError(f"{name} was not trained with quality levels; the quality-aware recipe teaches them")
+        if (self.length or self.candidates > 1) and not card.hints:
+            raise UsageError(f"{name} takes no length and writes one candidate: it was not trained with hints = true")
+        if self.alt_text and not card.alt_text:
+            raise UsageError(f"{name} was not trained to write alt text, as the default model was")
         return replace(
             self,
             inputs=self.inputs or card.inputs,
@@ -52,6 +72,7 @@ class PromptOptions:
             prompt_tokens=self.prompt_tokens or card.prompt_tokens,
             quality=(self.quality or PREDICTED) if card.task is Task.QUALITY_AWARE else None,
             trained=card != Card(),
+            hints=card.hints,
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from capcli.captioning.budget import Field, fill_fields
+from capcli.captioning.hints import length_hint, looks_alike, wanted_words
 from capcli.captioning.leaks import CaptionGuard
 from capcli.captioning.options import ALL_INPUTS, PromptOptions
 from capcli.captioning.text import one_line, sentences
@@ -19,6 +20,7 @@ QUESTION = "In one or two sentences, what does this figure show?"
 ANSWER_START = "The figure shows"
 PROFILE_HEADING = "Another figure by the same authors:"
 CAPTIONS_HEADING = "Captions of the paper's other figures:"
+ALIKE_MARK = "(Of a figure much like this one) "
 TARGET_HEADING = "The figure to describe:"
 
 # Below this budget, a profile figure brings only its caption: the rest would crowd out the target's own text.
@@ -26,6 +28,7 @@ MIN_TOKENS_FOR_WHOLE_PROFILES = 1024
 # Small models turn tick labels into captions that are lists of numbers.
 MIN_INNER_LETTERS = 2
 CAPTION_SHARE = 0.14
+ALIKE_CAPTION_SHARE = 0.3
 SHARES = {"M": 0.3, "O": 0.18, "P": 0.25}
 # What a paper says of a profile figure matters far less than what it says of the target.
 PROFILE_CONTEXT_WEIGHT = 0.15
@@ -49,48 +52,64 @@ class _Section:
     image: bytes | None
     context: dict[str, Field]
     caption: Field | None = None
+    mark: str = ""
 
     def parts(self, heading: str) -> list[Part]:
         shown = [self.context[letter] for letter in "POM" if letter in self.context]
         lines = [f"\n{each.heading}: {each.text}" for each in (*shown, self.caption) if each and each.kept]
-        return [heading, *([self.image] if self.image else []), "".join(lines) + "\n\n"]
+        return [self.mark + heading, *([self.image] if self.image else []), "".join(lines) + "\n\n"]
 
 
 def prompt_budget(layout: PromptLayout, options: PromptOptions) -> int:
     return options.prompt_tokens or layout.prompt_tokens
 
 
-def build_prompt(target: Figure, profiles: Sequence[Figure], layout: PromptLayout, options: PromptOptions) -> Prompt:
-    """`profiles` come the most useful first. The prompt never has more tokens than the budget."""
+def build_prompt(
+    target: Figure, profiles: Sequence[Figure], layout: PromptLayout, options: PromptOptions, words: int | None = None
+) -> Prompt:
+    """`profiles` come the most useful first. The prompt never has more tokens than the budget.
+
+    `words` is the length to ask for, if not the one that the options and the profiles suggest.
+    """
     budget = prompt_budget(layout, options)
     guard = CaptionGuard(target.original_caption)
     inputs = options.inputs or ALL_INPUTS
     if not layout.follows_instructions:
         return _plain_prompt(target, guard, inputs, layout, budget)
+    request, alike = INSTRUCTION if options.trained else QUESTION, []
+    if options.hints:
+        name = f"Figure {one_line(target.label)}" if target.label and set(inputs) & set("PM") else "this figure"
+        request = f"Write the caption of {name} in {length_hint(words or wanted_words(target, profiles, options))}."
+        alike = [each for each in profiles if looks_alike(target, each, inputs)]
     sees_figure = "F" in inputs
     is_roomy = budget >= MIN_TOKENS_FOR_WHOLE_PROFILES
     if not is_roomy:
-        target = replace(target, ocr=tuple(filter(_has_words, guard.scrub(target.ocr))))
+        target = replace(target, ocr=tuple(filter(has_words, guard.scrub(target.ocr))))
     own = _Section(target, target.png if sees_figure else None, context_fields(target, guard, inputs, 1))
     examples = [
         _Section(
             figure,
             figure.png if sees_figure and is_roomy else None,
             context_fields(figure, guard, inputs, PROFILE_CONTEXT_WEIGHT) if is_roomy else {},
-            in_order("Caption", sentences(" ".join(guard.scrub([figure.original_caption or ""]))), CAPTION_SHARE),
+            in_order(
+                "Caption",
+                sentences(" ".join(guard.scrub([figure.original_caption or ""]))),
+                ALIKE_CAPTION_SHARE if figure in alike[:1] else CAPTION_SHARE,
+            ),
+            ALIKE_MARK if figure in alike else "",
         )
-        for figure in profiles
+        for figure in sorted(profiles, key=lambda each: each not in alike)
     ]
 
     captions = [example.caption for example in examples if example.caption]
     own_fields = list(own.context.values())
     fields = [*own_fields[:1], *captions[:1], *own_fields[1:2], *captions[1:], *own_fields[2:]]
     fields += [each for example in examples for each in example.context.values()]
-    frame = len(_assemble(own, examples, layout, options).tokens)
+    frame = len(_assemble(own, examples, request, layout, options).tokens)
     admitted = fill_fields(fields, budget - frame, lambda text: len(layout.encode_text(text)))
     while True:
         shown = [example for example in examples if example.caption and example.caption.kept]
-        prompt = _assemble(own, shown, layout, options)
+        prompt = _assemble(own, shown, request, layout, options)
         # Pieces were counted one by one, and can come to a token more when joined.
         if len(prompt.tokens) <= budget or not admitted:
             return prompt
@@ -134,14 +153,16 @@ def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: Prom
     return Prompt(parts, tuple(layout.encode_prompt(parts)), ())
 
 
-def _assemble(own: _Section, examples: Sequence[_Section], layout: PromptLayout, options: PromptOptions) -> Prompt:
+def _assemble(
+    own: _Section, examples: Sequence[_Section], request: str, layout: PromptLayout, options: PromptOptions
+) -> Prompt:
     parts: list[Part] = []
     if prompt_budget(layout, options) >= MIN_TOKENS_FOR_WHOLE_PROFILES:
         parts += [part for example in reversed(examples) for part in example.parts(PROFILE_HEADING)]
     elif examples:
-        captions = [f"\n- {example.caption.text}" for example in reversed(examples) if example.caption]
+        captions = [f"\n- {example.mark}{example.caption.text}" for example in reversed(examples) if example.caption]
         parts += [f"{CAPTIONS_HEADING}{''.join(captions)}\n\n"]
-    parts += [*own.parts(TARGET_HEADING), INSTRUCTION if options.trained else QUESTION]
+    parts += [*own.parts(TARGET_HEADING), request]
     start = QUALITY_START if options.quality else CAPTION_START if options.trained else ANSWER_START
     tokens = layout.encode_prompt(parts, start)
     return Prompt(tuple(parts), tuple(tokens), tuple(example.figure.id for example in examples))
@@ -165,11 +186,11 @@ def in_order(heading: str, pieces: Sequence[str], share: float) -> Field:
 def _inner_text(lines: Sequence[str], share: float) -> Field:
     """Titles and legends come before tick labels."""
     pieces = list(dict.fromkeys(lines))
-    ranking = sorted(range(len(pieces)), key=lambda index: not _has_words(pieces[index]))
+    ranking = sorted(range(len(pieces)), key=lambda index: not has_words(pieces[index]))
     return Field("Text in the figure", pieces, ranking, share, separator=", ")
 
 
-def _has_words(line: str) -> bool:
+def has_words(line: str) -> bool:
     return sum(map(str.isalpha, line)) >= MIN_INNER_LETTERS
 
 

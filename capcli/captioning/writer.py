@@ -1,9 +1,12 @@
 """Write captions for groups of figures, in batches that run across the groups."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Generic, TypeVar
 
+from capcli.captioning.alt_prompt import build_alt_prompt
+from capcli.captioning.candidates import Candidate, best_candidate, faults, variants, without_invented_numbers
 from capcli.captioning.grounding import unsupported
 from capcli.captioning.options import LEVELS, PREDICTED, PromptOptions
 from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget, quality_tokens
@@ -22,6 +25,11 @@ from capcli.runtime.lanes import Lanes
 
 Key = TypeVar("Key")
 
+# How many more candidates a figure gets while its best has a fault.
+RETRIES = 2
+# A model that is asked for a length still likes to stop after one sentence.
+LEAST_TOKENS_PER_WORD = 0.8
+
 
 @dataclass(frozen=True)
 class Target:
@@ -32,12 +40,24 @@ class Target:
 
 
 @dataclass
-class _Job:
-    figure: Figure
+class _Draft:
     prompt: Prompt
+    min_tokens: int = 0
     written: Sequence[int] = ()
+
+
+@dataclass
+class _Job:
+    target: Target
+    untried: Iterator[_Draft]
+    captions: list[_Draft] = field(default_factory=list)
+    alt_text: _Draft | None = None
     features: Array | None = None
     """Of the figure's own crop."""
+
+    @property
+    def is_written(self) -> bool:
+        return all(each.written for each in (*self.captions, self.alt_text) if each)
 
 
 @dataclass
@@ -46,7 +66,7 @@ class _Group(Generic[Key]):
     jobs: list[_Job]
 
 
-_Owners = dict[Request, tuple[_Group[Key], _Job]]
+_Owners = dict[Request, tuple[_Group[Key], _Job, _Draft]]
 
 
 @dataclass(frozen=True)
@@ -104,38 +124,74 @@ class Writer:
         engine = Lanes(engines, self.model.batch_size) if len(engines) > 1 else engines[0]
         owners: _Owners[Key] = {}
         for key, targets in groups:
-            group = _Group(key, [_Job(target.figure, self.prompt(target)) for target in targets])
+            group = _Group(key, list(map(self._job, targets)))
             if not group.jobs:
                 yield key, []
-            self._start(group, group.jobs, engine, owners)
+            drafts = [(job, each) for job in group.jobs for each in (*job.captions, job.alt_text) if each]
+            self._start(group, drafts, engine, owners)
             while engine.full:
                 yield from self._step(engine, owners)
         while engine.busy:
             yield from self._step(engine, owners)
 
-    def _start(self, group: _Group[Key], jobs: list[_Job], engine: Engine | Lanes, owners: _Owners[Key]) -> None:
-        """A job that was written before goes on past its former end."""
+    def _job(self, target: Target) -> _Job:
+        options = self._options
+        target = Target(target.figure, target.profiles[: options.profiles])
+        job = _Job(target, self._drafts(target))
+        job.captions += islice(job.untried, 0 if options.only_alt_text else options.candidates)
+        if options.alt_text:
+            job.alt_text = _Draft(build_alt_prompt(target.figure, self.model.layout, options))
+        return job
+
+    def _drafts(self, target: Target) -> Iterator[_Draft]:
+        if not self._options.hints:
+            yield _Draft(self.prompt(target))
+            return
+        seen = set()
+        for profiles, words in variants(target.figure, target.profiles, self._options):
+            prompt = build_prompt(target.figure, profiles, self.model.layout, self._options, words)
+            if prompt.tokens not in seen:
+                seen.add(prompt.tokens)
+                yield _Draft(prompt, len(self._opening) + round(LEAST_TOKENS_PER_WORD * words))
+
+    def _start(
+        self, group: _Group[Key], drafts: list[tuple[_Job, _Draft]], engine: Engine | Lanes, owners: _Owners[Key]
+    ) -> None:
+        """A draft that was written before goes on past its former end."""
         requests = []
-        for job in jobs:
-            requests.append(self.request(job.prompt, min_tokens=len(job.written)))
-            owners[requests[-1]], job.written = (group, job), ()
+        for job, draft in drafts:
+            if draft is job.alt_text:
+                request = Request(draft.prompt.tokens, draft.prompt.images, self._options.max_tokens, Rules((), True))
+            else:
+                request = self.request(draft.prompt, max(draft.min_tokens, len(draft.written)))
+            requests.append(request)
+            owners[request], draft.written = (group, job, draft), ()
         engine.add(requests)
 
     def _step(self, engine: Engine | Lanes, owners: _Owners[Key]) -> Iterator[tuple[Key, list[Caption]]]:
         for row in engine.step():
-            group, job = owners.pop(row.request)
-            job.written = row.written
-            if self._rater and row.features and row.request.images[-1] == job.figure.png:
+            group, job, draft = owners.pop(row.request)
+            draft.written = row.written
+            if self._rater and row.features and row.request.images[-1] == job.target.figure.png:
                 job.features = row.features[-1]
-            if not all(each.written for each in group.jobs):
+            if job.is_written and (retry := self._retry(job)):
+                job.captions.append(retry)
+                self._start(group, [(job, retry)], engine, owners)
+            if not all(each.is_written for each in group.jobs):
                 continue
             if repeats := self._repeats(group.jobs):
                 self._start(group, repeats, engine, owners)
             else:
                 yield group.key, [self._caption(each) for each in group.jobs]
 
-    def _repeats(self, jobs: list[_Job]) -> list[_Job]:
-        """The jobs that have an earlier figure's caption, and room to say more.
+    def _retry(self, job: _Job) -> _Draft | None:
+        if not 0 < len(job.captions) < self._options.candidates + RETRIES:
+            return None
+        _, best = self._best(job)
+        return next(job.untried, None) if any(faults(best, job.target.figure, job.target.profiles)) else None
+
+    def _repeats(self, jobs: list[_Job]) -> list[tuple[_Job, _Draft]]:
+        """The drafts that have an earlier figure's caption, and room to say more.
 
         An untrained model gives one sentence to all the figures that a paper cites together. A trained one has
         learned where to stop, and is left alone.
@@ -143,27 +199,42 @@ class Writer:
         if self._options.trained:
             return []
         firsts: dict[str, _Job] = {}
-        repeats = [job for job in jobs if firsts.setdefault(self._text(job.written), job) is not job]
-        return [job for job in repeats if len(job.written) < self._max_tokens]
+        repeats = [job for job in jobs if firsts.setdefault(self._best(job)[1].text, job) is not job]
+        return [(job, job.captions[0]) for job in repeats if len(job.captions[0].written) < self._max_tokens]
 
     def _caption(self, job: _Job) -> Caption:
-        text = self._text(job.written)
+        figure = job.target.figure
+        alt_text = self._candidate(job.alt_text.written).text if job.alt_text else None
         caption = Caption(
-            **vars(job.figure),
-            caption=text,
-            unsupported=unsupported(text, job.figure),
-            profile=job.prompt.profile,
-            quality=self._levels.get(tuple(job.written[: len(self._opening)])),
-            model=self.model.name,
-            runtime=self.model.runtime,
+            **vars(figure), caption="", alt_text=alt_text, model=self.model.name, runtime=self.model.runtime
+        )
+        if not job.captions:
+            return caption
+        draft, best = self._best(job)
+        caption = replace(
+            caption,
+            caption=best.text,
+            unsupported=unsupported(best.text, figure),
+            profile=draft.prompt.profile,
+            quality=self._levels.get(tuple(draft.written[: len(self._opening)])),
         )
         return self._rater.rated(caption, job.features) if self._rater else caption
 
-    def _text(self, written: Sequence[int]) -> str:
-        text = one_line(self.model.layout.decode(written[len(self._opening) :]))
+    def _best(self, job: _Job) -> tuple[_Draft, Candidate]:
+        figure = job.target.figure
+        candidates = [self._candidate(each.written[len(self._opening) :]) for each in job.captions]
+        if self._options.hints:
+            candidates = [replace(each, text=without_invented_numbers(each.text, figure)) for each in candidates]
+        place = best_candidate(candidates, figure, job.target.profiles)
+        return job.captions[place], candidates[place]
+
+    def _candidate(self, answer: Sequence[int]) -> Candidate:
+        text = one_line(self.model.layout.decode(answer))
         if not self._options.trained and self.model.layout.follows_instructions:
             text = caption_from_answer(text)
-        return tidy_caption(text, is_whole=written[-1] == self.model.layout.end_token)
+        has_ended = answer[-1] == self.model.layout.end_token
+        text = tidy_caption(text, is_whole=has_ended)
+        return Candidate(text, has_ended or text.endswith("."))
 
 
 def tidy_caption(text: str, *, is_whole: bool) -> str:

@@ -74,7 +74,7 @@ def annotate(
         steps: Steps = partial(take_texts, reading=reading, limits=limits, given=read_review(reviewed), file=reviewed)
     else:
         plan = plan_model(model, RunOptions(runtime, device, precision, threads, batch_size))
-        options = plan.prompt_options(PromptOptions())
+        options = plan.prompt_options(PromptOptions(alt_text=plan.card.alt_text, only_alt_text=plan.card.alt_text))
         settings |= caption_settings(plan, options, [])
 
         def steps(pending: Sequence[Source]) -> Generator[Paper]:

@@ -21,6 +21,7 @@ StyleFrom = Annotated[
     list[str] | None,
     flags.option(flags.PROMPT, "Take the style from this paper or folder instead. Repeatable.", metavar="PATH"),
 ]
+AltText = Annotated[bool, flags.option(flags.PROMPT, "Also describe each figure for a screen reader.", "--alt-text")]
 
 
 def caption(
@@ -37,6 +38,9 @@ def caption(
     profiles: flags.Profiles = None,
     style_from: StyleFrom = None,
     quality: flags.Quality = None,
+    length: flags.LengthChoice = None,
+    candidates: flags.Candidates = 1,
+    alt_text: AltText = False,
     prompt_tokens: flags.PromptTokens = None,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
     model: flags.Model = DEFAULT_MODEL,
@@ -56,7 +60,9 @@ def caption(
     check_ocr_available(ocr)
     reading = Reading(ReadOptions(password=password, ocr=ocr, context=context), Selection(pages, figures))
     limits = WorkerLimits(workers, timeout, max_memory)
-    asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower())
+    asked = PromptOptions(
+        inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower(), length, candidates, alt_text
+    )
     sources, style_sources = name_sources(paths), find_sources(style_from or [])
     run, running = run_steps, RunOptions(runtime, device, precision, threads, batch_size)
     if ray:

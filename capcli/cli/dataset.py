@@ -144,6 +144,10 @@ def label(
         Path | None,
         typer.Option("--from", metavar="FILE", help="Instead, a CSV, JSON or JSONL table with an id and a rating."),
     ] = None,
+    alt_texts: Annotated[
+        Path | None,
+        typer.Option("--alt-text-from", metavar="FILE", help="Rate nothing, and store this table's alt_text column."),
+    ] = None,
     split: Annotated[
         list[str] | None, typer.Option(metavar="train|val|test", help="Rate only this split. Repeatable.")
     ] = None,
@@ -158,16 +162,20 @@ def label(
 ) -> None:
     """Rate the authors' captions from 1 to 6, in original_rating. Running again goes on where it stopped."""
     from capcli_training.data.dataset import SPLITS, Dataset, name_split
-    from capcli_training.data.labels import label_with, read_ratings, store_ratings
+    from capcli_training.data.labels import label_with, read_ratings, store_alt_texts, store_ratings
     from capcli_training.data.store import open_store
     from capcli_training.data.teachers import plan_teacher
 
     if ratings and (teacher or split):
         raise UsageError("--from stores all of a file's ratings: --teacher and --split do not go with it")
+    if alt_texts and (ratings or teacher or split):
+        raise UsageError("--alt-text-from rates nothing: --from, --teacher and --split do not go with it")
     Dataset(folder).splits()
     splits = list(dict.fromkeys(map(name_split, split or SPLITS)))
     with open_store(folder) as store:
-        if ratings:
+        if alt_texts:
+            stored, failed = store_alt_texts(alt_texts, store), 0
+        elif ratings:
             read = read_ratings(ratings, store)
             store_ratings(store, read, ratings.name)
             stored, failed = len(read), 0
@@ -175,7 +183,7 @@ def label(
             plan = plan_teacher(teacher, RunOptions(runtime, device, precision, threads, batch_size))
             with interruptible("The ratings so far are kept"):
                 stored, failed = label_with(plan, store, splits, overwrite=overwrite)
-    show(f"Stored {stored} ratings.")
+    show(f"Stored {stored} {'alt texts' if alt_texts else 'ratings'}.")
     _finish(store)
     if failed:
         show(f"{failed} captions were not rated: run the command again to try them once more.")

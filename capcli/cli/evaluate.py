@@ -50,7 +50,9 @@ By = Annotated[
     list[Grouping] | None,
     flags.option(TABLES, "Add a table by profile count or by the author's rating. Repeatable.", case_sensitive=False),
 ]
-Ablate = Annotated[bool, flags.option(TABLES, "Add a table of the inputs F, F+P, F+P+M and F+P+M+O.", "--ablate")]
+Ablate = Annotated[
+    bool, flags.option(TABLES, "Add a table of the inputs F, F+P, F+P+M, F+P+M+O and shuffled images.", "--ablate")
+]
 Floors = Annotated[
     list[str] | None,
     flags.option(GATES, "Fail under this score, as in rougeL=0.30. Repeatable.", "--min", metavar="METRIC=N"),
@@ -82,6 +84,8 @@ def evaluate(
     inputs: flags.Inputs = None,
     profiles: flags.Profiles = None,
     quality: flags.Quality = None,
+    length: flags.LengthChoice = None,
+    candidates: flags.Candidates = 1,
     prompt_tokens: flags.PromptTokens = None,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
     rating: flags.Rating = True,
@@ -100,7 +104,7 @@ def evaluate(
 
     # Whatever can be wrong is found before a model runs for an hour.
     files, running = list(dict.fromkeys(predictions or [])), RunOptions(runtime, device, precision, threads, batch_size)
-    asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower())
+    asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower(), length, candidates)
     figures = Split.read(dataset, name_split(split))
     plans = plan_models(models, files, asked, running)
     if any(plan.card.task is Task.EVALUATOR for plan in plans):

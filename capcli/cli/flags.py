@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from capcli.captioning.options import Length
 from capcli.pdf.options import OcrEngine
 from capcli.report.formats import Format, SummaryFormat
 from capcli.runtime.options import Device, Precision, Runtime
@@ -48,10 +49,15 @@ Quality = Annotated[
     str | None,
     option(PROMPT, "For a quality-aware model: the level to write for, or its own guess.", metavar="predicted|1..6"),
 ]
+LengthChoice = Annotated[
+    Length | None,
+    option(PROMPT, "About 12 words, or about 60.", case_sensitive=False, show_default="as the author's other captions"),
+]
+Candidates = Annotated[int, option(PROMPT, "Write up to 8 captions, and keep the one that agrees most with the rest.")]
 PromptTokens = Annotated[int | None, option(PROMPT, "The prompt's token budget.", show_default="the model's own")]
 MaxTokens = Annotated[int, option(PROMPT, "The most tokens in a caption.")]
 
-Model = Annotated[str, option(MODEL, "A built-in name (small, qwen), a hub id, a folder, or an API's URL.")]
+Model = Annotated[str, option(MODEL, "A built-in name (small, small-base, qwen), a hub id, a folder, or an API's URL.")]
 Evaluator = Annotated[
     str | None,
     option(MODEL, "A checkpoint or export that rates captions.", metavar="MODEL", show_default="the bundled one"),

@@ -62,6 +62,9 @@ def caption_settings(plan: Plan, options: PromptOptions, style: Sequence[Source]
         "--profiles": options.profiles,
         "--style-from": [entry.document for entry in identify(style, [])],
         "--quality": options.quality,
+        "--length": options.length,
+        "--candidates": options.candidates if options.candidates > 1 else None,
+        "--alt-text": options.alt_text or None,
         "--prompt-tokens": options.prompt_tokens,
         "--max-tokens": options.max_tokens,
     }

@@ -13,15 +13,21 @@ from capcli.runtime.options import Device
 RECIPE, RUN = "Recipe", "Run"
 
 RecipeName = Annotated[
-    str,
+    str | None,
     typer.Argument(
         metavar="RECIPE",
         help="A TOML file, or one of capnet-baseline, vit-bert, vit-roberta, vit-gpt2, vit-gpt2-384, vit-gpt2-ocr, "
-        "personalized, quality-aware, evaluator and evaluator-small.",
+        "personalized, quality-aware, captioner-small, evaluator and evaluator-small.",
     ),
 ]
 Overrides = Annotated[
     list[str] | None, flags.option(RECIPE, "Change one key of the recipe. Repeatable.", "--set", metavar="KEY=VALUE")
+]
+Start = Annotated[
+    str | None,
+    flags.option(
+        RECIPE, "Go on from this trained model, such as small. Without RECIPE, by its own.", "--from", metavar="MODEL"
+    ),
 ]
 Show = Annotated[bool, flags.option(RECIPE, "Print the recipe with all its keys, and train nothing.", "--show")]
 Data = Annotated[Path | None, flags.option(RUN, "The data set, as `capcli dataset` makes it.", metavar="DIR")]
@@ -36,7 +42,8 @@ Threads = Annotated[int | None, flags.option(RUN, "CPU threads in each process."
 
 
 def train(
-    recipe: RecipeName,
+    recipe: RecipeName = None,
+    start: Start = None,
     overrides: Overrides = None,
     show_recipe: Show = False,
     data: Data = None,
@@ -49,10 +56,13 @@ def train(
 ) -> None:
     """Train a captioner or the quality evaluator."""
     from capcli_training.data.dataset import Dataset
-    from capcli_training.recipes.reading import read_recipe
+    from capcli_training.recipes.reading import read_recipe, recipe_of
     from capcli_training.trainer.options import TrainOptions
 
-    settings = read_recipe(recipe, overrides or ())
+    recipe = recipe or (start and recipe_of(start))
+    if not recipe:
+        raise UsageError("train needs a RECIPE, or --from MODEL")
+    settings = read_recipe(recipe, [*([f"base={start}"] if start else []), *(overrides or ())])
     if show_recipe:
         print(settings.to_toml(), end="")
         return

@@ -9,7 +9,7 @@ from capcli.errors import UnavailableError, UsageError
 from capcli.loading.plans import EndpointPlan, ModelPlan, Plan
 from capcli.models.card import Card
 from capcli.models.families import SMOLVLM, find_family
-from capcli.models.source import DEFAULT_MODEL, BundledSource, ModelSource, find_model
+from capcli.models.source import DEFAULT_BASE, BundledSource, ModelSource, find_model
 from capcli.runtime.gpu import gpu_problem, has_nvidia_gpu
 from capcli.runtime.manifest import Manifest, is_export
 from capcli.runtime.options import BATCH_SIZES, Device, Precision, RunOptions, Runtime
@@ -27,7 +27,7 @@ def plan_model(name: str, options: RunOptions, *, remote: bool = False) -> Plan:
     family, card = SMOLVLM, Card()
     if isinstance(source, BundledSource):
         card = source.card
-    elif name != DEFAULT_MODEL:
+    elif name != DEFAULT_BASE:
         description = source.description()
         family, card = find_family(description / "config.json", name), Card.read(description)
     exported = source.is_local and is_export(source.folder())

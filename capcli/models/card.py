@@ -29,6 +29,10 @@ class Card:
     """Which of figure, paragraphs, mentions and inner text the model reads, unless the user picks others."""
     profiles: int = 3
     prompt_tokens: int | None = None
+    hints: bool = False
+    """Whether its prompts give the figure's number and the wanted length, and mark profile figures that look alike."""
+    alt_text: bool = False
+    """Whether it writes alt text too."""
     layers: int | None = None
     """How many of its base's decoder layers the model keeps, if not all."""
     base: str | None = None

@@ -14,9 +14,11 @@ from capcli.models.card import CARD_FILE, Card
 
 DEFAULT_MODEL = "small"
 DEFAULT_EVALUATOR = "evaluator"
+BUNDLED = (DEFAULT_MODEL, DEFAULT_EVALUATOR)
+DEFAULT_BASE = "small-base"
 # A hub id, and after an @ the commit that it is pinned to.
 BUILT_IN = {
-    "small": "HuggingFaceTB/SmolVLM-500M-Instruct@753c1752602b5e739af7a7fa6947a635051897a3",
+    DEFAULT_BASE: "HuggingFaceTB/SmolVLM-500M-Instruct@753c1752602b5e739af7a7fa6947a635051897a3",
     "qwen": "Qwen/Qwen2.5-VL-7B-Instruct",
 }
 HUB_ID = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>\S+))?")
@@ -89,7 +91,7 @@ class BundledSource(ModelSource):
 
 def find_model(name: str) -> ModelSource:
     """A built-in name, a folder, or a hub id with an optional `@revision`."""
-    if name == DEFAULT_EVALUATOR:
+    if name in BUNDLED:
         return BundledSource(name, name, bundled.adapter_revision(name), is_local=False)
     folder = Path(name).expanduser()
     if name not in BUILT_IN and folder.is_dir():
@@ -98,7 +100,7 @@ def find_model(name: str) -> ModelSource:
         return ModelSource(name, str(folder.resolve()), _fingerprint(folder), is_local=True)
     hub_id = HUB_ID.fullmatch(BUILT_IN.get(name, name))
     if hub_id is None:
-        known = ", ".join([*BUILT_IN, DEFAULT_EVALUATOR])
+        known = ", ".join([*BUNDLED, *BUILT_IN])
         raise UnavailableError(f"model {name} is not a folder, a hub id (owner/name) or a built-in name ({known})")
     repository, revision = hub_id["repository"], hub_id["revision"] or "main"
     if not COMMIT.fullmatch(revision):

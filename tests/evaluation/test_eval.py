@@ -9,8 +9,11 @@ from nltk.translate.bleu_score import sentence_bleu
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.metrics import BLEU
 
-from tests.helpers import run_cli
+from capcli.records import Figure
+from tests.datasets import write_dataset
+from tests.helpers import read_jsonl, run_cli
 from tests.scored import make_scored
+from tests.training.parts import squares
 
 ROUGES = ["rouge1", "rouge2", "rouge3", "rouge4", "rougeL"]
 
@@ -117,7 +120,7 @@ def test_the_three_tables_of_a_model(scored, tiny_model):
         name: {row["group"]: row["figures"] for row in rows if row["kind"] == "model"} for name, rows in tables.items()
     }
     assert sizes == {
-        "inputs": {"F": 13, "F+P": 13, "F+P+M": 13, "F+P+M+O": 13},
+        "inputs": {"F": 13, "F+P": 13, "F+P+M": 13, "F+P+M+O": 13, "shuffled F": 13},
         "profiles": {"1": 2, "2": 3, "3": 8},
         "rating": {"3": 4, "4": 4, "5": 3, "6": 2},
     }
@@ -130,3 +133,33 @@ def test_the_example_workflows_command_runs(scored, tiny_model):
     Path("baseline.json").write_text(evaluate().out)
     assert run_cli(*shlex.split(command), "--runtime", "torch", "--max-tokens", 4).code == 1
     assert "FAILED" in Path("scores/summary.md").read_text()
+
+
+def test_copies_and_numbers_are_counted(tmp_path):
+    texts = ["Loss of 3 runs.", "Accuracy by depth.", "A map of 12 sites.", "Time per step."]
+    figures = [
+        Figure(id=str(place), document="a", source="a.pdf", original_caption=text, ocr=("3",))
+        for place, text in enumerate(texts)
+    ]
+    write_dataset(tmp_path / "data", {"test": figures})
+    (tmp_path / "new.csv").write_text("id,caption\n0,Accuracy by depth\n1,Of 3 in 40\n2,Of 7\n3,Of GPT-2\n")
+    done = run_cli("eval", tmp_path / "data", "--predictions", tmp_path / "new.csv", "--format", "json")
+    scores = json.loads(done.out)
+    assert scores["systems"][0]["habits"] == {"near_copy": 0.25, "unsupported_number": 0.5, "supported_number": 0.25}
+    assert scores["author_habits"] == {"near_copy": 0, "unsupported_number": 0.25, "supported_number": 0.25}
+
+
+def test_the_shuffled_row_sees_other_figures_images(tiny_model, tmp_path):
+    write_dataset(tmp_path / "data", {"test": squares([0])[:2]})
+    flags = "--runtime", "torch", "--max-tokens", 6, "--ablate", "--format", "json", "--out", tmp_path
+    *_, whole, shuffled = json.loads(run_cli("eval", tmp_path / "data", "--model", tiny_model, *flags).out)["tables"][
+        "inputs"
+    ]
+    own, swapped = (
+        [
+            each["caption"]
+            for each in sorted(read_jsonl(tmp_path / row["settings"]["captions"]), key=lambda each: each["id"])
+        ]
+        for row in (whole, shuffled)
+    )
+    assert own == swapped[::-1] != swapped

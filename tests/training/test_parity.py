@@ -15,6 +15,7 @@ from capcli.runtime.choice import Chooser, Rules
 from capcli.runtime.engine import forced_logits
 from capcli.runtime.options import Precision, RunOptions, Runtime
 from capcli_training.learners.learner import NO_LABEL
+from capcli_training.recipes.recipe import Recipe
 from capcli_training.trainer.samples import Collator, build_samples
 from tests.datasets import write_dataset
 from tests.helpers import make_png
@@ -94,7 +95,7 @@ def test_a_checkpoint_gives_the_logits_of_the_model_that_was_trained(name, base,
         for row in range(3)
     ]
     dataset = write_dataset(tmp_path / "data", {"train": figures})
-    samples = build_samples(dataset, dataset.examples("train"), learner, 256)
+    samples = build_samples(dataset, dataset.examples("train"), learner, Recipe())
     batch = Collator(learner, None)(samples)
     states = learner.states(batch["tokens"], batch["positions"], learner.encode(batch["pixels"]))
     trained = learner.logits(states[batch["labels"] != NO_LABEL])

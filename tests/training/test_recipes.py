@@ -55,7 +55,7 @@ def test_the_personalized_recipes_have_the_papers_settings():
 
 def test_the_help_and_the_manual_name_every_recipe_and_key():
     manual, usage = (Path(__file__).parents[2] / "docs" / "training.md").read_text("utf-8"), run_cli("train", "-h").out
-    assert len(BUILT_IN) == 10
+    assert len(BUILT_IN) == 11
     assert [name for name in BUILT_IN if name not in usage or f"`{name}`" not in manual] == []
     assert [key.name for kind in KINDS.values() for key in fields(kind) if f"`{key.name}`" not in manual] == []
 

@@ -39,6 +39,7 @@ class Example:
     profiles: tuple[Figure, ...] = ()
     figure_type: str | None = None
     printed_label: str | None = None
+    alt_text: str | None = None
 
 
 class Dataset:
@@ -89,7 +90,7 @@ class Dataset:
             return nearest_profiles(entry.figure, near, MAX_PROFILES)
 
         return [
-            Example(entry.figure, tuple(profiles(entry, place)), entry.figure_type, entry.printed_label)
+            Example(entry.figure, tuple(profiles(entry, place)), entry.figure_type, entry.printed_label, entry.alt_text)
             for entry, place in zip(entries, places, strict=True)
         ]
 

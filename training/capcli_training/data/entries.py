@@ -18,7 +18,7 @@ _TEXT: _Check = (lambda value: isinstance(value, str), "text")
 _TEXTS: _Check = (lambda value: isinstance(value, list) and all(map(_TEXT[0], value)), "a list of texts")
 _CHECKS: dict[str, _Check] = {
     **dict.fromkeys(("id", "document", "source", "label", "original_caption", "image"), _TEXT),
-    **dict.fromkeys(("figure_type", "printed_label", "rated_by"), _TEXT),
+    **dict.fromkeys(("figure_type", "printed_label", "rated_by", "alt_text"), _TEXT),
     **dict.fromkeys(("mentions", "paragraphs", "ocr", "profile"), _TEXTS),
     "page": (lambda value: isinstance(value, int), "a whole number"),
     "bbox": (lambda value: isinstance(value, list) and len(value) == 4, "a list of four numbers"),
@@ -40,6 +40,7 @@ class Entry:
     """What stood before an imported caption, such as "Fig. 3."."""
     rated_by: str | None = None
     """The teacher or file that `original_rating` comes from."""
+    alt_text: str | None = None
     other: Mapping[str, Any] = field(default_factory=dict)
     """Fields that a user added, which are written back as they came."""
 
@@ -49,6 +50,7 @@ class Entry:
             "figure_type": self.figure_type,
             "printed_label": self.printed_label,
             "rated_by": self.rated_by,
+            "alt_text": self.alt_text,
         }
         known = {name: value for name, value in own.items() if value is not None}
         return json.dumps({**self.figure.to_dict(), **known, **self.other})
@@ -71,9 +73,8 @@ class Entry:
         except UsageError as error:
             raise InputError(where, str(error)) from error
         profile = tuple(record["profile"]) if "profile" in record else None
-        return cls(
-            figure, profile, record.get("figure_type"), record.get("printed_label"), record.get("rated_by"), other
-        )
+        texts = {name: record.get(name) for name in ("figure_type", "printed_label", "rated_by", "alt_text")}
+        return cls(figure, profile, **texts, other=other)
 
 
 def nearest_level(rating: float) -> int:

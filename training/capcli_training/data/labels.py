@@ -1,15 +1,16 @@
-"""Put ratings of the authors' captions into a data set."""
+"""Put ratings of the authors' captions, and alt texts, into a data set."""
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from capcli.errors import InputError
 from capcli_training.data.entries import HIGHEST_RATING, Entry
-from capcli_training.data.lookup import ID_NAMES, Lookup, values_by_figure
+from capcli_training.data.lookup import ID_NAMES, Lookup, Value, values_by_figure
+from capcli_training.data.rows import Row
 from capcli_training.data.store import Store
 from capcli_training.data.tables import Columns
 from capcli_training.data.teachers import Teacher, rate_figures, teacher_name
@@ -19,6 +20,7 @@ from capcli_training.progress import counted
 COLUMNS = Columns(
     {"id": ID_NAMES, "rating": ("original rating", "rating", "ratings", "score", "quality", "grade")}, ("id", "rating")
 )
+ALT_COLUMNS = Columns({"id": ID_NAMES, "alt_text": ("alt text", "alt", "description")}, ("id", "alt_text"))
 SAVE_SECONDS = 5
 # A large data set is rewritten less often, so that this never takes over.
 SAVE_PAUSE_FACTOR = 20
@@ -28,20 +30,36 @@ logger = logging.getLogger("capcli")
 
 def read_ratings(path: Path, store: Store) -> dict[str, float]:
     """One bad row refuses the file: a 7 means that the 5 beside it is on another scale, too."""
-    lookup = Lookup(entry.figure for entries in store.parts.values() for entry in entries)
-    scope, outcome = str(store.dataset.folder), "No rating was stored"
-    return values_by_figure(path, COLUMNS, lambda row: row.rating("rating", HIGHEST_RATING), lookup, scope, outcome)
+    return _read(path, store, COLUMNS, lambda row: row.rating("rating", HIGHEST_RATING), "No rating was stored")
 
 
 def store_ratings(store: Store, ratings: Mapping[str, float], rated_by: str) -> None:
     """Figures that are not named keep the rating that they have."""
 
-    def rated(entry: Entry) -> Entry:
-        if (rating := ratings.get(entry.figure.id)) is None:
-            return entry
+    def rated(entry: Entry, rating: float) -> Entry:
         return replace(entry, figure=replace(entry.figure, original_rating=rating), rated_by=rated_by)
 
-    parts = {part: list(map(rated, entries)) for part, entries in store.parts.items()}
+    _store(store, ratings, rated)
+
+
+def store_alt_texts(path: Path, store: Store) -> int:
+    texts = _read(path, store, ALT_COLUMNS, lambda row: row.optional("alt_text"), "No alt text was stored")
+    _store(store, texts, lambda entry, text: replace(entry, alt_text=text))
+    return len(texts)
+
+
+def _read(
+    path: Path, store: Store, columns: Columns, read: Callable[[Row], Value | None], outcome: str
+) -> dict[str, Value]:
+    lookup = Lookup(entry.figure for entries in store.parts.values() for entry in entries)
+    return values_by_figure(path, columns, read, lookup, str(store.dataset.folder), outcome)
+
+
+def _store(store: Store, values: Mapping[str, Value], change: Callable[[Entry, Value], Entry]) -> None:
+    parts = {
+        part: [change(each, values[each.figure.id]) if each.figure.id in values else each for each in entries]
+        for part, entries in store.parts.items()
+    }
     store.save({part: entries for part, entries in parts.items() if entries != store.parts[part]})
 
 

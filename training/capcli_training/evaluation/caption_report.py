@@ -1,7 +1,7 @@
 """The tables of captions' scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from capcli_training.data.entries import LEVELS
 from capcli_training.evaluation.grids import Grid, estimate_cells, with_interval
@@ -22,7 +22,7 @@ class CaptionReport(Report[Scores]):
     def grids(self) -> list[Grid]:
         scores = self.scores
         histograms = [_histograms(scores)] if scores.evaluator else []
-        return [_overall(scores), *histograms, *(_grouped(*table) for table in scores.tables.items())]
+        return [_overall(scores), _habits(scores), *histograms, *(_grouped(*table) for table in scores.tables.items())]
 
     def rows(self) -> list[Mapping[str, object]]:
         tables = {"all": self.scores.systems, **self.scores.tables}
@@ -49,6 +49,13 @@ def _overall(scores: Scores) -> Grid:
     )
     title = f"{scores.dataset}, {scores.split} split: {size}, {scores.protocol} protocol"
     return Grid(title, ["Metric", *(each.system for each in systems)], rows, note=note)
+
+
+def _habits(scores: Scores) -> Grid:
+    named = [*((each.system, each.habits) for each in scores.systems), ("the authors", scores.author_habits)]
+    rows = [[name, *(f"{share:.1%}" for share in astuple(each))] for name, each in named if each]
+    header = ["System", "Near copy of a profile", "An unsupported number", "A supported number"]
+    return Grid("Shares of the captions", header, rows)
 
 
 def _histograms(scores: Scores) -> Grid:

@@ -39,6 +39,17 @@ class ModelRunner:
             self._systems[options] = self._run(options)
         return self._systems[options]
 
+    def with_shuffled_images(self) -> "ModelRunner | None":
+        """Each figure keeps its text and gets another's crop, from half the split away."""
+        examples, half = self._examples, len(self._examples) // 2
+        if not half:
+            return None
+        pairs = zip(examples, [*examples[half:], *examples[:half]], strict=True)
+        shuffled = [replace(own, figure=replace(own.figure, image=other.figure.image)) for own, other in pairs]
+        runner = ModelRunner(self._plan, self._dataset, shuffled, self._out)
+        runner._load = self._load
+        return runner
+
     def _run(self, options: PromptOptions) -> System:
         plan, name = self._plan, self._plan.source.name
         settings = {"revision": plan.source.revision, "runtime": plan.runtime_name, "precision": plan.precision.value}

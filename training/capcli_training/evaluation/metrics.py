@@ -30,6 +30,13 @@ class _Tokenizer:
         return list(tokenize(text, self))
 
 
+_ROUGE_L = RougeScorer(["rougeL"], tokenizer=_Tokenizer())
+
+
+def rouge_l(reference: str, caption: str) -> float:
+    return float(_ROUGE_L.score(reference, caption)["rougeL"].fmeasure)
+
+
 @dataclass(frozen=True)
 class Measures:
     """Each array has one row per caption."""

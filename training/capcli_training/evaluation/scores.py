@@ -16,12 +16,14 @@ from capcli_training.data.dataset import Example
 from capcli_training.data.entries import nearest_level
 from capcli_training.evaluation.bootstrap import Estimate, estimate_mean
 from capcli_training.evaluation.generation import ModelRunner
+from capcli_training.evaluation.habits import Habits
 from capcli_training.evaluation.metrics import Measures
 from capcli_training.evaluation.options import HEADLINE, Grouping, Protocol
 from capcli_training.evaluation.quality import Quality, Ratings, rate_systems
 from capcli_training.evaluation.systems import Kind, Split, System, copying_systems
 
 ABLATIONS = ("F", "F+P", "F+P+M", "F+P+M+O")
+SHUFFLED = "shuffled F"
 QUALITIES = {"Predicted-Q": PREDICTED, "Forced-Q6": "6"}
 ABLATION, UNRATED = "inputs", "unrated"
 
@@ -39,6 +41,7 @@ class Score:
     metrics: Mapping[str, Estimate]
     gain: Estimate | None = None
     """ROUGE-L less that of the better copying baseline, paired."""
+    habits: Habits | None = None
     quality: Quality | None
     settings: Mapping[str, str | int | None]
 
@@ -52,6 +55,7 @@ class Scores:
     figures: int
     papers: int
     author_words: float
+    author_habits: Habits
     evaluator: str | None
     author_quality: Quality | None
     systems: Sequence[Score]
@@ -95,6 +99,8 @@ class Comparison:
             if len(plan.card.inputs) < len(ABLATIONS):
                 logger.warning("%s was trained on %s only.", plan.source.name, "+".join(plan.card.inputs))
             self._ablated += [(inputs, runner.system(replace(options, inputs=inputs))) for inputs in ABLATIONS]
+            if shuffled := runner.with_shuffled_images():
+                self._ablated.append((SHUFFLED, shuffled.system(replace(options, inputs=ABLATIONS[-1]))))
 
     def score(self, protocol: Protocol, evaluator: EvaluatorPlan | None) -> Scores:
         examples, rater = self.split.examples, evaluator and evaluator.try_to_load()
@@ -107,7 +113,8 @@ class Comparison:
         for system in self.systems:
             measures = scorer.measures(system)
             gain = estimate_mean((measures.averaged[HEADLINE] - best).tolist(), measures.papers)
-            overall.append(replace(scorer.score(system), gain=gain))
+            habits = Habits.of(examples, [strip_label(system.caption(each)) for each in examples])
+            overall.append(replace(scorer.score(system), gain=gain, habits=habits))
         tables = {ABLATION: [scorer.score(system, inputs) for inputs, system in self._ablated]} if self.ablate else {}
         for grouping in self.groupings:
             systems = [*(self._by_rating if grouping is Grouping.RATING else self.systems), *copying]
@@ -121,6 +128,7 @@ class Comparison:
             figures=len(examples),
             papers=len({each.figure.document for each in examples}),
             author_words=_mean_words(authors),
+            author_habits=Habits.of(examples, authors),
             evaluator=evaluator.model.source.name if evaluator and rater else None,
             author_quality=Quality.of(examples, authors, ratings) if rater else None,
             systems=[*overall, *map(scorer.score, copying)],

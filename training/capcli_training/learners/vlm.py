@@ -22,6 +22,7 @@ from capcli.models.description import copy_description
 from capcli.models.families import load_layout
 from capcli.models.source import ModelSource
 from capcli.models.weights import ADAPTER_FILE, adapter_base, weight_files
+from capcli_training.learners.attention import use_blocks
 from capcli_training.learners.learner import Learner, Pixels
 from capcli_training.learners.pretrained import read_config
 from capcli_training.recipes.recipe import VlmRecipe
@@ -41,19 +42,24 @@ class VlmLearner(Learner):
         super().__init__()
         self._base = source.folder()
         self.layout = load_layout(self._base)
+        start = Card.read(self._base)
         self.card = Card(
             task=Task(recipe.task),
             inputs=recipe.inputs,
             profiles=recipe.profiles,
             prompt_tokens=recipe.prompt_tokens or self.layout.prompt_tokens,
-            layers=recipe.layers or None,
-            base=None if recipe.method == "full" else source.reference,
+            hints=recipe.hints,
+            alt_text=recipe.alt_text and start.alt_text,
+            layers=recipe.layers or start.layers,
+            base=None if recipe.method == "full" else start.base or source.reference,
         )
         if recipe.activation_checkpointing:
             model.activation_checkpointing_enable({"use_reentrant": False})
         if recipe.method == "full":
             for name in self.tower:
                 getattr(model.model, name).requires_grad_(not recipe.freeze_encoder)
+        elif start.base:
+            model = PeftModel.from_pretrained(model, self._base, is_trainable=True)
         else:
             lora = LoraConfig(
                 r=recipe.lora_rank,
@@ -148,7 +154,11 @@ def build_vlm(recipe: VlmRecipe, source: ModelSource, device: torch.device, bf16
             bnb_4bit_compute_dtype=dtype,
             llm_int8_skip_modules=NOT_QUANTIZED,
         )
-    model = _load(source.folder(), options)
+    # An adapter learns on, instead of getting another on top, which would break when the first is changed or removed.
+    beneath = adapter_base(source.folder()) if recipe.method != "full" else None
+    model = _load(beneath or source.folder(), options)
+    if bf16 and device.type == "cpu":
+        use_blocks(model.get_decoder())
     if recipe.layers:
         _keep_layers(model, recipe.layers)
     for module in model.modules():

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from capcli.errors import InputError, UsageError
+from capcli.models.source import BundledSource, find_model
 from capcli_training.data.files import read_text
 from capcli_training.recipes.recipe import KINDS, RECIPE_VERSION, Recipe
 from capcli_training.recipes.values import Setting, build_recipe, did_you_mean
@@ -32,6 +33,16 @@ def read_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     if str(kind.value) not in KINDS:
         raise UsageError(f"{kind.origin}: kind must be {' or '.join(KINDS)}, not {kind.value!r}")
     return build_recipe(KINDS[str(kind.value)], settings)
+
+
+def recipe_of(model: str) -> str:
+    """The recipe that a model was trained by."""
+    source = find_model(model)
+    if isinstance(source, BundledSource):
+        return str(source.card.recipe)
+    if source.is_local and (path := source.folder() / "recipe.toml").is_file():
+        return str(path)
+    raise UsageError(f"{model} has no recipe.toml, so name a recipe: capcli train RECIPE --from {model}")
 
 
 def _find(name: str, folder: Path) -> Path:

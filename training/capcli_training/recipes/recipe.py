@@ -95,6 +95,9 @@ class VlmRecipe(Recipe):
     inputs: str = "FPMO"
     profiles: int = number(MAX_PROFILES, most=MAX_PROFILES)
     prompt_tokens: int = number(0)
+    hints: bool = False
+    input_dropout: float = number(0.0, most=1)
+    alt_text: bool = False
     negatives: float = number(0.0, most=10)
     layers: int = number(0)
     method: Literal["full", "lora", "qlora"] = "lora"

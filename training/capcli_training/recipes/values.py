@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from capcli.captioning.options import PromptOptions, parse_inputs
 from capcli.errors import UsageError
-from capcli.models.source import BUILT_IN
+from capcli.models.source import BUILT_IN, BUNDLED
 from capcli_training.recipes.recipe import KINDS, Recipe, ResNetRecipe, VlmRecipe
 
 
@@ -47,6 +47,8 @@ def _check_vlm(recipe: VlmRecipe) -> None:
     PromptOptions(prompt_tokens=recipe.prompt_tokens or None)
     if recipe.negatives and recipe.task != "evaluator":
         raise UsageError("negatives are made-up bad captions, which only task=evaluator can learn from")
+    if recipe.task == "evaluator" and (recipe.hints or recipe.alt_text):
+        raise UsageError("hints and alt_text are for a captioner, not for task=evaluator")
     if recipe.method != "full" and not recipe.freeze_encoder:
         raise UsageError(f"{recipe.method} adapts the language model only: freeze_encoder=false needs method=full")
     if recipe.int8_features and not recipe.freeze_encoder:
@@ -99,4 +101,4 @@ def _number(text: str, whole: bool, least: float, most: float) -> float:
 def _locate(name: str, folder: Path, is_model: bool) -> str:
     """An absolute path, so that a run resumes from any directory. A model's name that is no folder stays as it is."""
     path = folder / Path(name).expanduser()
-    return name if is_model and (name in BUILT_IN or not path.is_dir()) else str(path.resolve())
+    return name if is_model and (name in (*BUILT_IN, *BUNDLED) or not path.is_dir()) else str(path.resolve())

@@ -16,7 +16,7 @@ from transformers import PrinterCallback, TrainerState, set_seed
 from transformers.integrations.integration_utils import TensorBoardCallback
 
 from capcli.errors import UsageError
-from capcli.models.source import ModelSource
+from capcli.models.source import ModelSource, find_model
 from capcli_training.data.dataset import PROFILES, Dataset, Example
 from capcli_training.learners.building import build_learner, find_sources, folders_needed
 from capcli_training.learners.learner import Learner
@@ -29,7 +29,7 @@ from capcli_training.trainer.negatives import NEGATIVES_FILE, Negative, count_ne
 from capcli_training.trainer.options import TrainOptions
 from capcli_training.trainer.progress import StepProgress
 from capcli_training.trainer.report import History, model_card, plot_losses
-from capcli_training.trainer.samples import Collator, Sample, build_samples
+from capcli_training.trainer.samples import Collator, Sample, build_alt_samples, build_samples
 from capcli_training.trainer.selection import choose_examples
 
 logger = logging.getLogger("capcli")
@@ -72,10 +72,16 @@ class _Run:
     def bf16(self) -> bool:
         return uses_bf16(self.recipe.precision, self.machine.device)
 
+    @property
+    def described(self) -> list[Example]:
+        """The examples that teach alt text as well."""
+        wanted = isinstance(self.recipe, VlmRecipe) and self.recipe.alt_text
+        return [each for each in self.examples if wanted and each.alt_text]
+
     def carry_out(self) -> str:
         folder, settings = self.folder, self._settings()
         examples = [*self.examples, *(each.example for each in self.negatives)]
-        _, steps = loop.count_steps(self.recipe, len(examples), self.machine.num_processes)
+        _, steps = loop.count_steps(self.recipe, len(examples) + len(self.described), self.machine.num_processes)
         published = 0
         if not self.options.overwrite:
             folder.check(settings)
@@ -92,9 +98,9 @@ class _Run:
         figures = [each.figure for each in self.examples]
         learner = build_learner(self.recipe, self.sources, figures, self.machine.device, self.bf16)
         learner.card = replace(learner.card, recipe=Path(self.name).stem)
-        samples = build_samples(self.dataset, examples, learner, self.recipe.caption_tokens)
+        samples = self._samples(examples, learner)
         # Sorted, they need less padding.
-        val = sorted(build_samples(self.dataset, self.val, learner, self.recipe.caption_tokens), key=len)
+        val = sorted(build_samples(self.dataset, self.val, learner, self.recipe), key=len)
         self.machine.wait_for_everyone()
         if self.machine.is_main_process:
             if self.options.overwrite:
@@ -113,6 +119,16 @@ class _Run:
         self.machine.wait_for_everyone()
         rest = f" Time is up: the same command goes on to step {steps}." if done < steps else ""
         return f"{folder.path} has the weights of {history.kept}.{rest}"
+
+    def _samples(self, examples: Sequence[Example], learner: Learner) -> list[Sample]:
+        dataset, recipe = self.dataset, self.recipe
+        if not isinstance(recipe, VlmRecipe):
+            return build_samples(dataset, examples, learner, recipe)
+        if recipe.alt_text:
+            logger.info("%d figures also have alt text to learn from.", len(self.described))
+            learner.card = replace(learner.card, alt_text=learner.card.alt_text or bool(self.described))
+        captions = build_samples(dataset, examples, learner, recipe, recipe.input_dropout)
+        return captions + build_alt_samples(dataset, self.described, learner, recipe)
 
     def _fit(self, learner: Learner, samples: Sequence[Sample], val: Sequence[Sample], done: int) -> int:
         recipe, machine = self.recipe, self.machine
@@ -140,6 +156,9 @@ class _Run:
     def _cache(self, learner: Learner, samples: Sequence[Sample]) -> FeatureCache:
         source, machine = next(iter(self.sources.values())), self.machine
         is_int8 = isinstance(self.recipe, VlmRecipe) and self.recipe.int8_features
+        if is_int8 and learner.card.base:
+            # An adapter leaves its base's vision tower as it is.
+            source = find_model(learner.card.base)
         encoder = int8_encoder(source) if is_int8 else own_encoder(learner, source, machine.device, self.bf16)
         cache = FeatureCache(self.options.features or self.folder.state / "features", learner.layout, encoder)
         crops = sorted({crop for sample in samples for crop in sample.crops})
@@ -152,6 +171,8 @@ class _Run:
         papers = len({each.figure.document for each in self.examples})
         data = f"{len(self.examples)} figures of {papers} papers to train on, and {len(self.val)} to validate on"
         facts = {"Data": f"`{self.dataset.folder.resolve().name}`: {data}", "Hardware": self._hardware()}
+        if self.described:
+            facts["Alt texts"] = str(len(self.described))
         with self.folder.publishing() as staging:
             if self.negatives:
                 facts["Made-up captions"] = count_negatives(self.negatives)

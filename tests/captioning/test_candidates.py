@@ -1,0 +1,145 @@
+"""A model that was trained with hints: what it is asked, and which of its answers is kept."""
+
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from capcli.captioning.alt_prompt import build_alt_prompt
+from capcli.captioning.options import Length, PromptOptions
+from capcli.captioning.prompt import ALIKE_MARK, build_prompt
+from capcli.captioning.writer import LoadedModel, Target, Writer
+from capcli.models.families import load_layout
+from capcli.records import Figure
+from tests.captioning.test_writer import Reciter
+
+HINTED = {"inputs": "FPMO", "profiles": 3, "prompt_tokens": 900, "hints": True}
+
+
+@pytest.fixture(scope="module")
+def layout(tiny_model):
+    return load_layout(tiny_model)
+
+
+def figure(name, caption="Error of the method.", width=100, **fields):
+    box = (0, 0, width, 80)
+    return Figure(**{"id": name, "document": "a", "source": "a.pdf", "original_caption": caption, "bbox": box} | fields)
+
+
+class Scripted(Reciter):
+    """Gives its answers in turn, one to each prompt."""
+
+    def __init__(self, layout, answers):
+        super().__init__(layout)
+        self.answers = [[*layout.encode_text(each), layout.end_token] for each in answers]
+        self.prompts = []
+
+    def embed(self, tokens):
+        return tokens[..., None].astype(np.float32)
+
+    def decode(self, embeddings, positions, slots, length):
+        states = slots.cache[0, :, 0, 0, :2]
+        states[:, 1] += 1
+        if embeddings.shape[1] > 1:
+            states[:] = len(self.prompts), 0
+            self.prompts.append(self.layout.decode(embeddings[0, :, 0].astype(int).tolist()))
+        logits = np.zeros((len(embeddings), self.shape.vocabulary), np.float32)
+        for (turn, place), row in zip(states, logits, strict=True):
+            row[self.answers[turn][place % len(self.answers[turn])]] = 1
+        return logits
+
+
+def write(layout, answers, target=None, profiles=(), **options):
+    backend = Scripted(layout, answers)
+    writer = Writer(LoadedModel("scripted", "none", layout, backend, 1), PromptOptions(**HINTED | options))
+    [(_, [caption])] = writer.write([(None, [Target(target or figure("own"), tuple(profiles))])])
+    return caption, backend.prompts
+
+
+def asked_words(layout, profiles=(), **options):
+    prompt = build_prompt(figure("own"), profiles, layout, PromptOptions(**HINTED | options))
+    return int(re.search(r"about (\d+) words", layout.decode(prompt.tokens))[1])
+
+
+def test_the_length_is_the_authors_unless_another_is_asked_for(layout):
+    terse = [figure(str(place), "word " * 5, width=200) for place in range(3)]
+    assert asked_words(layout) == 35
+    assert asked_words(layout, terse) == 10
+    assert asked_words(layout, [*terse[:2], figure("alike", "word " * 50)]) == 50
+    assert asked_words(layout, terse, quality="6") == asked_words(layout, terse, length=Length.LONG) == 60
+    assert asked_words(layout, quality="6", length=Length.SHORT) == 10
+    assert asked_words(layout, length=Length.LONG, max_tokens=30) == 20
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_alike"),
+    [
+        ({"width": 102}, True),
+        ({"width": 110}, False),
+        ({"document": "b"}, False),
+        ({"width": 300, "ocr": ("Epoch", "Perplexity", "Adam")}, True),
+        ({"width": 300, "ocr": ("Dose", "Survival", "Placebo")}, False),
+    ],
+)
+def test_a_profile_that_looks_alike_is_marked_and_comes_last(layout, fields, is_alike):
+    target = figure("own", label="2", ocr=("Epoch", "Perplexity", "Adam"))
+    profiles = [figure("near", "The nearest.", width=500), figure("far", "The other.", **fields)]
+    text = layout.decode(build_prompt(target, profiles, layout, PromptOptions(**HINTED)).tokens)
+    assert (f"- The nearest.\n- {ALIKE_MARK}The other." in text) == is_alike
+    assert text.count(ALIKE_MARK) == is_alike
+    assert "the caption of Figure 2 " in text
+
+
+@given(caption=st.text(max_size=200), other=st.text(max_size=200))
+def test_the_figures_own_caption_does_not_decide_the_hints(layout, caption, other):
+    target = figure("own", caption)
+    prompts = [
+        build_prompt(each, [], layout, PromptOptions(**HINTED)).tokens for each in (target, figure("own", other))
+    ]
+    assert prompts[0] == prompts[1]
+
+
+def test_a_sound_caption_is_written_once(layout):
+    caption, prompts = write(layout, ["The loss falls over 20 epochs."], figure("own", ocr=("20",)), length="short")
+    assert (caption.caption, len(prompts)) == ("The loss falls over 20 epochs.", 1)
+
+
+def test_a_later_sentence_with_an_invented_number_is_left_out(layout):
+    caption, prompts = write(layout, ["The loss falls. It ends at 0.3. Adam wins."], length="short")
+    assert (caption.caption, len(prompts)) == ("The loss falls. Adam wins.", 1)
+
+
+def test_an_invented_number_gets_two_more_tries_and_is_then_marked(layout):
+    caption, _ = write(layout, ["The loss of 7 runs falls.", "The loss of some runs falls."], length="short")
+    assert (caption.caption, caption.unsupported) == ("The loss of some runs falls.", ())
+    answers = ["Loss of 7 runs in 9 weeks.", "The loss of 7 runs falls.", "Loss of 8 runs in 9 weeks."]
+    caption, _ = write(layout, answers, profiles=[figure("other", "A dog.", width=300)], length="short")
+    assert (caption.caption, caption.unsupported) == ("The loss of 7 runs falls.", ("7",))
+
+
+def test_a_copy_of_a_profile_caption_is_written_again_without_that_profile(layout):
+    profiles = [figure("alike", "Loss on the first task."), figure("other", "A map of the site.", width=300)]
+    caption, prompts = write(layout, ["Loss on the first task", "Loss on the second task."], profiles=profiles)
+    assert (caption.caption, caption.profile) == ("Loss on the second task.", ("other",))
+    assert ["first task" in each for each in prompts] == [True, False]
+
+
+def test_of_several_candidates_the_one_nearest_to_the_rest_is_kept(layout):
+    answers = ["A photograph of the whole test rig.", "Test loss of each model by week.", "Test loss by week."]
+    answers += ["Mean test loss of each model, in nats."]
+    caption, prompts = write(layout, answers, profiles=[figure("other", "A dog.")], candidates=4, length="short")
+    assert (caption.caption, len(set(prompts))) == ("Test loss of each model by week.", 4)
+
+
+def test_alt_text_can_be_written_without_a_caption(layout):
+    caption, prompts = write(layout, ["A bar chart."], alt_text=True, only_alt_text=True)
+    assert (caption.caption, caption.alt_text, len(prompts)) == ("", "A bar chart.", 1)
+
+
+@pytest.mark.parametrize(("caption", "subject"), [("Yield by year.", "Yield by year."), ("TODO", "See the harvest.")])
+def test_alt_text_goes_with_the_authors_caption_or_else_the_mentions(layout, caption, subject):
+    target = figure("own", caption, mentions=("See the harvest.",), ocr=("Tonnes", "1990"))
+    text = layout.decode(build_alt_prompt(target, layout, PromptOptions(**HINTED)).tokens)
+    assert re.findall(r"\n[\w ]+: (.+)", text)[:2] == [subject, "Tonnes"]
