@@ -1,5 +1,6 @@
 """Ask for a caption in several ways, and choose among the answers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -7,11 +8,17 @@ from difflib import SequenceMatcher
 from capcli.captioning.grounding import unsupported_numbers
 from capcli.captioning.hints import looks_alike, wanted_words
 from capcli.captioning.options import PromptOptions
+from capcli.captioning.prompt import ALIKE_MARK
+from capcli.captioning.terms import terms
 from capcli.captioning.text import sentences, words
 from capcli.records import Figure
 
 # Each is a share of the wanted length.
 STRETCHES = (1, 0.7, 1.4, 0.5, 1.2, 0.85, 1.7, 2)
+# A caption repeats another when more than this share of its words stand there, in the same order.
+COPIED_SHARE = 0.8
+_CLOSED = re.compile(r"[.!?][)\"”’]?$")
+_LEFT_OPEN = re.compile(r"(?:[,;:(=]|\b(?:a|an|and|are|as|at|by|for|from|in|is|of|on|or|that|the|to|with))$")
 
 
 @dataclass(frozen=True)
@@ -39,10 +46,27 @@ def without_invented_numbers(text: str, figure: Figure) -> str:
     return " ".join([*found[:1], *(each for each in found[1:] if not unsupported_numbers(each, figure))])
 
 
+def cleaned(candidate: Candidate, figure: Figure) -> Candidate:
+    """A model that is held to a length may give up in mid-sentence, so its end token proves little."""
+    found = sentences(candidate.text.replace(ALIKE_MARK.strip(), ""))
+    if len(found) > 1 and not _CLOSED.search(found[-1]):
+        found.pop()
+    text = without_invented_numbers(" ".join(found), figure)
+    return Candidate(text, bool(_CLOSED.search(text) or (text and candidate.is_whole and not _LEFT_OPEN.search(text))))
+
+
+def repeats(text: str, other: str, figure: Figure) -> bool:
+    """All of it or a part. Authors reuse a caption too, but put in a word that the new figure has."""
+    own = words(text)
+    blocks = SequenceMatcher(None, own, words(other), autojunk=False).get_matching_blocks()
+    is_adapted = (terms([text]) - terms([other])) & terms((*figure.ocr, *figure.mentions))
+    return sum(each.size for each in blocks) > COPIED_SHARE * len(own) and not is_adapted
+
+
 def faults(candidate: Candidate, figure: Figure, profiles: Sequence[Figure]) -> tuple[bool, bool, int]:
     """The worst first: it repeats a profile caption, it stops in mid-sentence, and it has invented numbers."""
-    repeats = any(words(candidate.text) == words(each.original_caption or "") for each in profiles)
-    return repeats, not candidate.is_whole, len(unsupported_numbers(candidate.text, figure))
+    is_copy = any(repeats(candidate.text, each.original_caption or "", figure) for each in profiles)
+    return is_copy, not candidate.is_whole, len(unsupported_numbers(candidate.text, figure))
 
 
 def best_candidate(candidates: Sequence[Candidate], figure: Figure, profiles: Sequence[Figure]) -> int:

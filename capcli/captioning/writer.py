@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from capcli.captioning.alt_prompt import build_alt_prompt
-from capcli.captioning.candidates import Candidate, best_candidate, faults, variants, without_invented_numbers
+from capcli.captioning.candidates import Candidate, best_candidate, cleaned, faults, variants
 from capcli.captioning.grounding import unsupported
 from capcli.captioning.options import LEVELS, PREDICTED, PromptOptions
 from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget, quality_tokens
@@ -204,7 +204,7 @@ class Writer:
 
     def _caption(self, job: _Job) -> Caption:
         figure = job.target.figure
-        alt_text = self._candidate(job.alt_text.written).text if job.alt_text else None
+        alt_text = self._alt_text(job.alt_text, figure) if job.alt_text else None
         caption = Caption(
             **vars(figure), caption="", alt_text=alt_text, model=self.model.name, runtime=self.model.runtime
         )
@@ -220,11 +220,16 @@ class Writer:
         )
         return self._rater.rated(caption, job.features) if self._rater else caption
 
+    def _alt_text(self, draft: _Draft, figure: Figure) -> str:
+        """Its prompt had the author's caption, so a number from there is not invented."""
+        seen = replace(figure, mentions=(*figure.mentions, figure.original_caption or ""))
+        return cleaned(self._candidate(draft.written), seen).text
+
     def _best(self, job: _Job) -> tuple[_Draft, Candidate]:
         figure = job.target.figure
         candidates = [self._candidate(each.written[len(self._opening) :]) for each in job.captions]
         if self._options.hints:
-            candidates = [replace(each, text=without_invented_numbers(each.text, figure)) for each in candidates]
+            candidates = [cleaned(each, figure) for each in candidates]
         place = best_candidate(candidates, figure, job.target.profiles)
         return job.captions[place], candidates[place]
 

@@ -126,6 +126,47 @@ def test_a_copy_of_a_profile_caption_is_written_again_without_that_profile(layou
     assert ["first task" in each for each in prompts] == [True, False]
 
 
+NEIGHBOUR = "Error in a long run. The error of Verlet is bounded, while that of RK4 keeps growing."
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_kept"),
+    [
+        (NEIGHBOUR.replace("while", "whereas"), False),
+        ("Error in a long run.", False),
+        ("The error of Verlet is bounded.", False),
+        (NEIGHBOUR.replace("RK4", "Heun"), False),
+        (NEIGHBOUR.replace("RK4", "Euler"), True),
+    ],
+)
+def test_most_of_a_profile_caption_is_a_copy_unless_it_is_adapted_to_the_figure(layout, answer, is_kept):
+    target, other = figure("own", ocr=("Euler", "Verlet")), "The order of convergence of each method."
+    caption, _ = write(layout, [answer, other], target, [figure("near", NEIGHBOUR)], length="short")
+    assert caption.caption == (answer if is_kept else other)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("The loss falls. The best of the", "The loss falls."),
+        ("The loss falls. (Best seen in colour.)", "The loss falls. (Best seen in colour.)"),
+        ("The loss of each model", "The loss of each model"),
+        ("The loss of each model and the", "A second try at it."),
+        (f"{ALIKE_MARK}The loss falls.", "The loss falls."),
+    ],
+)
+def test_a_caption_is_whole_and_holds_nothing_of_the_prompt(layout, answer, expected):
+    caption, _ = write(layout, [answer, "A second try at it."], length="short")
+    assert caption.caption == expected
+
+
+def test_alt_text_keeps_only_the_numbers_that_its_prompt_had(layout):
+    answer = "A bar chart. It has 4 bars. The highest is 0.9. All are from 1990."
+    target = figure("own", "Yield of 4 farms.", ocr=("1990",))
+    caption, _ = write(layout, [answer], target, alt_text=True, only_alt_text=True)
+    assert caption.alt_text == "A bar chart. It has 4 bars. All are from 1990."
+
+
 def test_of_several_candidates_the_one_nearest_to_the_rest_is_kept(layout):
     answers = ["A photograph of the whole test rig.", "Test loss of each model by week.", "Test loss by week."]
     answers += ["Mean test loss of each model, in nats."]

@@ -6,6 +6,7 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 
 import capcli
+from capcli.captioning.candidates import Candidate
 from capcli.captioning.rater import Rater
 from capcli.captioning.remarks import remarks_on
 from capcli.loading import plan_evaluator
@@ -68,7 +69,7 @@ def test_only_a_better_caption_is_shown_as_a_suggestion(score, tiny_model, tmp_p
     monkeypatch.setattr(Rater, "rate", rate)
     monkeypatch.setenv("COLUMNS", "200")
     paper = make_paper(tmp_path / "paper.pdf", 1)
-    monkeypatch.setattr("capcli.captioning.writer.Writer._text", lambda *_: "Error over time.")
+    monkeypatch.setattr("capcli.captioning.writer.Writer._candidate", lambda *_: Candidate("Error over time.", True))
     table = score(paper, "--suggest", "--model", tiny_model).out
     assert table.count("Suggestion: Error over time.") == table.count("No suggestion") == 1
 
