@@ -20,7 +20,7 @@ def test_an_evaluator_learns_what_only_the_image_tells_and_beats_the_length(tiny
     splits = {"train": [0, 2, 4, 6], "test": [3, 5]}
     figures = {split: squares(variants, original_caption="A square.") for split, variants in splits.items()}
     data, model, out = write_dataset(tmp_path / "data", figures).folder, tmp_path / "model", tmp_path / "out"
-    keys = {"batch_size": 3, "learning_rate": 5e-3, "max_steps": 60, "negatives": 0, "layers": 1}
+    keys = {"batch_size": 3, "learning_rate": 5e-3, "max_steps": 150, "negatives": 0, "layers": 1}
     assert train("evaluator", data, model, base=tiny_qwen, **keys).code == 0
     done = run_cli("eval", data, "--model", model, *ON_TORCH, "--min", "Spearman=0.9", "--out", out)
     assert done.code == 0 and "Confusion matrix" in done.out, done.out + done.err

@@ -21,7 +21,9 @@ def test_one_adapter_learns_captions_and_alt_text_and_can_be_trained_on(tiny, un
     rows = [f"{each.id};All is {each.id.split('-')[0]}." for each in figures]
     (tmp_path / "alt.csv").write_text("\r\n".join(["ID;Alt Text", *rows]))
     assert run_cli("dataset", "label", data, "--alt-text-from", tmp_path / "alt.csv").code == 0
-    keys = tiny["quality-aware"] | {"accumulation": 1, "batch_size": 6, "max_steps": 150, "int8_features": False}
+    keys = tiny["quality-aware"] | {"accumulation": 1, "batch_size": 6, "max_steps": 300, "int8_features": False}
+    # The unseen images have no caption of their own to go by.
+    keys["input_dropout"] = 1
     assert train("captioner-small", data, first, **keys).code == 0
 
     start = ["--data", data, "--out", second, "--threads", 1, "--set", "max_steps=1", "--set", "learning_rate=1e-9"]
