@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from capcli.captioning.grounding import unsupported_numbers
 from capcli.captioning.hints import looks_alike, wanted_words
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.prompt import ALIKE_MARK
+from capcli.captioning.prompt import ALIKE_MARK, CAPTION_START, CAPTIONS_HEADING, TARGET_HEADING
 from capcli.captioning.terms import terms
 from capcli.captioning.text import sentences, words
 from capcli.records import Figure
@@ -17,6 +17,9 @@ from capcli.records import Figure
 STRETCHES = (1, 0.7, 1.4, 0.5, 1.2, 0.85, 1.7, 2)
 # A caption repeats another when more than this share of its words stand there, in the same order.
 COPIED_SHARE = 0.8
+_OF_THE_PROMPT = re.compile(
+    rf"{re.escape(ALIKE_MARK.strip())}|(?:{CAPTIONS_HEADING}|{TARGET_HEADING}|{CAPTION_START}).*"
+)
 _CLOSED = re.compile(r"[.!?][)\"”’]?$")
 _LEFT_OPEN = re.compile(r"(?:[,;:(=]|\b(?:a|an|and|are|as|at|by|for|from|in|is|of|on|or|that|the|to|with))$")
 
@@ -31,12 +34,12 @@ class Candidate:
 def variants(figure: Figure, profiles: Sequence[Figure], options: PromptOptions) -> Iterator[tuple[list[Figure], int]]:
     """Profiles and a length in words. Changing the prompt, unlike sampling, gives the same captions on every run.
 
-    The second leaves out the profiles that the first is likeliest to repeat.
+    The second leaves out the profiles that the first is likeliest to repeat, and the third has none to repeat.
     """
     wanted = wanted_words(figure, profiles, options)
     unlike = [each for each in profiles if not looks_alike(figure, each, options.inputs or "")]
     for stretch in STRETCHES:
-        for some in (profiles, unlike if len(unlike) < len(profiles) else []):
+        for some in (profiles, unlike, []):
             yield list(some), max(round(stretch * wanted), 1)
 
 
@@ -48,7 +51,7 @@ def without_invented_numbers(text: str, figure: Figure) -> str:
 
 def cleaned(candidate: Candidate, figure: Figure) -> Candidate:
     """A model that is held to a length may give up in mid-sentence, so its end token proves little."""
-    found = sentences(candidate.text.replace(ALIKE_MARK.strip(), ""))
+    found = [each for each in sentences(_OF_THE_PROMPT.sub("", candidate.text)) if words(each)]
     if len(found) > 1 and not _CLOSED.search(found[-1]):
         found.pop()
     text = without_invented_numbers(" ".join(found), figure)

@@ -48,7 +48,11 @@ class CaptionGuard:
         for run in reversed(self._runs):
             if starts := _starts(folded, run):
                 start, end = found[starts[0]].start(), found[starts[0] + len(run) - 1].end()
-                return [one_line(line) for line in f"{text[:start]} {text[end:]}".split("\n")]
+                before, after = text[:start], text[end:]
+                # A model imitates the lone full stop that a whole sentence would leave behind.
+                if not before or before.rstrip().endswith("."):
+                    after = after.removeprefix(".")
+                return [one_line(line) for line in f"{before} {after}".split("\n")]
         return lines
 
 
