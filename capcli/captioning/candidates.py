@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 
 from capcli.captioning.grounding import unsupported_numbers
 from capcli.captioning.hints import looks_alike, wanted_words
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import ALL_INPUTS, PromptOptions
 from capcli.captioning.prompt import ALIKE_MARK, CAPTION_START, CAPTIONS_HEADING, TARGET_HEADING
-from capcli.captioning.terms import terms
+from capcli.captioning.terms import COMMON_WORDS
 from capcli.captioning.text import sentences, words
 from capcli.records import Figure
 
@@ -58,17 +58,19 @@ def cleaned(candidate: Candidate, figure: Figure) -> Candidate:
     return Candidate(text, bool(_CLOSED.search(text) or (text and candidate.is_whole and not _LEFT_OPEN.search(text))))
 
 
-def repeats(text: str, other: str, figure: Figure) -> bool:
-    """All of it or a part. Authors reuse a caption too, but put in a word that the new figure has."""
-    own = words(text)
-    blocks = SequenceMatcher(None, own, words(other), autojunk=False).get_matching_blocks()
-    is_adapted = (terms([text]) - terms([other])) & terms((*figure.ocr, *figure.mentions))
-    return sum(each.size for each in blocks) > COPIED_SHARE * len(own) and not is_adapted
+def repeats(text: str, profile: Figure, figure: Figure) -> bool:
+    """All of its caption or a part. Authors reuse a caption too, but change a word that tells the figures apart."""
+    own, other = words(text), words(profile.original_caption or "")
+    changed = set(own) - set(other) - COMMON_WORDS
+    if not looks_alike(figure, profile, ALL_INPUTS):
+        changed &= set(words(" ".join((*figure.ocr, *figure.mentions))))
+    blocks = SequenceMatcher(None, own, other, autojunk=False).get_matching_blocks()
+    return not changed and sum(each.size for each in blocks) > COPIED_SHARE * len(own)
 
 
 def faults(candidate: Candidate, figure: Figure, profiles: Sequence[Figure]) -> tuple[bool, bool, int]:
     """The worst first: it repeats a profile caption, it stops in mid-sentence, and it has invented numbers."""
-    is_copy = any(repeats(candidate.text, each.original_caption or "", figure) for each in profiles)
+    is_copy = any(repeats(candidate.text, each, figure) for each in profiles)
     return is_copy, not candidate.is_whole, len(unsupported_numbers(candidate.text, figure))
 
 

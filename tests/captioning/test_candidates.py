@@ -156,7 +156,16 @@ NEIGHBOUR = "Error in a long run. The error of Verlet is bounded, while that of 
 )
 def test_most_of_a_profile_caption_is_a_copy_unless_it_is_adapted_to_the_figure(layout, answer, is_kept):
     target, other = figure("own", ocr=("Euler", "Verlet")), "The order of convergence of each method."
-    caption, _ = write(layout, [answer, other], target, [figure("near", NEIGHBOUR)], length="short")
+    caption, _ = write(layout, [answer, other], target, [figure("near", NEIGHBOUR, width=300)], length="short")
+    assert caption.caption == (answer if is_kept else other)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_kept"), [("RK4", "Heun", True), ("a long", "1 long", True), ("while", "whereas", False)]
+)
+def test_the_caption_of_a_figure_that_looks_alike_needs_only_one_telling_change(layout, old, new, is_kept):
+    answer, other = NEIGHBOUR.replace(old, new), "The order of convergence of each method."
+    caption, _ = write(layout, [answer, other], figure("own", label="1"), [figure("alike", NEIGHBOUR)], length="short")
     assert caption.caption == (answer if is_kept else other)
 
 
