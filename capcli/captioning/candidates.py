@@ -34,12 +34,12 @@ class Candidate:
 def variants(figure: Figure, profiles: Sequence[Figure], options: PromptOptions) -> Iterator[tuple[list[Figure], int]]:
     """Profiles and a length in words. Changing the prompt, unlike sampling, gives the same captions on every run.
 
-    The second leaves out the profiles that the first is likeliest to repeat, and the third has none to repeat.
+    The second leaves out the profiles that the first is likeliest to repeat.
     """
     wanted = wanted_words(figure, profiles, options)
     unlike = [each for each in profiles if not looks_alike(figure, each, options.inputs or "")]
     for stretch in STRETCHES:
-        for some in (profiles, unlike, []):
+        for some in (profiles, unlike if len(unlike) < len(profiles) else []):
             yield list(some), max(round(stretch * wanted), 1)
 
 

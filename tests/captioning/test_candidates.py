@@ -126,13 +126,6 @@ def test_a_copy_of_a_profile_caption_is_written_again_without_that_profile(layou
     assert ["first task" in each for each in prompts] == [True, False]
 
 
-def test_the_last_try_has_no_profile_to_copy(layout):
-    profiles = [figure("alike", "Loss on the first task."), figure("other", "A map of the whole site.", width=300)]
-    answers = ["Loss on the first task.", "A map of the whole site.", "Yield by year."]
-    caption, _ = write(layout, answers, profiles=profiles, length="short")
-    assert (caption.caption, caption.profile) == ("Yield by year.", ())
-
-
 def test_a_sentence_shared_with_the_target_leaves_no_trace_in_a_profile(layout):
     shared = "Each dot is a single model."
     _, [prompt] = write(
