@@ -36,6 +36,7 @@ def results(folder):
     return read_jsonl(folder / "results.jsonl")
 
 
+@pytest.mark.slow
 def test_a_finished_run_loads_no_model(caption, tmp_path, monkeypatch):
     first = caption("--format", "jsonl")
     monkeypatch.setattr(ModelPlan, "load", lambda *_: pytest.fail("loaded the model"))

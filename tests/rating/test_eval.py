@@ -16,6 +16,7 @@ from tests.training.parts import squares, train
 ON_TORCH = ["--runtime", "torch", "--threads", 1]
 
 
+@pytest.mark.slow
 def test_an_evaluator_learns_what_only_the_image_tells_and_beats_the_length(tiny_qwen, tmp_path):
     splits = {"train": [0, 2, 4, 6], "test": [3, 5]}
     figures = {split: squares(variants, original_caption="A square.") for split, variants in splits.items()}

@@ -74,6 +74,7 @@ def test_real_weights_give_the_tokens_of_transformers(example_pdf):
         assert generate(model, requests, batch_size=2) == wanted
 
 
+@pytest.mark.slow
 def test_two_lanes_give_the_tokens_of_one(tiny_model):
     model = load(tiny_model, Runtime.ONNX, Precision.INT8)
     requests = varied_requests(model.layout, 12)
