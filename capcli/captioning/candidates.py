@@ -43,19 +43,15 @@ def variants(figure: Figure, profiles: Sequence[Figure], options: PromptOptions)
             yield list(some), max(round(stretch * wanted), 1)
 
 
-def without_invented_numbers(text: str, figure: Figure) -> str:
-    """The first sentence stays, since it names the subject."""
-    found = sentences(text)
-    return " ".join([*found[:1], *(each for each in found[1:] if not unsupported_numbers(each, figure))])
-
-
 def cleaned(candidate: Candidate, figure: Figure) -> Candidate:
     """A model that is held to a length may give up in mid-sentence, so its end token proves little."""
     found = [each for each in sentences(_OF_THE_PROMPT.sub("", candidate.text)) if words(each)]
     if len(found) > 1 and not _CLOSED.search(found[-1]):
         found.pop()
-    text = without_invented_numbers(" ".join(found), figure)
-    return Candidate(text, bool(_CLOSED.search(text) or (text and candidate.is_whole and not _LEFT_OPEN.search(text))))
+    # The first sentence stays even with an invented number, since it names the subject.
+    text = " ".join([*found[:1], *(each for each in found[1:] if not unsupported_numbers(each, figure))])
+    reads_as_title = bool(text) and candidate.is_whole and not _LEFT_OPEN.search(text)
+    return Candidate(text, bool(_CLOSED.search(text)) or reads_as_title)
 
 
 def repeats(text: str, profile: Figure, figure: Figure) -> bool:
@@ -64,8 +60,10 @@ def repeats(text: str, profile: Figure, figure: Figure) -> bool:
     changed = set(own) - set(other) - COMMON_WORDS
     if not looks_alike(figure, profile, ALL_INPUTS):
         changed &= set(words(" ".join((*figure.ocr, *figure.mentions))))
+    if changed:
+        return False
     blocks = SequenceMatcher(None, own, other, autojunk=False).get_matching_blocks()
-    return not changed and sum(each.size for each in blocks) > COPIED_SHARE * len(own)
+    return sum(each.size for each in blocks) > COPIED_SHARE * len(own)
 
 
 def faults(candidate: Candidate, figure: Figure, profiles: Sequence[Figure]) -> tuple[bool, bool, int]:
