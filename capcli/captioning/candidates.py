@@ -11,6 +11,7 @@ from capcli.captioning.options import ALL_INPUTS, PromptOptions
 from capcli.captioning.prompt import ALIKE_MARK, CAPTION_START, CAPTIONS_HEADING, TARGET_HEADING
 from capcli.captioning.terms import COMMON_WORDS
 from capcli.captioning.text import sentences, words
+from capcli.pdf.labels import strip_label
 from capcli.records import Figure
 
 # Each is a share of the wanted length.
@@ -43,11 +44,20 @@ def variants(figure: Figure, profiles: Sequence[Figure], options: PromptOptions)
             yield list(some), max(round(stretch * wanted), 1)
 
 
+def tidy_caption(text: str, *, is_whole: bool) -> str:
+    """Without a label, and without the sentence that the token limit has cut."""
+    found = sentences(strip_label(text) or text)
+    return " ".join(found if is_whole else _finished(found))
+
+
+def _finished(found: Sequence[str]) -> Sequence[str]:
+    """An only sentence stays, since half a caption is better than none."""
+    return found[:-1] if len(found) > 1 and not _CLOSED.search(found[-1]) else found
+
+
 def cleaned(candidate: Candidate, figure: Figure) -> Candidate:
     """A model that is held to a length may give up in mid-sentence, so its end token proves little."""
-    found = [each for each in sentences(_OF_THE_PROMPT.sub("", candidate.text)) if words(each)]
-    if len(found) > 1 and not _CLOSED.search(found[-1]):
-        found.pop()
+    found = _finished([each for each in sentences(_OF_THE_PROMPT.sub("", candidate.text)) if words(each)])
     # The first sentence stays even with an invented number, since it names the subject.
     text = " ".join([*found[:1], *(each for each in found[1:] if not unsupported_numbers(each, figure))])
     reads_as_title = bool(text) and candidate.is_whole and not _LEFT_OPEN.search(text)

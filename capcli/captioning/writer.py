@@ -6,15 +6,14 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from capcli.captioning.alt_prompt import build_alt_prompt
-from capcli.captioning.candidates import Candidate, best_candidate, cleaned, faults, variants
+from capcli.captioning.candidates import Candidate, best_candidate, cleaned, faults, tidy_caption, variants
 from capcli.captioning.grounding import unsupported
 from capcli.captioning.options import LEVELS, PREDICTED, PromptOptions
 from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget, quality_tokens
 from capcli.captioning.rater import Rater
-from capcli.captioning.text import one_line, sentences
+from capcli.captioning.text import one_line
 from capcli.errors import UsageError
 from capcli.models.layout import Layout
-from capcli.pdf.labels import strip_label
 from capcli.records import Caption, Figure
 from capcli.runtime.backend import Array, Backend
 from capcli.runtime.batch import Batch, Request
@@ -238,12 +237,4 @@ class Writer:
         if not self._options.trained and self.model.layout.follows_instructions:
             text = caption_from_answer(text)
         has_ended = answer[-1] == self.model.layout.end_token
-        text = tidy_caption(text, is_whole=has_ended)
-        return Candidate(text, has_ended or text.endswith("."))
-
-
-def tidy_caption(text: str, *, is_whole: bool) -> str:
-    """Without a label, and without the sentence that the token limit has cut."""
-    found = sentences(strip_label(text) or text)
-    was_cut_short = not is_whole and not text.endswith(".")
-    return " ".join(found[:-1] if was_cut_short and len(found) > 1 else found)
+        return Candidate(tidy_caption(text, is_whole=has_ended), has_ended)
