@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 from capcli.benchmark.process import run_capcli
+from capcli.models.source import DEFAULT_MODEL
 from capcli.runtime.cores import available_cores
 from tests.helpers import make_paper, read_jsonl
 from tests.tiny_models import save_smolvlm
@@ -21,13 +22,13 @@ def workers(folder: Path) -> None:
 
 
 @app.command()
-def caption(folder: Path, out: Path) -> None:
+def caption(folder: Path, out: Path, model: str = DEFAULT_MODEL) -> None:
     """A run against the CPU time of its stages, and its rerun. The model must be exported already."""
-    papers = sorted(folder.glob("*.pdf"))
+    command, papers = ("caption", "--model", model), sorted(folder.glob("*.pdf"))
     # On one thread, no CPU time goes to waiting. The other order gives each figure other batch mates.
-    stages = run_capcli("caption", *papers[::-1], "--workers", 1, "--threads", 1, "--out", out / "one", "--overwrite")
-    first = run_capcli("caption", folder, "--out", out / "all", "--overwrite")
-    again = run_capcli("caption", folder, "--out", out / "all")
+    stages = run_capcli(*command, *papers[::-1], "--workers", 1, "--threads", 1, "--out", out / "one", "--overwrite")
+    first = run_capcli(*command, folder, "--out", out / "all", "--overwrite")
+    again = run_capcli(*command, folder, "--out", out / "all")
     one, every = (
         {each["id"]: each["caption"] for each in read_jsonl(out / name / "results.jsonl")} for name in ("one", "all")
     )
@@ -38,9 +39,9 @@ def caption(folder: Path, out: Path) -> None:
 
 
 @app.command()
-def rating(folder: Path, papers: int = 10) -> None:
+def rating(folder: Path, papers: int = 10, model: str = DEFAULT_MODEL) -> None:
     """What rating adds to `caption`. Both models must be exported already."""
-    command = ["caption", *sorted(folder.glob("*.pdf"))[:papers], "--ocr", "none"]
+    command = ["caption", *sorted(folder.glob("*.pdf"))[:papers], "--ocr", "none", "--model", model]
     without, rated = run_capcli(*command, "--no-rating"), run_capcli(*command)
     print(f"--no-rating: {without}\nrated: {rated}, {rated.seconds / without.seconds - 1:+.0%}")
 
