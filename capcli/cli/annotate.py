@@ -13,6 +13,7 @@ from capcli.batch.run import RunPlan, Steps
 from capcli.batch.steps import Captioning
 from capcli.captioning.options import PromptOptions
 from capcli.cli import flags
+from capcli.cli.console import show
 from capcli.cli.running import caption_settings, name_paths, reading_settings, run_and_report
 from capcli.errors import UsageError
 from capcli.loading import plan_model
@@ -76,6 +77,8 @@ def annotate(
         plan = plan_model(model, RunOptions(runtime, device, precision, threads, batch_size))
         options = plan.prompt_options(PromptOptions(alt_text=plan.card.alt_text, only_alt_text=plan.card.alt_text))
         settings |= caption_settings(plan, options, [])
+        if model == DEFAULT_MODEL:
+            show("The default model's alt text is usually wrong in some detail: correct it, and pass it with --from.")
 
         def steps(pending: Sequence[Source]) -> Generator[Paper]:
             captioning = Captioning(plan.for_papers(len(pending)).load, options, plan.device is Device.CUDA)
