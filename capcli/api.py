@@ -64,6 +64,7 @@ class Captioner:
         quality: Literal["predicted"] | int | None = None,
         length: Literal["short", "long"] | None = None,
         candidates: int = 1,
+        grounding: bool = True,
         alt_text: bool = False,
         prompt_tokens: int | None = None,
         max_tokens: int = DEFAULT_CAPTION_TOKENS,
@@ -71,7 +72,9 @@ class Captioner:
         evaluator: AnyPath | None = None,
     ) -> None:
         level, size = None if quality is None else str(quality), None if length is None else _choose(Length, length)
-        asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, level, size, candidates, alt_text)
+        asked = PromptOptions(
+            inputs, profiles, prompt_tokens, max_tokens, level, size, candidates, alt_text, grounding=grounding
+        )
         choices = _choose(Runtime, runtime), _choose(Device, device), _choose(Precision, precision)
         plan = plan_model(os.fspath(model), RunOptions(*choices, threads, batch_size))
         rater = plan_rating(os.fspath(evaluator or "") or None, plan, threads) if rating else None

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from capcli.captioning.evidence import POORLY_BACKED, Evidence, backing, beginnings
 from capcli.captioning.grounding import unsupported_numbers
 from capcli.captioning.hints import looks_alike, wanted_words
 from capcli.captioning.options import ALL_INPUTS, PromptOptions
 from capcli.captioning.prompt import ALIKE_MARK, CAPTION_START, CAPTIONS_HEADING, TARGET_HEADING
-from capcli.captioning.terms import COMMON_WORDS
-from capcli.captioning.text import sentences, words
+from capcli.captioning.terms import COMMON_WORDS, stems
+from capcli.captioning.text import capitalized, sentences, words
 from capcli.pdf.labels import strip_label
 from capcli.records import Figure
 
@@ -21,6 +22,7 @@ COPIED_SHARE = 0.8
 _OF_THE_PROMPT = re.compile(
     rf"{re.escape(ALIKE_MARK.strip())}|(?:{CAPTIONS_HEADING}|{TARGET_HEADING}|{CAPTION_START}).*"
 )
+_COUNT = re.compile(r"(^|\b(?:across|after|for|from|of|on|over|with) )([2-9]|[1-9]\d+)(?= (?:[a-z]+ )?[a-z]{3,}s\b)")
 _CLOSED = re.compile(r"[.!?][)\"”’]?$")
 _LEFT_OPEN = re.compile(r"(?:[,;:(=]|\b(?:a|an|and|are|as|at|by|for|from|in|is|of|on|or|that|the|to|with))$")
 
@@ -29,18 +31,18 @@ _LEFT_OPEN = re.compile(r"(?:[,;:(=]|\b(?:a|an|and|are|as|at|by|for|from|in|is|o
 class Candidate:
     text: str
     is_whole: bool
-    """Whether it ends where a sentence does."""
+    """Whether the model ended it, or after `cleaned`, whether it ends where a sentence does."""
 
 
 def variants(figure: Figure, profiles: Sequence[Figure], options: PromptOptions) -> Iterator[tuple[list[Figure], int]]:
     """Profiles and a length in words. Changing the prompt, unlike sampling, gives the same captions on every run.
 
-    The second leaves out the profiles that the first is likeliest to repeat.
+    The second leaves out the profiles that the first is likeliest to repeat, and the third has none to repeat.
     """
     wanted = wanted_words(figure, profiles, options)
     unlike = [each for each in profiles if not looks_alike(figure, each, options.inputs or "")]
     for stretch in STRETCHES:
-        for some in (profiles, unlike if len(unlike) < len(profiles) else []):
+        for some in (profiles, unlike, []):
             yield list(some), max(round(stretch * wanted), 1)
 
 
@@ -58,28 +60,62 @@ def _finished(found: Sequence[str]) -> Sequence[str]:
 def cleaned(candidate: Candidate, figure: Figure) -> Candidate:
     """A model that is held to a length may give up in mid-sentence, so its end token proves little."""
     found = _finished([each for each in sentences(_OF_THE_PROMPT.sub("", candidate.text)) if words(each)])
-    # The first sentence stays even with an invented number, since it names the subject.
-    text = " ".join([*found[:1], *(each for each in found[1:] if not unsupported_numbers(each, figure))])
+    opening = [_without_invented_numbers(each, figure) for each in found[:1]]
+    text = " ".join([*opening, *(each for each in found[1:] if not unsupported_numbers(each, figure))])
     reads_as_title = bool(text) and candidate.is_whole and not _LEFT_OPEN.search(text)
     return Candidate(text, bool(_CLOSED.search(text)) or reads_as_title)
 
 
+def _without_invented_numbers(opening: str, figure: Figure) -> str:
+    """It names the subject, so it stays whole if the number is neither a count nor in a trailing detail."""
+    invented = unsupported_numbers(opening, figure)
+    vague = _COUNT.sub(lambda count: f"{count[1]}several" if count[2] in invented else count[0], opening)
+    vague = vague if opening.startswith(vague[0]) else capitalized(vague)
+    return next((each for each in beginnings(vague) if not unsupported_numbers(each, figure)), opening)
+
+
+def grounded(
+    candidate: Candidate, evidence: Evidence, wanted: int, figure: Figure, profiles: Sequence[Figure]
+) -> Candidate:
+    """Half a sentence is not filled up, so that it still gets another try."""
+    if not candidate.is_whole:
+        return candidate
+    text = evidence.grounded(candidate.text, wanted)
+    return Candidate(evidence.made_own(text) if _is_copy(text, figure, profiles) else text, True)
+
+
 def repeats(text: str, profile: Figure, figure: Figure) -> bool:
-    """All of its caption or a part. Authors reuse a caption too, but change a word that tells the figures apart."""
+    """All of its caption or a part. Authors reuse a caption too, but change or swap words that tell figures apart."""
     own, other = words(text), words(profile.original_caption or "")
     changed = set(own) - set(other) - COMMON_WORDS
     if not looks_alike(figure, profile, ALL_INPUTS):
         changed &= set(words(" ".join((*figure.ocr, *figure.mentions))))
+    elif own != other and sorted(own) == sorted(other):
+        return False
     if changed:
         return False
     blocks = SequenceMatcher(None, own, other, autojunk=False).get_matching_blocks()
     return sum(each.size for each in blocks) > COPIED_SHARE * len(own)
 
 
+def _borrows_opening(text: str, profile: Figure, figure: Figure) -> bool:
+    """The opening names the subject. Two figures may share it, but then the mentions have some of its words."""
+    opening, others = (words((sentences(each) or [""])[0]) for each in (text, profile.original_caption or ""))
+    context = stems(" ".join((*figure.ocr, *figure.mentions)))
+    return bool(figure.mentions) and opening == others and backing(" ".join(opening), [context]) < POORLY_BACKED
+
+
+def _is_copy(text: str, figure: Figure, profiles: Sequence[Figure]) -> bool:
+    return any(repeats(text, each, figure) or _borrows_opening(text, each, figure) for each in profiles)
+
+
 def faults(candidate: Candidate, figure: Figure, profiles: Sequence[Figure]) -> tuple[bool, bool, int]:
     """The worst first: it repeats a profile caption, it stops in mid-sentence, and it has invented numbers."""
-    is_copy = any(repeats(candidate.text, each, figure) for each in profiles)
-    return is_copy, not candidate.is_whole, len(unsupported_numbers(candidate.text, figure))
+    return (
+        _is_copy(candidate.text, figure, profiles),
+        not candidate.is_whole,
+        len(unsupported_numbers(candidate.text, figure)),
+    )
 
 
 def best_candidate(candidates: Sequence[Candidate], figure: Figure, profiles: Sequence[Figure]) -> int:

@@ -40,6 +40,8 @@ class PromptOptions:
     """Whether the model has been taught to write captions."""
     hints: bool = False
     """As on the model's card."""
+    grounding: bool = True
+    """Whether the text of a model with hints is held to what the paper and the figure bear out."""
 
     def __post_init__(self) -> None:
         if self.inputs is not None:

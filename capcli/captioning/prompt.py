@@ -7,7 +7,7 @@ from capcli.captioning.budget import Field, fill_fields
 from capcli.captioning.hints import length_hint, looks_alike, wanted_words
 from capcli.captioning.leaks import CaptionGuard
 from capcli.captioning.options import ALL_INPUTS, PromptOptions
-from capcli.captioning.text import one_line, sentences
+from capcli.captioning.text import capitalized, one_line, sentences
 from capcli.errors import UsageError
 from capcli.models.layout import Layout, Part, PromptLayout
 from capcli.records import Figure
@@ -135,11 +135,7 @@ def answer_tokens(caption: str, level: int | None, layout: Layout) -> list[int]:
 
 def caption_from_answer(answer: str) -> str:
     """What follows `ANSWER_START`, as a sentence of its own."""
-    text = answer.lstrip(" ,:").removeprefix("that ") or answer
-    first = text.split(" ", 1)[0]
-    # "mRNA", "x-axis" and a lone "k" keep their case.
-    is_plain_word = first == "a" or (first.islower() and first[:2].isalpha() and len(first) > 1)
-    return text[0].upper() + text[1:] if is_plain_word else text
+    return capitalized(answer.lstrip(" ,:").removeprefix("that ") or answer)
 
 
 def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: PromptLayout, budget: int) -> Prompt:

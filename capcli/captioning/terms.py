@@ -19,12 +19,25 @@ _COMMON = """
     very via vs was we well were when where whereas which while will with within without would
 """
 COMMON_WORDS = frozenset(_COMMON.split())
+# Unlike the common words, these leave out colours and places, which a sentence can get wrong.
+_CLAIM_NOTHING = """
+    a all an and are as at be been between by can denote denotes different each for from has have illustrates in
+    indicate indicates is it its of on or our represent represents respectively show showing shown shows that the their
+    these this to used using was we were where which while with
+"""
+CLAIM_NOTHING = frozenset(_CLAIM_NOTHING.split())
+STEM_LETTERS = 5
 
 
 def terms(texts: Iterable[str]) -> set[str]:
     """In the singular, roughly."""
     found = (word for text in texts for word in words(text) if len(word) > 1 and word not in COMMON_WORDS)
     return {word.removesuffix("s") for word in found}
+
+
+def stems(text: str) -> set[str]:
+    """Of the words that a sentence can be wrong about."""
+    return {(word.removesuffix("s") or word)[:STEM_LETTERS] for word in words(text) if word not in CLAIM_NOTHING}
 
 
 def likeness(some: set[str], others: set[str]) -> float:

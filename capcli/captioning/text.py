@@ -26,3 +26,10 @@ def sentences(text: str) -> list[str]:
         elif piece:
             found.append(piece)
     return found
+
+
+def capitalized(text: str) -> str:
+    first = text.split(" ", 1)[0]
+    # "mRNA", "x-axis", "μθ" and a lone "k" keep their case.
+    is_plain_word = first == "a" or (first.islower() and first[:2].isalpha() and len(first) > 1)
+    return text[0].upper() + text[1:] if is_plain_word and not "α" <= first[0] <= "ω" else text

@@ -6,9 +6,13 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from capcli.captioning.alt_prompt import build_alt_prompt
-from capcli.captioning.candidates import Candidate, best_candidate, cleaned, faults, tidy_caption, variants
+from capcli.captioning.alt_text import alt_text
+from capcli.captioning.candidates import Candidate, best_candidate, cleaned, faults, grounded, tidy_caption, variants
+from capcli.captioning.evidence import Evidence
 from capcli.captioning.grounding import unsupported
-from capcli.captioning.options import LEVELS, PREDICTED, PromptOptions
+from capcli.captioning.hints import wanted_words
+from capcli.captioning.kinds import KindReader
+from capcli.captioning.options import ALL_INPUTS, LEVELS, PREDICTED, PromptOptions
 from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget, quality_tokens
 from capcli.captioning.rater import Rater
 from capcli.captioning.text import one_line
@@ -49,6 +53,7 @@ class _Draft:
 class _Job:
     target: Target
     untried: Iterator[_Draft]
+    evidence: Evidence | None
     captions: list[_Draft] = field(default_factory=list)
     alt_text: _Draft | None = None
     features: Array | None = None
@@ -78,6 +83,8 @@ class LoadedModel:
     lanes: int = 1
     """How many batches run side by side."""
     batch_type: type[Batch] = HostBatch
+    kinds: KindReader | None = None
+    """If there is one for its vision tower."""
 
     def new_engine(self, capacity: int) -> Engine:
         return Engine(self.batch_type(self.backend, self.layout, self.batch_size, capacity))
@@ -136,7 +143,9 @@ class Writer:
     def _job(self, target: Target) -> _Job:
         options = self._options
         target = Target(target.figure, target.profiles[: options.profiles])
-        job = _Job(target, self._drafts(target))
+        is_grounded = options.hints and options.grounding and not options.only_alt_text
+        evidence = Evidence(target.figure, target.profiles, options.inputs or ALL_INPUTS) if is_grounded else None
+        job = _Job(target, self._drafts(target), evidence)
         job.captions += islice(job.untried, 0 if options.only_alt_text else options.candidates)
         if options.alt_text:
             job.alt_text = _Draft(build_alt_prompt(target.figure, self.model.layout, options))
@@ -171,7 +180,7 @@ class Writer:
         for row in engine.step():
             group, job, draft = owners.pop(row.request)
             draft.written = row.written
-            if self._rater and row.features and row.request.images[-1] == job.target.figure.png:
+            if (self._rater or job.alt_text) and row.features and row.request.images[-1] == job.target.figure.png:
                 job.features = row.features[-1]
             if job.is_written and (retry := self._retry(job)):
                 job.captions.append(retry)
@@ -203,9 +212,9 @@ class Writer:
 
     def _caption(self, job: _Job) -> Caption:
         figure = job.target.figure
-        alt_text = self._alt_text(job.alt_text, figure) if job.alt_text else None
+        described = self._alt_text(job.alt_text, figure, job.features) if job.alt_text else None
         caption = Caption(
-            **vars(figure), caption="", alt_text=alt_text, model=self.model.name, runtime=self.model.runtime
+            **vars(figure), caption="", alt_text=described, model=self.model.name, runtime=self.model.runtime
         )
         if not job.captions:
             return caption
@@ -219,8 +228,11 @@ class Writer:
         )
         return self._rater.rated(caption, job.features) if self._rater else caption
 
-    def _alt_text(self, draft: _Draft, figure: Figure) -> str:
-        """Its prompt had the author's caption, so a number from there is not invented."""
+    def _alt_text(self, draft: _Draft, figure: Figure, features: Array | None) -> str:
+        if self._options.grounding and self.model.kinds and features is not None:
+            look = self.model.kinds.look(self.model.backend.to_numpy(features))
+            return alt_text(self._candidate(draft.written).text, look, figure, self._options.inputs or ALL_INPUTS)
+        # Its prompt had the author's caption, so a number from there is not invented.
         seen = replace(figure, mentions=(*figure.mentions, figure.original_caption or ""))
         return cleaned(self._candidate(draft.written), seen).text
 
@@ -229,6 +241,9 @@ class Writer:
         candidates = [self._candidate(each.written[len(self._opening) :]) for each in job.captions]
         if self._options.hints:
             candidates = [cleaned(each, figure) for each in candidates]
+        if job.evidence:
+            wanted = wanted_words(figure, job.target.profiles, self._options)
+            candidates = [grounded(each, job.evidence, wanted, figure, job.target.profiles) for each in candidates]
         place = best_candidate(candidates, figure, job.target.profiles)
         return job.captions[place], candidates[place]
 

@@ -78,7 +78,7 @@ def annotate(
         options = plan.prompt_options(PromptOptions(alt_text=plan.card.alt_text, only_alt_text=plan.card.alt_text))
         settings |= caption_settings(plan, options, [])
         if model == DEFAULT_MODEL:
-            show("The default model's alt text is usually wrong in some detail: correct it, and pass it with --from.")
+            show("The default model's alt text names no trends, and can be wrong. --from takes reviewed text.")
 
         def steps(pending: Sequence[Source]) -> Generator[Paper]:
             captioning = Captioning(plan.for_papers(len(pending)).load, options, plan.device is Device.CUDA)

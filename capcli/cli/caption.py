@@ -40,6 +40,7 @@ def caption(
     quality: flags.Quality = None,
     length: flags.LengthChoice = None,
     candidates: flags.Candidates = 1,
+    grounding: flags.Grounding = True,
     alt_text: AltText = False,
     prompt_tokens: flags.PromptTokens = None,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
@@ -61,7 +62,15 @@ def caption(
     reading = Reading(ReadOptions(password=password, ocr=ocr, context=context), Selection(pages, figures))
     limits = WorkerLimits(workers, timeout, max_memory)
     asked = PromptOptions(
-        inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower(), length, candidates, alt_text
+        inputs,
+        profiles,
+        prompt_tokens,
+        max_tokens,
+        quality and quality.lower(),
+        length,
+        candidates,
+        alt_text,
+        grounding=grounding,
     )
     sources, style_sources = name_sources(paths), find_sources(style_from or [])
     run, running = run_steps, RunOptions(runtime, device, precision, threads, batch_size)

@@ -86,6 +86,7 @@ def evaluate(
     quality: flags.Quality = None,
     length: flags.LengthChoice = None,
     candidates: flags.Candidates = 1,
+    grounding: flags.Grounding = True,
     prompt_tokens: flags.PromptTokens = None,
     max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
     rating: flags.Rating = True,
@@ -104,7 +105,16 @@ def evaluate(
 
     # Whatever can be wrong is found before a model runs for an hour.
     files, running = list(dict.fromkeys(predictions or [])), RunOptions(runtime, device, precision, threads, batch_size)
-    asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, quality and quality.lower(), length, candidates)
+    asked = PromptOptions(
+        inputs,
+        profiles,
+        prompt_tokens,
+        max_tokens,
+        quality and quality.lower(),
+        length,
+        candidates,
+        grounding=grounding,
+    )
     figures = Split.read(dataset, name_split(split))
     plans = plan_models(models, files, asked, running)
     if any(plan.card.task is Task.EVALUATOR for plan in plans):

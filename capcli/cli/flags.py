@@ -54,6 +54,9 @@ LengthChoice = Annotated[
     option(PROMPT, "About 12 words, or about 60.", case_sensitive=False, show_default="as the author's other captions"),
 ]
 Candidates = Annotated[int, option(PROMPT, "Write up to 8 captions, and keep the one that agrees most with the rest.")]
+Grounding = Annotated[
+    bool, option(PROMPT, "Hold the text to what the paper and the figure bear out.", "--grounding/--no-grounding")
+]
 PromptTokens = Annotated[int | None, option(PROMPT, "The prompt's token budget.", show_default="the model's own")]
 MaxTokens = Annotated[int, option(PROMPT, "The most tokens in a caption.")]
 

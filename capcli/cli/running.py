@@ -64,6 +64,7 @@ def caption_settings(plan: Plan, options: PromptOptions, style: Sequence[Source]
         "--quality": options.quality,
         "--length": options.length,
         "--candidates": options.candidates if options.candidates > 1 else None,
+        "--no-grounding": not options.grounding or None,
         "--alt-text": options.alt_text or None,
         "--prompt-tokens": options.prompt_tokens,
         "--max-tokens": options.max_tokens,

@@ -8,7 +8,7 @@ from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.errors import UnavailableError
 from capcli.models.card import Card
 from capcli.models.families import load_layout
-from capcli.models.source import ModelSource
+from capcli.models.source import BUILT_IN, DEFAULT_BASE, ModelSource
 from capcli.runtime.cores import available_cores
 from capcli.runtime.options import Device, Precision, Runtime
 
@@ -69,12 +69,15 @@ class ModelPlan:
         return ensure_export(self.source, self.precision, choose_target(None, self.precision, self.batch_size, tokens))
 
     def load(self) -> "LoadedModel":
+        from capcli.captioning.kinds import KindReader
         from capcli.captioning.writer import LoadedModel
 
         folder = self.folder()
         layout = load_layout(folder)
         backend = self._backend(folder, layout)
         model = LoadedModel(self.source.name, self.runtime_name, layout, backend, self.batch_size, self.lanes)
+        if self.card.alt_text and self.card.base == BUILT_IN[DEFAULT_BASE]:
+            model = replace(model, kinds=KindReader.bundled())
         if self.device is Device.CPU:
             return model
         from capcli.runtime.cuda.batch import DeviceBatch

@@ -15,7 +15,7 @@ from capcli.models.families import load_layout
 from capcli.records import Figure
 from tests.captioning.test_writer import Reciter
 
-HINTED = {"inputs": "FPMO", "profiles": 3, "prompt_tokens": 900, "hints": True}
+HINTED = {"inputs": "FPMO", "profiles": 3, "prompt_tokens": 900, "hints": True, "grounding": False}
 
 
 @pytest.fixture(scope="module")
@@ -111,12 +111,25 @@ def test_a_later_sentence_with_an_invented_number_is_left_out(layout):
     assert (caption.caption, len(prompts)) == ("The loss falls. Adam wins.", 1)
 
 
-def test_an_invented_number_gets_two_more_tries_and_is_then_marked(layout):
-    caption, _ = write(layout, ["The loss of 7 runs falls.", "The loss of some runs falls."], length="short")
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("150 simulation runs of the model.", "Several simulation runs of the model."),
+        ("Test loss over 20 epochs of 7 runs.", "Test loss over 20 epochs of several runs."),
+        ("Test loss of each model, with a rate of 0.3.", "Test loss of each model."),
+    ],
+)
+def test_the_opening_loses_an_invented_count_or_detail(layout, answer, expected):
+    caption, prompts = write(layout, [answer], figure("own", ocr=("20",)), length="short")
+    assert (caption.caption, len(prompts)) == (expected, 1)
+
+
+def test_another_invented_number_gets_two_more_tries_and_is_then_marked(layout):
+    caption, _ = write(layout, ["The loss of run 7 falls.", "The loss of some runs falls."], length="short")
     assert (caption.caption, caption.unsupported) == ("The loss of some runs falls.", ())
-    answers = ["Loss of 7 runs in 9 weeks.", "The loss of 7 runs falls.", "Loss of 8 runs in 9 weeks."]
+    answers = ["Loss of run 7 and run 9.", "The loss of run 7 falls.", "Loss of run 8 and run 9."]
     caption, _ = write(layout, answers, profiles=[figure("other", "A dog.", width=300)], length="short")
-    assert (caption.caption, caption.unsupported) == ("The loss of 7 runs falls.", ("7",))
+    assert (caption.caption, caption.unsupported) == ("The loss of run 7 falls.", ("7",))
 
 
 def test_a_copy_of_a_profile_caption_is_written_again_without_that_profile(layout):
@@ -124,6 +137,29 @@ def test_a_copy_of_a_profile_caption_is_written_again_without_that_profile(layou
     caption, prompts = write(layout, ["Loss on the first task", "Loss on the second task."], profiles=profiles)
     assert (caption.caption, caption.profile) == ("Loss on the second task.", ("other",))
     assert ["first task" in each for each in prompts] == [True, False]
+
+
+def test_the_last_try_has_no_profile_to_copy(layout):
+    profiles = [figure("alike", "Loss on the first task."), figure("other", "A map of the site.", width=300)]
+    caption, _ = write(layout, ["Loss on the first task.", "A map of the site.", "A dog."], profiles=profiles)
+    assert (caption.caption, caption.profile) == ("A dog.", ())
+
+
+@pytest.mark.parametrize(("mention", "is_kept"), [("See the error in a long run.", True), ("See the orbits.", False)])
+def test_a_neighbours_opening_stays_only_if_the_mentions_bear_it_out(layout, mention, is_kept):
+    answer, other = (
+        "Error in a long run. Euler drifts away from the true orbit at once.",
+        "The orbit that each method traces.",
+    )
+    target = figure("own", mentions=(mention,))
+    caption, _ = write(layout, [answer, other], target, [figure("alike", NEIGHBOUR)], length="short")
+    assert caption.caption == (answer if is_kept else other)
+
+
+def test_swapping_two_names_adapts_a_caption(layout):
+    form = "Cumulative regret of every agent against {}, with a fixed value of {} and a long horizon."
+    caption, _ = write(layout, [form.format("n", "m")], profiles=[figure("alike", form.format("m", "n"))])
+    assert caption.caption.startswith(form.format("n", "m"))
 
 
 def test_a_sentence_shared_with_the_target_leaves_no_trace_in_a_profile(layout):
@@ -167,6 +203,7 @@ def test_the_caption_of_a_figure_that_looks_alike_needs_only_one_telling_change(
     [
         ("The loss falls. The best of the", "The loss falls."),
         ("The loss falls. (Best seen in colour.)", "The loss falls. (Best seen in colour.)"),
+        ("The loss falls. Does it matter? The best of the", "The loss falls. Does it matter?"),
         ("The loss of each model", "The loss of each model"),
         ("The loss of each model and the", "A second try at it."),
         ("The loss falls. . . The figure to describe: (a) Loss.", "The loss falls."),

@@ -53,6 +53,15 @@ def test_the_example_is_captioned_on_real_weights(example_pdf):
         assert len(word_pairs(text) & own) > max(shared), text
 
 
+@pytest.mark.slow
+def test_the_default_model_names_each_figures_own_subject_and_kind(example_pdf):
+    records = run_cli("caption", example_pdf, "--alt-text", "--no-rating", "--format", "json").records
+    for record, subject in zip(records, ["orbit", "step", "energy"], strict=True):
+        assert subject in record["caption"].lower()
+        assert not any(record["caption"].startswith(each["original_caption"][:25]) for each in records)
+        assert record["alt_text"].startswith("Line chart") and "Verlet" in record["alt_text"]
+
+
 def test_records_and_crops_are_kept(caption, example_pdf, tmp_path):
     before = example_pdf.read_bytes()
     result = caption(example_pdf, "--out", tmp_path)
