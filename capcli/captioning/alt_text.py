@@ -19,6 +19,7 @@ _SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _AXES = re.compile(r"(?P<vertical>.+) against (?P<horizontal>.+?)(?:,? for .+)?")
+_WORD = re.compile(r"[^\W\d_]{3}")
 _PANEL = re.compile(r"\(\s?[a-z]\s?\) ?")
 
 
@@ -51,9 +52,12 @@ def _place(name: str, inner: Sequence[str]) -> int | None:
 
 def _labels(inner: Sequence[str]) -> list[str]:
     """In the figure's order, without tick numbers and formulas."""
+    # In a figure with Latin labels, a line of ideographs is what OCR makes of plot markers.
+    latin = [line for line in inner if re.search("[A-Za-z]{3}", line)]
+    inner = latin if 2 * len(latin) > sum(bool(_WORD.search(line)) for line in inner) else inner
     found: dict[str, str] = {}
     for piece in (each.strip(" .,:;") for line in inner for each in _PANEL.split(line)):
-        is_worded = re.search(r"[^\W\d_]{3}", piece) and 2 * sum(map(str.isalpha, piece)) > len(piece)
+        is_worded = _WORD.search(piece) and 2 * sum(map(str.isalpha, piece)) > len(piece)
         has_room = len(found) < MAX_LABELS and sum(map(len, (*found.values(), piece))) <= MAX_LABEL_LETTERS
         if is_worded and has_room:
             found.setdefault("".join(words(piece)), piece)

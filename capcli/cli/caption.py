@@ -61,16 +61,9 @@ def caption(
     check_ocr_available(ocr)
     reading = Reading(ReadOptions(password=password, ocr=ocr, context=context), Selection(pages, figures))
     limits = WorkerLimits(workers, timeout, max_memory)
+    level = quality and quality.lower()
     asked = PromptOptions(
-        inputs,
-        profiles,
-        prompt_tokens,
-        max_tokens,
-        quality and quality.lower(),
-        length,
-        candidates,
-        alt_text,
-        grounding=grounding,
+        inputs, profiles, prompt_tokens, max_tokens, level, length, candidates, alt_text, grounding=grounding
     )
     sources, style_sources = name_sources(paths), find_sources(style_from or [])
     run, running = run_steps, RunOptions(runtime, device, precision, threads, batch_size)

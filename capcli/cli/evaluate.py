@@ -105,16 +105,8 @@ def evaluate(
 
     # Whatever can be wrong is found before a model runs for an hour.
     files, running = list(dict.fromkeys(predictions or [])), RunOptions(runtime, device, precision, threads, batch_size)
-    asked = PromptOptions(
-        inputs,
-        profiles,
-        prompt_tokens,
-        max_tokens,
-        quality and quality.lower(),
-        length,
-        candidates,
-        grounding=grounding,
-    )
+    level = quality and quality.lower()
+    asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, level, length, candidates, grounding=grounding)
     figures = Split.read(dataset, name_split(split))
     plans = plan_models(models, files, asked, running)
     if any(plan.card.task is Task.EVALUATOR for plan in plans):

@@ -33,6 +33,14 @@ def test_of_the_draft_only_a_subject_that_is_borne_out_stays(draft, look, openin
     assert alt_text(draft, look, PLOT, "FPMO") == f"{opening} {LABELS}"
 
 
+@pytest.mark.parametrize(
+    ("inner", "labels"),
+    [(("Power", "国南南国", "Time"), "Power; Time"), (("风速变化", "功率曲线", "RPM"), "风速变化; 功率曲线; RPM")],
+)
+def test_a_stray_line_in_another_script_is_no_label(inner, labels):
+    assert alt_text("", DIAGRAM, figure("own", ocr=inner), "FO") == f"Diagram. Labels include: {labels}."
+
+
 def test_the_labels_are_few_and_only_from_the_chosen_inputs():
     crowded = figure("own", ocr=tuple(f"Region number {place}" for place in range(99)))
     assert alt_text("", DIAGRAM, crowded, "FO").count("Region") == 10
