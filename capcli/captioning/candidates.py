@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from capcli.captioning.evidence import POORLY_BACKED, Evidence, backing, beginnings
+from capcli.captioning.evidence import NEXT_PANEL, POORLY_BACKED, Evidence, backing, beginnings
 from capcli.captioning.grounding import unsupported_numbers
 from capcli.captioning.hints import looks_alike, wanted_words
 from capcli.captioning.options import ALL_INPUTS, PromptOptions
@@ -72,6 +72,13 @@ def _without_invented_numbers(opening: str, figure: Figure) -> str:
     vague = _COUNT.sub(lambda count: f"{count[1]}several" if count[2] in invented else count[0], opening)
     vague = vague if opening.startswith(vague[0]) else capitalized(vague)
     return next((each for each in beginnings(vague) if not unsupported_numbers(each, figure)), opening)
+
+
+def cut_back(candidate: Candidate) -> Candidate:
+    """For when no try was finished: up to its last whole panel, or else to a beginning that can stand as a title."""
+    *panels, unfinished = NEXT_PANEL.split(candidate.text)
+    shorter = [" ".join(panels)] if panels else beginnings(unfinished)[1:]
+    return Candidate(shorter[0], True) if shorter else candidate
 
 
 def grounded(

@@ -20,7 +20,7 @@ LENGTH_SLACK = 1.2
 SLACK_WORDS = 5
 MIN_TITLE_WORDS = 2
 _DETAIL = re.compile(r"[,:] | \(| (?:at|for|from|in|on|over|under|using|when|with) ")
-_NEXT_PANEL = re.compile(r"(?<=\.) (?=\(?(?:[a-z]|[ivx]+)\) )")
+NEXT_PANEL = re.compile(r"(?<=\.) (?=\(?(?:[a-z]|[ivx]+)\) )")
 
 
 def backing(text: str, sources: Iterable[set[str]]) -> float:
@@ -56,7 +56,7 @@ class Evidence:
 
     def grounded(self, caption: str, wanted_words: int) -> str:
         """Without the later sentences that nothing backs, and filled up with the paper's own."""
-        first, *later = [part for each in sentences(caption) for part in _NEXT_PANEL.split(each)] or [""]
+        first, *later = [part for each in sentences(caption) for part in NEXT_PANEL.split(each)] or [""]
         topic = [stems(caption) | self._inner]
         ranked = sorted(self._quotes, key=lambda each: (each.role, -backing(each.text, topic)))
         text = ranked[0].text if ranked and self._is_better(ranked[0], first) else first

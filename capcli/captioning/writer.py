@@ -7,7 +7,16 @@ from typing import Generic, TypeVar
 
 from capcli.captioning.alt_prompt import build_alt_prompt
 from capcli.captioning.alt_text import alt_text
-from capcli.captioning.candidates import Candidate, best_candidate, cleaned, faults, grounded, tidy_caption, variants
+from capcli.captioning.candidates import (
+    Candidate,
+    best_candidate,
+    cleaned,
+    cut_back,
+    faults,
+    grounded,
+    tidy_caption,
+    variants,
+)
 from capcli.captioning.evidence import Evidence
 from capcli.captioning.grounding import unsupported
 from capcli.captioning.hints import wanted_words
@@ -219,6 +228,8 @@ class Writer:
         if not job.captions:
             return caption
         draft, best = self._best(job)
+        if self._options.hints and not best.is_whole:
+            best = self._grounded(cut_back(best), job)
         caption = replace(
             caption,
             caption=best.text,
@@ -240,12 +251,15 @@ class Writer:
         figure = job.target.figure
         candidates = [self._candidate(each.written[len(self._opening) :]) for each in job.captions]
         if self._options.hints:
-            candidates = [cleaned(each, figure) for each in candidates]
-        if job.evidence:
-            wanted = wanted_words(figure, job.target.profiles, self._options)
-            candidates = [grounded(each, job.evidence, wanted, figure, job.target.profiles) for each in candidates]
+            candidates = [self._grounded(cleaned(each, figure), job) for each in candidates]
         place = best_candidate(candidates, figure, job.target.profiles)
         return job.captions[place], candidates[place]
+
+    def _grounded(self, candidate: Candidate, job: _Job) -> Candidate:
+        if not job.evidence:
+            return candidate
+        figure, profiles = job.target.figure, job.target.profiles
+        return grounded(candidate, job.evidence, wanted_words(figure, profiles, self._options), figure, profiles)
 
     def _candidate(self, answer: Sequence[int]) -> Candidate:
         text = one_line(self.model.layout.decode(answer))

@@ -215,6 +215,19 @@ def test_a_caption_is_whole_and_holds_nothing_of_the_prompt(layout, answer, expe
     assert caption.caption == expected
 
 
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Mean error of each model (the same as the", "Mean error of each model."),
+        ("Both models. (a) The loss. (b) The error of the", "Both models. (a) The loss."),
+        ("Steps. i) Sample. ii) Fit the model. iii) Test on the", "Steps. i) Sample. ii) Fit the model."),
+    ],
+)
+def test_a_caption_that_no_try_finishes_is_cut_back_to_a_whole_part(layout, answer, expected):
+    caption, prompts = write(layout, [answer] * 3, length="short")
+    assert (caption.caption, len(prompts)) == (expected, 3)
+
+
 def test_alt_text_keeps_only_the_numbers_that_its_prompt_had(layout):
     answer = "A bar chart. It has 4 bars. The highest is 0.9. All are from 1990."
     target = figure("own", "Yield of 4 farms.", ocr=("1990",))
