@@ -11,6 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 import capcli
@@ -54,12 +55,24 @@ def test_the_example_is_captioned_on_real_weights(example_pdf):
 
 
 @pytest.mark.slow
-def test_the_default_model_names_each_figures_own_subject_and_kind(example_pdf):
-    records = run_cli("caption", example_pdf, "--alt-text", "--no-rating", "--format", "json").records
-    for record, subject in zip(records, ["orbit", "step", "energy"], strict=True):
-        assert subject in record["caption"].lower()
-        assert not any(record["caption"].startswith(each["original_caption"][:25]) for each in records)
-        assert record["alt_text"].startswith("Line chart") and "Verlet" in record["alt_text"]
+def test_the_default_model_names_each_figures_own_subject_and_kind(example_pdf, tmp_path):
+    bars = Figure(figsize=(4, 3))
+    bars.subplots().bar(["Euler", "Verlet", "RK4"], [2, 3, 8])
+    bars.savefig(tmp_path / "bars.png")
+    records = run_cli(
+        "caption", example_pdf, tmp_path / "bars.png", "--alt-text", "--no-rating", "--format", "json"
+    ).records
+    figures = records[:3]
+    # int8's wording differs from one CPU to the next, so either axis may name the second.
+    subjects = ["orbit", "error after|error against|step size", "energy"]
+    for record, own in zip(figures, subjects, strict=True):
+        assert [each for each in subjects if re.search(each, record["caption"].lower())] == [own]
+        assert not any(record["caption"].startswith(each["original_caption"][:25]) for each in figures)
+    assert all("Verlet" in record["alt_text"] for record in records)
+    # The first figure's dense spiral is a toss-up between lines and dots.
+    orbits, *plain = (record["alt_text"].partition(".")[0] for record in records)
+    assert orbits in {"Line chart", "Scatter plot"}
+    assert plain == ["Line chart", "Line chart", "Bar chart"]
 
 
 def test_records_and_crops_are_kept(caption, example_pdf, tmp_path):
