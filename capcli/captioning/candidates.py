@@ -24,7 +24,10 @@ _OF_THE_PROMPT = re.compile(
 )
 _COUNT = re.compile(r"(^|\b(?:across|after|for|from|of|on|over|with) )([2-9]|[1-9]\d+)(?= (?:[a-z]+ )?[a-z]{3,}s\b)")
 _CLOSED = re.compile(r"[.!?][)\"”’]?$")
-_LEFT_OPEN = re.compile(r"(?:[,;:(=]|\b(?:a|an|and|are|as|at|by|for|from|in|is|of|on|or|that|the|to|with))$")
+_LEFT_OPEN = re.compile(
+    r"(?:[,;:=]|\([^)\]]*|\b(?:a|an|and|are|as|at|by|for|from|in|is|of|on|or|that|the|to|with|"
+    r"across|against|among|between|during|into|than|using|versus|via|when|where|which|while|without))$"
+)
 
 
 @dataclass(frozen=True)

@@ -219,6 +219,8 @@ def test_a_caption_is_whole_and_holds_nothing_of_the_prompt(layout, answer, expe
     ("answer", "expected"),
     [
         ("Mean error of each model (the same as the", "Mean error of each model."),
+        ("Mean error of each model (the same setting", "Mean error of each model."),
+        ("Mean error of each model, as measured during", "Mean error of each model."),
         ("Both models. (a) The loss. (b) The error of the", "Both models. (a) The loss."),
         ("Steps. i) Sample. ii) Fit the model. iii) Test on the", "Steps. i) Sample. ii) Fit the model."),
     ],
