@@ -44,7 +44,7 @@ def test_fp32_graphs_give_the_tokens_of_torch(family, request, tmp_path):
 @pytest.mark.parametrize(
     ("family", "precision", "operator"),
     [
-        ("tiny_capnet", "int8", "MatMulIntegerToFloat"),
+        pytest.param("tiny_capnet", "int8", "MatMulIntegerToFloat", marks=slow),
         pytest.param("tiny_resnet", "bf16", "Gemm", marks=slow),
         pytest.param("tiny_qwen", "int8", "MatMulIntegerToFloat", marks=slow),
         pytest.param("tiny_qwen", "int4", "MatMulNBits", marks=slow),
@@ -76,6 +76,7 @@ def test_an_export_runs_anywhere_without_torch(exported, example_pdf, tmp_path):
     assert not (tmp_path / "unused").exists()
 
 
+@slow
 def test_an_export_that_fails_its_check_leaves_the_old_one(tiny_model, exported, monkeypatch, tmp_path):
     other = tiny_models.save_smolvlm(tmp_path / "other", seed=1)
     reference = verify.TorchBackend

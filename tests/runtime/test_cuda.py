@@ -113,6 +113,7 @@ def test_a_batch_on_the_device_writes_what_one_on_the_host_does(family, device, 
     assert generate(on_device, requests, batch_size=2) == generate(on_host, requests, batch_size=2)
 
 
+@pytest.mark.slow
 def test_an_export_runs_on_the_addresses_of_tensors(tiny_model, device):
     if device is Device.CUDA and (problem := gpu_problem(Runtime.ONNX)):
         pytest.skip(problem)
