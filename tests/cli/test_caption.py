@@ -69,10 +69,7 @@ def test_the_default_model_names_each_figures_own_subject_and_kind(example_pdf, 
         assert [each for each in subjects if re.search(each, record["caption"].lower())] == [own]
         assert not any(record["caption"].startswith(each["original_caption"][:25]) for each in figures)
     assert all("Verlet" in record["alt_text"] for record in records)
-    # The first figure's dense spiral is a toss-up between lines and dots.
-    orbits, *plain = (record["alt_text"].partition(".")[0] for record in records)
-    assert orbits in {"Line chart", "Scatter plot"}
-    assert plain == ["Line chart", "Line chart", "Bar chart"]
+    assert [record["alt_text"].partition(".")[0] for record in records] == ["Line chart"] * 3 + ["Bar chart"]
 
 
 def test_records_and_crops_are_kept(caption, example_pdf, tmp_path):
