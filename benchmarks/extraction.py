@@ -8,11 +8,11 @@ import numpy as np
 import pikepdf
 import typer
 
-from capcli.benchmark.process import run_capcli
-from capcli.pdf.document import PdfDocument
-from capcli.pdf.labels import parse_label
-from capcli.pdf.options import OcrEngine, ReadOptions
-from capcli.pdf.reader import PdfReader
+from capcli.documents.options import OcrEngine, ReadOptions
+from capcli.documents.pdf.document import PdfDocument
+from capcli.documents.pdf.page.reader import PdfReader
+from capcli.text.labels import parse_label
+from capcli.timing.process import run_capcli
 
 app = typer.Typer()
 
@@ -64,7 +64,7 @@ def labels(folders: list[Path]) -> None:
     cited = missing = gaps = figures = unlabelled = 0
     for path in sorted(each for folder in folders for each in folder.glob("*.pdf")):
         analysis = _read(path).analysis
-        found = {legend.label.key for figure in analysis.figures for legend in figure.legends}
+        found = {caption.label.key for figure in analysis.figures for caption in figure.captions}
         printed = (parse_label(line.text) for scene in analysis.scenes for line in scene.page.lines)
         captioned = {label.key for label in printed if label and label.separator}
         last = max((int(key) for key in found if key.isdigit()), default=0)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import typer
 
-from capcli.benchmark.process import run_capcli
 from capcli.models.source import DEFAULT_MODEL
 from capcli.runtime.cores import available_cores
+from capcli.timing.process import run_capcli
 from tests.helpers import make_paper, read_jsonl
 from tests.tiny_models import save_smolvlm
 

@@ -14,10 +14,10 @@ from rouge_score.rouge_scorer import RougeScorer
 from scipy.special import log_softmax
 
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.prompt import answer_tokens
+from capcli.captioning.prompt.caption import answer_tokens
 from capcli.captioning.writer import Target, Writer
-from capcli.loading import ModelPlan, plan_model
 from capcli.models.source import DEFAULT_MODEL
+from capcli.pipeline.loading import ModelPlan, plan_model
 from capcli.runtime.backend import Array, Backend, Slots
 from capcli.runtime.engine import forced_logits
 from capcli.runtime.options import Precision, RunOptions, Runtime

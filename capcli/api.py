@@ -8,15 +8,15 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import Literal, TypeVar
 
-from capcli.batch.inputs import Source, find_sources
-from capcli.batch.jobs import DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
-from capcli.batch.selection import Selection
-from capcli.batch.steps import Captioning, read_style, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, Length, PromptOptions
+from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.errors import InputError, UsageError
-from capcli.loading import plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL
-from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.pipeline.inputs import Source, find_sources
+from capcli.pipeline.jobs import DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
+from capcli.pipeline.loading import plan_model, plan_rating
+from capcli.pipeline.selection import Selection
+from capcli.pipeline.steps import Captioning, read_style, run_steps
 from capcli.records import Caption, Figure
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 

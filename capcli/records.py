@@ -90,6 +90,15 @@ class Described(Figure):
     """What wrote the text, if that is known."""
 
 
+@dataclass(frozen=True)
+class Clues:
+    """What a review of a caption needs from the paper, beside the figure's record."""
+
+    legend: tuple[str, ...] = ()
+    """The entries of the legends inside the figure, where they are text."""
+    is_cited: bool = False
+
+
 def document_id(path: Path) -> str:
     """Name a file by its content, so that the name survives moving and renaming."""
     with path.open("rb") as file:

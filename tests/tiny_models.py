@@ -2,7 +2,7 @@
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from capcli.captioning import prompt
+from capcli.captioning.prompt import caption as prompt
 
 CORPUS = [
     *(value for name, value in vars(prompt).items() if name.isupper() and isinstance(value, str)),

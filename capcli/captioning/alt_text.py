@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from capcli.captioning.evidence import backing
 from capcli.captioning.kinds import FAMILIES, Look
-from capcli.captioning.terms import stems
-from capcli.captioning.text import one_line, sentences, words
-from capcli.pdf.labels import is_placeholder
+from capcli.captioning.revising.evidence import backing
 from capcli.records import Figure
+from capcli.text.labels import is_placeholder
+from capcli.text.sentences import sentences
+from capcli.text.terms import stems
+from capcli.text.words import one_line, words
 
 MAX_LABELS = 10
 # Screen readers give no way to skim.
@@ -26,7 +27,7 @@ _PANEL = re.compile(r"\(\s?[a-z]\s?\) ?")
 def alt_text(draft: str, look: Look, figure: Figure, inputs: str) -> str:
     """The kind of figure, the draft's subject if the figure's text or its caption bears it out, and the labels."""
     inner = list(map(one_line, figure.ocr)) if "O" in inputs else []
-    caption = figure.original_caption or ""
+    caption = one_line(figure.original_caption or "")
     said = sentences(caption) if not is_placeholder(caption) else figure.mentions if "M" in inputs else ()
     subject, labels = _subject(draft, look, inner, said), _labels(inner)
     opening = f"{look.name} of {subject}." if subject else f"{look.name}."

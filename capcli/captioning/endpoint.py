@@ -7,17 +7,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 
-from capcli.captioning.candidates import tidy_caption
-from capcli.captioning.grounding import unsupported
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.prompt import build_prompt
-from capcli.captioning.rater import Rater
-from capcli.captioning.text import WORD, one_line
+from capcli.captioning.prompt.caption import build_prompt
+from capcli.captioning.revising.candidates import tidy_caption
 from capcli.captioning.writer import Key, Target
+from capcli.checking.rater import Rater
+from capcli.checking.support import unsupported
 from capcli.errors import InputError
 from capcli.models.layout import Part
 from capcli.records import Caption
 from capcli.runtime.chat import ChatClient
+from capcli.text.words import WORD, one_line
 
 CHARACTERS_PER_TOKEN = 4
 IMAGE_TOKENS = 256

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
+from capcli.checking.rating_prompt import LEVELS
 from capcli.errors import UsageError
 from capcli.models.card import Card, Task
 
@@ -13,7 +14,6 @@ MAX_PROFILES = 3
 MIN_PROMPT_TOKENS = 160
 DEFAULT_CAPTION_TOKENS = 96
 PREDICTED = "predicted"
-LEVELS = ("1", "2", "3", "4", "5", "6")
 MAX_CANDIDATES = 8
 
 

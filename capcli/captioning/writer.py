@@ -5,9 +5,13 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Generic, TypeVar
 
-from capcli.captioning.alt_prompt import build_alt_prompt
 from capcli.captioning.alt_text import alt_text
-from capcli.captioning.candidates import (
+from capcli.captioning.kinds import KindReader
+from capcli.captioning.options import ALL_INPUTS, PREDICTED, PromptOptions
+from capcli.captioning.prompt.alt_text import build_alt_prompt
+from capcli.captioning.prompt.caption import build_prompt, caption_from_answer, prompt_budget, quality_tokens
+from capcli.captioning.prompt.hints import wanted_words
+from capcli.captioning.revising.candidates import (
     Candidate,
     best_candidate,
     cleaned,
@@ -17,16 +21,12 @@ from capcli.captioning.candidates import (
     tidy_caption,
     variants,
 )
-from capcli.captioning.evidence import Evidence
-from capcli.captioning.grounding import unsupported
-from capcli.captioning.hints import wanted_words
-from capcli.captioning.kinds import KindReader
-from capcli.captioning.options import ALL_INPUTS, LEVELS, PREDICTED, PromptOptions
-from capcli.captioning.prompt import Prompt, build_prompt, caption_from_answer, prompt_budget, quality_tokens
-from capcli.captioning.rater import Rater
-from capcli.captioning.text import one_line
+from capcli.captioning.revising.evidence import Evidence
+from capcli.checking.rater import Rater
+from capcli.checking.rating_prompt import LEVELS
+from capcli.checking.support import unsupported
 from capcli.errors import UsageError
-from capcli.models.layout import Layout
+from capcli.models.layout import Layout, Prompt
 from capcli.records import Caption, Figure
 from capcli.runtime.backend import Array, Backend
 from capcli.runtime.batch import Batch, Request
@@ -34,6 +34,7 @@ from capcli.runtime.choice import Rules
 from capcli.runtime.engine import Engine
 from capcli.runtime.host_batch import HostBatch
 from capcli.runtime.lanes import Lanes
+from capcli.text.words import one_line
 
 Key = TypeVar("Key")
 

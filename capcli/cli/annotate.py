@@ -6,20 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from capcli.batch.inputs import Source, find_sources
-from capcli.batch.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Paper, Reading, WorkerLimits
-from capcli.batch.out_folder import RESULTS
-from capcli.batch.run import RunPlan, Steps
-from capcli.batch.steps import Captioning
 from capcli.captioning.options import PromptOptions
 from capcli.cli import flags
 from capcli.cli.console import show
 from capcli.cli.running import caption_settings, name_paths, reading_settings, run_and_report
+from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.documents.pdf.tagging.parts import Replacing
 from capcli.errors import UsageError
-from capcli.loading import plan_model
 from capcli.models.source import DEFAULT_MODEL
-from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
-from capcli.pdf.tagging.parts import Replacing
+from capcli.pipeline.inputs import Source, find_sources
+from capcli.pipeline.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Paper, Reading, WorkerLimits
+from capcli.pipeline.loading import plan_model
+from capcli.pipeline.steps import Captioning
+from capcli.pipeline.store.out_folder import RESULTS
+from capcli.pipeline.store.run import RunPlan, Steps
 from capcli.records import document_id
 from capcli.report.formats import Format
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
@@ -59,9 +59,9 @@ def annotate(
     max_memory: flags.MaxMemory = DEFAULT_MEMORY_MEGABYTES,
 ) -> None:
     """Copy PDFs, with alt text for their figures that a screen reader can read."""
-    from capcli.batch.annotating import Copies, describe_papers, take_texts
-    from capcli_training.data.files import refuse_to_replace
-    from capcli_training.data.reviews import read_review
+    from capcli.files import refuse_to_replace
+    from capcli.pipeline.annotating import Copies, describe_papers, take_texts
+    from capcli.report.edits import read_review
 
     check_ocr_available(ocr)
     replacing = Replacing.ALL if replace else Replacing.OWN if reviewed else Replacing.NOTHING

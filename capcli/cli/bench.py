@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from capcli.batch.jobs import Reading, WorkerLimits
-from capcli.batch.steps import Captioning, paper_targets, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
 from capcli.cli.running import name_sources
+from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.errors import UsageError
-from capcli.loading import EndpointPlan, ModelPlan, plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL, find_model
-from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.pipeline.jobs import Reading, WorkerLimits
+from capcli.pipeline.loading import EndpointPlan, ModelPlan, plan_model, plan_rating
+from capcli.pipeline.steps import Captioning, paper_targets, run_steps
 from capcli.report.formats import SummaryFormat
 from capcli.report.terminal import printable
 from capcli.runtime.manifest import Manifest
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
 if TYPE_CHECKING:
-    from capcli.benchmark.compare import Comparison
+    from capcli.timing.compare import Comparison
 
 STAGES = ("vision", "prefill", "decode")
 # A system of capcli's, and the one that it is measured against.
@@ -53,9 +53,9 @@ def bench(
     batch_size: flags.BatchSize = None,
 ) -> None:
     """Measure speed and memory on the figures of some papers, beside transformers in the same run."""
-    from capcli.benchmark.compare import compare
-    from capcli.benchmark.process import run_capcli
-    from capcli.benchmark.systems import Timing
+    from capcli.timing.compare import compare
+    from capcli.timing.process import run_capcli
+    from capcli.timing.systems import Timing
 
     check_ocr_available(ocr)
     sources = name_sources(paths)[:papers]

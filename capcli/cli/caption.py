@@ -3,17 +3,17 @@
 from collections.abc import Generator, Sequence
 from typing import Annotated
 
-from capcli.batch.inputs import Source, find_sources
-from capcli.batch.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Paper, Reading, WorkerLimits
-from capcli.batch.run import RunPlan
-from capcli.batch.selection import Selection
-from capcli.batch.steps import Captioning, read_style, run_steps
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
 from capcli.cli.running import caption_settings, name_sources, reading_settings, run_and_report
-from capcli.loading import plan_model, plan_rating
+from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.models.source import DEFAULT_MODEL
-from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.pipeline.inputs import Source, find_sources
+from capcli.pipeline.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Paper, Reading, WorkerLimits
+from capcli.pipeline.loading import plan_model, plan_rating
+from capcli.pipeline.selection import Selection
+from capcli.pipeline.steps import Captioning, read_style, run_steps
+from capcli.pipeline.store.run import RunPlan
 from capcli.report.formats import Format
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
@@ -68,7 +68,7 @@ def caption(
     sources, style_sources = name_sources(paths), find_sources(style_from or [])
     run, running = run_steps, RunOptions(runtime, device, precision, threads, batch_size)
     if ray:
-        from capcli.batch.cluster import Cluster
+        from capcli.pipeline.workers.cluster import Cluster
 
         cluster = Cluster(ray)
         run, running = cluster.run_steps, cluster.fit(running)

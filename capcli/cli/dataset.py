@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from capcli.batch.inputs import Source
-from capcli.batch.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
-from capcli.batch.ledger import Record
-from capcli.batch.run import Status, Steps
-from capcli.batch.steps import run_steps
 from capcli.cli import flags
 from capcli.cli.console import show, show_error
 from capcli.cli.progress import RunProgress
 from capcli.cli.running import interruptible, name_sources
+from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.errors import InputError, UsageError
-from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.pipeline.inputs import Source
+from capcli.pipeline.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
+from capcli.pipeline.steps import run_steps
+from capcli.pipeline.store.ledger import Record
+from capcli.pipeline.store.run import Status, Steps
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def build(
     reading, limits = Reading(ReadOptions(password=password, ocr=ocr)), WorkerLimits(workers, timeout, max_memory)
     run = run_steps
     if ray:
-        from capcli.batch.cluster import Cluster
+        from capcli.pipeline.workers.cluster import Cluster
 
         run = Cluster(ray).run_steps
     steps: Steps = partial(run, reading=reading, limits=limits)
@@ -102,8 +102,8 @@ def import_(
     seed: Seed = 0,
 ) -> None:
     """Make a data set from a public one, which keeps its splits, or from your own table."""
+    from capcli.files import refuse_to_replace
     from capcli_training.data.dataset import Dataset
-    from capcli_training.data.files import refuse_to_replace
     from capcli_training.data.importers.challenge import read_challenge
     from capcli_training.data.importers.found import import_figures
     from capcli_training.data.importers.lamp_cap import read_lamp_cap
@@ -210,8 +210,8 @@ def filter_(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data set that --out holds.")] = False,
 ) -> None:
     """Copy the figures that have a certain rating or length, or a sample of them."""
+    from capcli.files import refuse_to_replace
     from capcli_training.data.dataset import SPLITS, Dataset, name_split
-    from capcli_training.data.files import refuse_to_replace
     from capcli_training.data.filtering import Filter, copy_filtered, parse_samples
     from capcli_training.data.store import open_store
 

@@ -11,9 +11,9 @@ from capcli.cli import flags
 from capcli.cli.console import show
 from capcli.cli.running import GATE_FAILED, interruptible
 from capcli.errors import UsageError
-from capcli.loading import EvaluatorPlan, Plan, plan_evaluator, plan_model, plan_rating
 from capcli.models.card import Task
 from capcli.models.source import DEFAULT_MODEL
+from capcli.pipeline.loading import EvaluatorPlan, Plan, plan_evaluator, plan_model, plan_rating
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 from capcli_training.evaluation.options import AGREEMENT_METRICS, Grouping, Protocol, ReportFormat
 
@@ -164,7 +164,7 @@ def _judge_evaluators(
 
 
 def _prepare(out: Path | None, inputs: Sequence[Path | None]) -> None:
-    from capcli_training.data.files import prepare_folder, refuse_to_replace
+    from capcli.files import prepare_folder, refuse_to_replace
     from capcli_training.evaluation.report import OUTPUTS
 
     if out:

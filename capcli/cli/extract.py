@@ -3,14 +3,14 @@
 from functools import partial
 from typing import Annotated
 
-from capcli.batch.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
-from capcli.batch.run import RunPlan, Steps
-from capcli.batch.selection import Selection
-from capcli.batch.steps import run_steps
 from capcli.cli import flags
 from capcli.cli.running import name_sources, reading_settings, run_and_report
+from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.errors import UsageError
-from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.pipeline.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
+from capcli.pipeline.selection import Selection
+from capcli.pipeline.steps import run_steps
+from capcli.pipeline.store.run import RunPlan, Steps
 from capcli.report.formats import Format
 
 
@@ -40,7 +40,7 @@ def extract(
     plan = RunPlan(name_sources(paths), reading_settings("extract", reading), out, overwrite, debug)
     steps: Steps = partial(run_steps, reading=reading, limits=limits)
     if ray:
-        from capcli.batch.cluster import Cluster
+        from capcli.pipeline.workers.cluster import Cluster
 
         steps = partial(Cluster(ray).run_steps, reading=reading, limits=limits)
     run_and_report(plan, steps, output)

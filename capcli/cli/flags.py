@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from capcli.captioning.options import Length
-from capcli.pdf.options import OcrEngine
+from capcli.documents.options import OcrEngine
 from capcli.report.formats import Format, SummaryFormat
 from capcli.runtime.options import Device, Precision, Runtime
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import typer
 
-from capcli.batch.identity import identify
-from capcli.batch.inputs import Source, find_sources, parse_list
-from capcli.batch.jobs import Reading
-from capcli.batch.ledger import Record
-from capcli.batch.out_folder import REPORT, RESULTS
-from capcli.batch.run import RunPlan, Status, Steps, run
 from capcli.captioning.options import PromptOptions
 from capcli.cli.console import show, show_error
 from capcli.cli.progress import RunProgress
 from capcli.errors import InputError, UsageError
-from capcli.loading import Plan
+from capcli.pipeline.inputs import Source, find_sources, parse_list
+from capcli.pipeline.jobs import Reading
+from capcli.pipeline.loading import Plan
+from capcli.pipeline.store.identity import identify
+from capcli.pipeline.store.ledger import Record
+from capcli.pipeline.store.out_folder import REPORT, RESULTS
+from capcli.pipeline.store.run import RunPlan, Status, Steps, run
 from capcli.report.formats import Format, open_printer
 
 STANDARD_INPUT = "-"

@@ -3,19 +3,19 @@
 from collections.abc import Generator, Sequence
 from typing import Annotated
 
-from capcli.batch.inputs import Source
-from capcli.batch.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Paper, Reading, WorkerLimits
-from capcli.batch.ledger import Record
-from capcli.batch.run import RunPlan
-from capcli.batch.selection import Selection
-from capcli.batch.steps import Captioning
 from capcli.captioning.options import PromptOptions
 from capcli.cli import flags
 from capcli.cli.running import caption_settings, name_sources, reading_settings, run_and_report
+from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
 from capcli.errors import UsageError
-from capcli.loading import name_evaluator, plan_evaluator, plan_model, plan_rating
 from capcli.models.source import DEFAULT_MODEL
-from capcli.pdf.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.pipeline.inputs import Source
+from capcli.pipeline.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Paper, Reading, WorkerLimits
+from capcli.pipeline.loading import name_evaluator, plan_evaluator, plan_model, plan_rating
+from capcli.pipeline.selection import Selection
+from capcli.pipeline.steps import Captioning
+from capcli.pipeline.store.ledger import Record
+from capcli.pipeline.store.run import RunPlan
 from capcli.report.formats import Format
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
@@ -47,7 +47,7 @@ def score(
     max_memory: flags.MaxMemory = DEFAULT_MEMORY_MEGABYTES,
 ) -> None:
     """Rate the authors' captions from 1 to 6, and say what each lacks."""
-    from capcli.batch.scoring import score_papers
+    from capcli.pipeline.scoring import score_papers
 
     if min_rating is not None and not 1 <= min_rating <= 6:
         raise UsageError(f"--min-rating must be from 1 to 6, not {min_rating:g}")

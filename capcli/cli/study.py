@@ -33,8 +33,8 @@ def create(
     threads: flags.Threads = None,
 ) -> None:
     """Write a page for rating the authors' and the models' captions blind, and its key."""
+    from capcli.files import prepare_folder
     from capcli_training.data.dataset import name_split
-    from capcli_training.data.files import prepare_folder
     from capcli_training.evaluation.generation import ModelRunner
     from capcli_training.evaluation.systems import Split, read_predictions
     from capcli_training.study.create import PAGE, check_study, choose_figures, write_study

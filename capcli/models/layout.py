@@ -66,3 +66,15 @@ class SpatialLayout(Protocol):
 
     def positions(self, tokens: Sequence[int], images: Sequence[bytes]) -> Integers:
         """A row per token: its place, then its coordinates. Every column goes up by one with each token written."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    parts: tuple[Part, ...]
+    tokens: tuple[int, ...]
+    profile: tuple[str, ...]
+    """Ids of the profile figures that the budget had room for."""
+
+    @property
+    def images(self) -> list[bytes]:
+        return [part for part in self.parts if isinstance(part, bytes)]

@@ -12,7 +12,7 @@ import pikepdf
 import pytest
 from pikepdf import Array, Dictionary, Name
 
-from capcli.pdf.tagging.alt import text_of
+from capcli.documents.pdf.tagging.alt import text_of
 from capcli.records import document_id
 from tests.annotate.reading import alts, looks, tags
 from tests.chat_server import completion

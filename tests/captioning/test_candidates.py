@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capcli.captioning.alt_prompt import build_alt_prompt
 from capcli.captioning.options import Length, PromptOptions
-from capcli.captioning.prompt import ALIKE_MARK, build_prompt
+from capcli.captioning.prompt.alt_text import build_alt_prompt
+from capcli.captioning.prompt.caption import ALIKE_MARK, build_prompt
 from capcli.captioning.writer import LoadedModel, Target, Writer
 from capcli.models.families import load_layout
 from capcli.records import Figure

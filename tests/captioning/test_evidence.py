@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capcli.captioning.evidence import Evidence
-from capcli.captioning.quotes import Role, quotes
+from capcli.captioning.revising.evidence import Evidence
+from capcli.captioning.revising.quotes import Role, quotes
 from capcli.models.families import load_layout
 from tests.captioning.test_candidates import figure, write
 

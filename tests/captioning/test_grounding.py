@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capcli.captioning.grounding import unsupported
-from capcli.captioning.text import one_line
+from capcli.checking.support import unsupported
 from capcli.records import Figure
+from capcli.text.words import one_line
 
 FIGURE = Figure(
     id="a",

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.profiles import nearest_profiles
-from capcli.captioning.prompt import build_prompt, caption_from_answer
+from capcli.captioning.prompt.caption import build_prompt, caption_from_answer
+from capcli.captioning.prompt.profiles import nearest_profiles
 from capcli.models.families import load_layout
 from capcli.records import Figure
 from tests.helpers import make_png

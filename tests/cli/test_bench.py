@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from capcli.benchmark.reference import load_reference
 from capcli.models.families import load_layout
 from capcli.runtime.options import Device
+from capcli.timing.reference import load_reference
 from tests.helpers import run_cli
 from tests.runtime.helpers import varied_requests
 

@@ -1,7 +1,7 @@
 import random
 from dataclasses import replace
 
-from capcli.loading import plan_model
+from capcli.pipeline.loading import plan_model
 from capcli.runtime.batch import Request
 from capcli.runtime.options import Device, Precision, RunOptions
 from tests.helpers import make_png
@@ -32,7 +32,7 @@ def generate(model, requests, batch_size):
 
 
 def reference_tokens(folder, requests):
-    from capcli.benchmark.reference import load_reference
+    from capcli.timing.reference import load_reference
 
     reference = load_reference(folder, "float32", Device.CPU, 2)
     return [reference.generate([each])[0] for each in requests]

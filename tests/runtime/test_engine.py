@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.prompt import build_prompt
+from capcli.captioning.prompt.caption import build_prompt
 from capcli.models.source import find_model
 from capcli.runtime.batch import Request
 from capcli.runtime.choice import Rules

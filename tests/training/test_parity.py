@@ -8,9 +8,9 @@ import torch
 import transformers
 from PIL import Image
 
-from capcli.captioning.rating_prompt import rating_tokens
-from capcli.loading import plan_model
+from capcli.checking.rating_prompt import rating_tokens
 from capcli.models.families import load_layout
+from capcli.pipeline.loading import plan_model
 from capcli.runtime.choice import Chooser, Rules
 from capcli.runtime.engine import forced_logits
 from capcli.runtime.options import Precision, RunOptions, Runtime

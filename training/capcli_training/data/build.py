@@ -5,13 +5,13 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from capcli.batch.identity import identify
-from capcli.batch.inputs import SUFFIXES, Source
-from capcli.batch.ledger import Record
-from capcli.batch.run import Listener, RunPlan, Status, Steps, run
-from capcli.pdf.labels import is_placeholder
-from capcli.pdf.options import OcrEngine
+from capcli.documents.options import OcrEngine
+from capcli.pipeline.inputs import SUFFIXES, Source
+from capcli.pipeline.store.identity import identify
+from capcli.pipeline.store.ledger import Record
+from capcli.pipeline.store.run import Listener, RunPlan, Status, Steps, run
 from capcli.records import Figure
+from capcli.text.labels import is_placeholder
 from capcli_training.data.dataset import SPLITS, Dataset, save_crop
 from capcli_training.data.entries import Entry
 from capcli_training.data.splitting import SplitPlan, assign_splits

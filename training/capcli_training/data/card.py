@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from capcli_training.data.files import write_whole
+from capcli.files import write_whole
 
 CARD = "README.md"
 _MARK = "# capcli writes this header, and keeps the text below it."

@@ -12,12 +12,12 @@ from pathlib import Path
 from PIL import Image
 
 from capcli.captioning.options import MAX_PROFILES
-from capcli.captioning.profiles import nearest_profiles
+from capcli.captioning.prompt.profiles import nearest_profiles
 from capcli.captioning.writer import Target
 from capcli.errors import InputError, UsageError
+from capcli.files import write_whole
 from capcli.records import Figure
 from capcli_training.data.entries import Entry, read_entries
-from capcli_training.data.files import write_whole
 
 SPLITS = ("train", "val", "test")
 PROFILES = "profiles"

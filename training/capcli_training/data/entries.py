@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from capcli.errors import InputError, UsageError
+from capcli.files import open_text, place, write_whole
 from capcli.records import Figure
-from capcli_training.data.files import open_text, place, write_whole
 
 LOWEST_RATING, HIGHEST_RATING = 1, 6
 LEVELS = list(range(LOWEST_RATING, HIGHEST_RATING + 1))

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from capcli.errors import InputError
+from capcli.tables.reading import Columns
+from capcli.tables.rows import Row
 from capcli_training.data.entries import HIGHEST_RATING, Entry
 from capcli_training.data.lookup import ID_NAMES, Lookup, Value, values_by_figure
-from capcli_training.data.rows import Row
 from capcli_training.data.store import Store
-from capcli_training.data.tables import Columns
 from capcli_training.data.teachers import Teacher, rate_figures, teacher_name
 from capcli_training.progress import counted
 

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from capcli.errors import InputError
 from capcli.records import Figure
-from capcli_training.data.rows import Row, all_or_error
-from capcli_training.data.tables import Columns, read_table
+from capcli.tables.reading import Columns, read_table
+from capcli.tables.rows import Row, all_or_error
 
 # In COCO's annotations `id` counts captions, so `image_id` goes first.
 ID_NAMES = ("image id", "id", "figure id", "figure", "image", "image path", "file name", "file")

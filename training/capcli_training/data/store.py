@@ -9,10 +9,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from capcli.errors import OutputError
+from capcli.files import prepare_folder
 from capcli_training.data.card import write_card
 from capcli_training.data.dataset import PARTS, SPLITS, Dataset
 from capcli_training.data.entries import Entry, write_entries
-from capcli_training.data.files import prepare_folder
 
 LOCK = ".lock"
 

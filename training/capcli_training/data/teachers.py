@@ -7,12 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.resources import files
 
 from capcli.captioning.endpoint import message_parts
-from capcli.captioning.text import one_line
 from capcli.errors import InputError
-from capcli.loading import EndpointPlan, EvaluatorPlan, name_evaluator, plan_evaluator, plan_model
+from capcli.pipeline.loading import EndpointPlan, EvaluatorPlan, name_evaluator, plan_evaluator, plan_model
 from capcli.records import Figure
 from capcli.runtime.chat import ChatClient
 from capcli.runtime.options import RunOptions
+from capcli.text.words import one_line
 from capcli_training.data.dataset import Dataset
 
 Teacher = EvaluatorPlan | EndpointPlan

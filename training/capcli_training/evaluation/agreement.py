@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
 from capcli.errors import UsageError
-from capcli.loading import EvaluatorPlan
+from capcli.pipeline.loading import EvaluatorPlan
 from capcli.records import Figure
 from capcli_training.data.entries import LEVELS, nearest_level
 from capcli_training.evaluation.bootstrap import Estimate, Numbers, estimate, estimate_mean

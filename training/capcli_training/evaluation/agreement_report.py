@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from capcli.files import write_whole
 from capcli.report.terminal import printable
 from capcli_training.data.entries import LEVELS
-from capcli_training.data.files import write_whole
 from capcli_training.evaluation.agreement import Agreements
 from capcli_training.evaluation.grids import Grid, estimate_cells, with_interval
 from capcli_training.evaluation.options import AGREEMENT_METRICS

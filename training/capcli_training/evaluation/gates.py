@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from capcli.errors import InputError, UsageError
+from capcli.files import place, read_text
 from capcli_training.data.choices import named_values
-from capcli_training.data.files import place, read_text
 from capcli_training.evaluation.options import METRICS, Protocol
 from capcli_training.evaluation.systems import Kind
 

@@ -13,10 +13,10 @@ from pathlib import Path, PurePath
 from capcli import __version__
 from capcli.captioning.options import PromptOptions
 from capcli.errors import InputError
-from capcli.loading import Plan
+from capcli.files import write_text
+from capcli.pipeline.loading import Plan
 from capcli.records import Caption
 from capcli_training.data.dataset import Dataset, Example
-from capcli_training.data.files import write_text
 from capcli_training.evaluation.systems import Kind, System
 from capcli_training.progress import Pace
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
-from capcli.captioning.grounding import numbers, unsupported_numbers
+from capcli.checking.support import numbers, unsupported_numbers
 from capcli_training.data.dataset import Example
 from capcli_training.evaluation.metrics import rouge_l
 

@@ -14,7 +14,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from rouge_score.tokenize import tokenize
 from sacrebleu.metrics.bleu import BLEU
 
-from capcli.pdf.labels import strip_label
+from capcli.text.labels import strip_label
 from capcli_training.data.dataset import Example
 from capcli_training.evaluation.bootstrap import Estimate, Numbers, resampled_sums
 from capcli_training.evaluation.options import BLEU_METRICS, METRICS, ORDERS, ROUGE_METRICS, Protocol

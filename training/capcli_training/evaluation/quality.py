@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from capcli.captioning.rater import Rater
+from capcli.checking.rater import Rater
 from capcli_training.data.dataset import Example
 from capcli_training.data.entries import LEVELS, nearest_level
 from capcli_training.evaluation.bootstrap import Estimate, estimate_mean

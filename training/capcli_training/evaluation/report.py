@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 from xml.etree import ElementTree
 
+from capcli.files import write_text
 from capcli.report.terminal import printable
-from capcli_training.data.files import write_text
 from capcli_training.evaluation.gates import SCORES_VERSION, Verdict
 from capcli_training.evaluation.grids import Grid, render, to_csv
 from capcli_training.evaluation.options import ReportFormat

@@ -9,9 +9,9 @@ from statistics import fmean
 
 from capcli.captioning.options import PREDICTED, PromptOptions
 from capcli.errors import UsageError
-from capcli.loading import EvaluatorPlan, Plan
 from capcli.models.card import Task
-from capcli.pdf.labels import strip_label
+from capcli.pipeline.loading import EvaluatorPlan, Plan
+from capcli.text.labels import strip_label
 from capcli_training.data.dataset import Example
 from capcli_training.data.entries import nearest_level
 from capcli_training.evaluation.bootstrap import Estimate, estimate_mean

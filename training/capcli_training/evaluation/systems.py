@@ -7,11 +7,11 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Self
 
-from capcli.batch.out_folder import RESULTS
 from capcli.errors import UsageError
+from capcli.pipeline.store.out_folder import RESULTS
+from capcli.tables.reading import Columns
 from capcli_training.data.dataset import Dataset, Example
 from capcli_training.data.lookup import ID_NAMES, Lookup, values_by_figure
-from capcli_training.data.tables import Columns
 
 CAPTION_NAMES = (
     *("prediction", "predicted caption", "generated caption", "new caption", "model caption"),

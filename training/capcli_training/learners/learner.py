@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from capcli.captioning.rating_prompt import rating_tokens
+from capcli.checking.rating_prompt import rating_tokens
 from capcli.models.card import Card
 from capcli.models.layout import Layout
 

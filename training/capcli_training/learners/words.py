@@ -11,8 +11,8 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 from capcli.errors import InputError, UsageError
+from capcli.files import open_text, place
 from capcli.models.pixels import Floats
-from capcli_training.data.files import open_text, place
 
 SPECIAL_TOKENS = ("<pad>", "<start>", "<end>", "<unk>")
 PAD, START, END, UNKNOWN = range(len(SPECIAL_TOKENS))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from capcli.errors import InputError, UsageError
+from capcli.files import read_text
 from capcli.models.source import BundledSource, find_model
-from capcli_training.data.files import read_text
 from capcli_training.recipes.recipe import KINDS, RECIPE_VERSION, Recipe
 from capcli_training.recipes.values import Setting, build_recipe, did_you_mean
 

@@ -13,10 +13,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from capcli.errors import UsageError
-from capcli.pdf.labels import strip_label
+from capcli.files import write_text
 from capcli.report.escapes import spreadsheet_cell
+from capcli.text.labels import strip_label
 from capcli_training.data.dataset import Dataset, Example
-from capcli_training.data.files import write_text
 from capcli_training.data.sampling import sample, shuffled
 from capcli_training.evaluation.grids import to_csv
 from capcli_training.evaluation.systems import Split, System

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from capcli.errors import InputError, UsageError
-from capcli_training.data.files import read_text, write_text
+from capcli.files import read_text, write_text
 
 KEY_FILE = "key.json"
 KEY_VERSION = 1

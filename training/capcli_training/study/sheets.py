@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from capcli.errors import InputError, UsageError
-from capcli_training.data.rows import Row, all_or_error
-from capcli_training.data.tables import Columns, read_table
+from capcli.tables.reading import Columns, read_table
+from capcli.tables.rows import Row, all_or_error
 from capcli_training.study.key import HIGHEST_SCORE, Item, Key
 
 SHEET_VERSION = 1

@@ -15,14 +15,14 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from capcli.errors import InputError
-from capcli.loading import ModelPlan
+from capcli.files import write_whole
 from capcli.models.card import Card
 from capcli.models.layout import Layout
 from capcli.models.source import ModelSource
+from capcli.pipeline.loading import ModelPlan
 from capcli.runtime.options import Device, Precision, Runtime
 from capcli.runtime.prefill import encode_png
 from capcli_export.cache import export_folder
-from capcli_training.data.files import write_whole
 from capcli_training.learners.learner import Learner
 from capcli_training.progress import counted
 

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from capcli.errors import UsageError
-from capcli_training.data.files import write_text
+from capcli.files import write_text
 from capcli_training.trainer.negatives import NEGATIVES_FILE
 
 RUN_VERSION = 1

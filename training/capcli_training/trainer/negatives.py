@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from capcli.captioning.terms import likeness, terms
 from capcli.records import RECORD_VERSION, Figure
+from capcli.text.terms import likeness, terms
 from capcli_training.data.dataset import Example
 from capcli_training.data.entries import LOWEST_RATING
 

@@ -12,10 +12,10 @@ import torch
 from PIL import Image
 from torch.nn.utils.rnn import pad_sequence
 
-from capcli.captioning.alt_prompt import build_alt_prompt
 from capcli.captioning.options import PromptOptions
-from capcli.captioning.prompt import answer_tokens, build_prompt, prompt_budget
-from capcli.captioning.rating_prompt import build_rating_prompt, rating_tokens
+from capcli.captioning.prompt.alt_text import build_alt_prompt
+from capcli.captioning.prompt.caption import answer_tokens, build_prompt, prompt_budget
+from capcli.checking.rating_prompt import build_rating_prompt, rating_tokens
 from capcli.errors import InputError, UsageError
 from capcli.models.card import Task
 from capcli.models.layout import SpatialLayout

@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from capcli.errors import InputError, UsageError
+from capcli.files import read_text
 from capcli.records import Figure
+from capcli.tables.json_items import json_sections
+from capcli.tables.rows import Row, each_or_error
 from capcli_training.data.dataset import find_split
-from capcli_training.data.files import read_text
 from capcli_training.data.importers.found import Found, captioned
 from capcli_training.data.importers.images import ImageFinder, files_under
-from capcli_training.data.json_items import json_sections
-from capcli_training.data.rows import Row, each_or_error
 
 
 @dataclass

@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from capcli.documents.images import open_image
+from capcli.documents.limits import PastLimitError
+from capcli.documents.pdf.contents.crops import png_bytes
+from capcli.documents.sniff import is_image
 from capcli.errors import InputError
-from capcli.pdf.crops import png_bytes
-from capcli.pdf.images import open_image
-from capcli.pdf.labels import is_placeholder, parse_label, strip_label
-from capcli.pdf.limits import PastLimitError
-from capcli.pdf.sniff import is_image
 from capcli.records import Figure
 from capcli.runtime.cores import available_cores
+from capcli.text.labels import is_placeholder, parse_label, strip_label
 from capcli_training.data.dataset import PARTS, SPLITS, save_crop
 from capcli_training.data.entries import Entry
 from capcli_training.data.splitting import SplitPlan, assign_splits

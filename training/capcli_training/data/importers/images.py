@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from capcli.batch.inputs import SUFFIXES
 from capcli.errors import UsageError
+from capcli.pipeline.inputs import SUFFIXES
+from capcli.tables.rows import Row
 from capcli_training.data.dataset import find_split
-from capcli_training.data.rows import Row
 
 
 def files_under(folder: Path) -> Iterator[Path]:

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from capcli.errors import InputError, UsageError
+from capcli.tables.reading import Columns, read_table
+from capcli.tables.rows import Row, each_or_error
 from capcli_training.data.dataset import PROFILES, find_split
 from capcli_training.data.importers.challenge import Challenge, challenge_files
 from capcli_training.data.importers.found import Found
 from capcli_training.data.importers.images import ImageFinder
-from capcli_training.data.rows import Row, each_or_error
-from capcli_training.data.tables import Columns, read_table
 
 COLUMNS = Columns({name: (name,) for name in ("arXiv_id", "target", "profile")}, ("arXiv_id", "target", "profile"))
 FIRST_MONTH_WITH_FIVE_DIGITS = 1501

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from capcli.errors import InputError, UsageError
 from capcli.records import Figure
+from capcli.tables.reading import Columns, read_table
+from capcli.tables.rows import Row, each_or_error
 from capcli_training.data.dataset import find_split
 from capcli_training.data.importers.found import Found, captioned
 from capcli_training.data.importers.images import ImageFinder, files_under
-from capcli_training.data.rows import Row, each_or_error
-from capcli_training.data.tables import Columns, read_table
 
 CAPTIONS = "SciCap-Caption-All"
 COLUMNS = Columns(

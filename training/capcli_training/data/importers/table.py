@@ -8,12 +8,12 @@ from pathlib import Path
 
 from capcli.errors import InputError, UsageError
 from capcli.records import Figure, document_id, figure_id
+from capcli.tables.reading import Columns, read_table
+from capcli.tables.rows import Row, each_or_error
 from capcli_training.data.dataset import find_split
 from capcli_training.data.entries import HIGHEST_RATING
 from capcli_training.data.importers.found import Found, captioned
 from capcli_training.data.importers.images import ImageFinder
-from capcli_training.data.rows import Row, each_or_error
-from capcli_training.data.tables import Columns, read_table
 
 IMAGE_NAMES = (
     *("image", "image path", "image file", "image name", "image filename", "file name", "file path", "file", "path"),

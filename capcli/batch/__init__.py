@@ -1,1 +1,0 @@
-"""Many files at once: finding them, reading them in workers, resuming, and Ray."""

@@ -1,0 +1,1 @@
+"""What a model is asked, in training and in use."""

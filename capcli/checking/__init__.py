@@ -1,0 +1,1 @@
+"""Judge a caption, whoever wrote it."""

@@ -1,0 +1,117 @@
+"""From the pages of a document to its figures: the layout steps, in order."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from capcli.documents.pdf.context.mentions import Citations, Context
+from capcli.documents.pdf.context.prose import paragraphs_of
+from capcli.documents.pdf.context.spelling import Speller
+from capcli.documents.pdf.figures.linking import Linked, link
+from capcli.documents.pdf.figures.pairing import pair_pages
+from capcli.documents.pdf.figures.scene import Scene, build_scene
+from capcli.documents.pdf.figures.uncaptioned import uncaptioned_regions
+from capcli.documents.pdf.layout.backdrops import without_backdrops
+from capcli.documents.pdf.layout.blocks import Style, group_blocks, measure_style
+from capcli.documents.pdf.layout.captions import (
+    PrintedCaption,
+    find_captions,
+    is_list_entry,
+    is_page_note,
+    without_continued,
+    without_list_entries,
+)
+from capcli.documents.pdf.layout.furniture import without_furniture
+from capcli.documents.pdf.layout.lines import with_lines
+from capcli.documents.pdf.page.parts import Block, Line, Page
+from capcli.documents.pdf.page.reader import main_turn
+from capcli.geometry import Box
+from capcli.text.labels import parse_label, starts_other_float
+
+
+@dataclass(frozen=True)
+class Found:
+    """A figure in the coordinates of its page."""
+
+    page: Page
+    box: Box
+    turn: int
+    """Clockwise quarter turns that make it upright."""
+    label: str | None
+    caption: str | None
+    captions: tuple[PrintedCaption, ...]
+    context: Context
+    lines: tuple[Line, ...]
+    """The text inside it."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    scenes: Sequence[Scene]
+    figures: Sequence[Found]
+    cited: set[str]
+    """The labels that the text cites, found or not."""
+
+
+def analyse(raw_pages: Sequence[Page]) -> Analysis:
+    pages = without_furniture([with_lines(page) for page in without_backdrops(raw_pages)])
+    style = measure_style(pages)
+    blocks = [without_list_entries(group_blocks(page, style), page) for page in pages]
+    scenes = [build_scene(*each, style) for each in zip(pages, blocks, find_captions(blocks, style), strict=True)]
+    paired = zip(scenes, pair_pages(scenes), strict=True)
+    figures = link(scenes, [each for scene, found in paired for each in (*found, *uncaptioned_regions(scene, found))])
+    speller = Speller(line for page in pages for line in page.lines)
+    citations = Citations(paragraphs_of(_running_text(scenes, blocks, figures, style), style), speller)
+    found = [_describe(figure, pages[figure.region.page - 1], speller, citations) for figure in figures]
+    return Analysis(scenes, sorted(found, key=_place), citations.keys)
+
+
+def _place(figure: Found) -> tuple[int, bool, float, float]:
+    """Down the left half of the page, then down the right."""
+    return figure.page.number, figure.box.x0 > figure.page.box.centre_x - 1, round(figure.box.y0), figure.box.x0
+
+
+def _running_text(
+    scenes: Sequence[Scene], blocks: Sequence[Sequence[Block]], figures: Sequence[Linked], style: Style
+) -> Iterator[tuple[int, list[Block]]]:
+    """Each page's blocks that are in no figure, table, caption or list of figures."""
+    used = {caption for figure in figures for caption in figure.captions}
+    looks = {caption.look for caption in used}
+    floats: defaultdict[int, list[Box]] = defaultdict(list)
+    for figure in figures:
+        floats[figure.region.page].append(figure.region.box.padded(0.2 * style.size))
+    for scene, on_page in zip(scenes, blocks, strict=True):
+        captions = (each for each in scene.captions if each in used or each.look in looks or len(scene.captions) > 2)
+        in_captions = {block for caption in captions for block in caption.blocks}
+        boxes = [*floats[scene.page.number], *scene.tables]
+        yield (
+            scene.page.number,
+            [
+                block
+                for block in on_page
+                if not (block.turn or block in in_captions or any(block.box.share_in(box) > 0.6 for box in boxes))
+                and not (is_list_entry(block) or is_page_note(block) or starts_other_float(block.lines[0].text))
+            ],
+        )
+
+
+def _describe(figure: Linked, page: Page, speller: Speller, citations: Citations) -> Found:
+    box, captions = figure.region.box, figure.captions
+    own = {line for caption in captions for block in caption.blocks for line in block.lines}
+    lines = tuple(line for line in page.lines if line.box.share_in(box) > 0.6 and line not in own)
+    turn = figure.region.caption.turn if figure.region.caption and not figure.region.caption.is_bare else _turn(lines)
+    if not captions:
+        return Found(page, box, turn, None, None, (), citations.nearby(page.number, box), lines)
+    text = " ".join(filter(None, (_words(caption, speller) for caption in captions))) or None
+    label = captions[0].label
+    return Found(page, box, turn, label.number, text, tuple(captions), citations.citing(label.key, text), lines)
+
+
+def _turn(lines: Sequence[Line]) -> int:
+    """Without a caption to go by, a figure is sideways if none of its text is upright."""
+    return main_turn(lines, 0) if len(lines) > 3 and all(line.turn for line in lines) else 0
+
+
+def _words(caption: PrintedCaption, speller: Speller) -> str:
+    label = None if caption.is_bare else parse_label(speller.join(caption.lines))
+    return without_continued(label.rest) if label else ""

@@ -1,0 +1,41 @@
+"""Join lines into clean text."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from capcli.documents.pdf.page.parts import SOFT_HYPHEN, Line
+
+_BROKEN = re.compile(rf"([\w-]{{0,40}})[{SOFT_HYPHEN}‐-]\n(\w{{0,40}})")
+
+
+class Speller:
+    """Mends words that a line end broke, by how the rest of the document spells them."""
+
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._lines = list(lines)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        text = " ".join(line.text for line in self._lines).casefold()
+        return {word.strip(".,;:()[]“”\"'") for word in set(text.split())}
+
+    def join(self, lines: Iterable[Line]) -> str:
+        text = _BROKEN.sub(self._mend, "\n".join(line.text for line in lines))
+        return re.sub(r"(?<=\w[–—/])\n", "", text).replace("\n", " ").replace(SOFT_HYPHEN, "-")
+
+    def _mend(self, match: re.Match[str]) -> str:
+        left, right = match.groups()
+        if not left:
+            return f"- {right}"
+        whole, hyphenated = left + right, f"{left}-{right}"
+        if whole.casefold() in self._known and left[-1].isalpha():
+            return whole
+        if right in ("and", "or", "und", "oder"):
+            return f"{left}- {right}"
+        syllables = (
+            left[-1].isalpha() and len(left) > 1 and right[:1].isalpha() and left[-1].islower() == right[0].islower()
+        )
+        both_words = min(len(left), len(right)) > 3 and {left.casefold(), right.casefold()} <= self._known
+        compound = "-" in left or both_words or hyphenated.casefold() in self._known
+        return whole if syllables and not compound else hyphenated

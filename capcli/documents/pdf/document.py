@@ -1,0 +1,87 @@
+"""Give the figures of a PDF as records."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from capcli.documents.options import OcrEngine, ReadOptions
+from capcli.documents.pdf.analysis import Found, analyse
+from capcli.documents.pdf.contents import crops, inner_text
+from capcli.documents.pdf.contents.legends import key_entries
+from capcli.documents.pdf.debug import draw_page
+from capcli.documents.pdf.page.parts import Page
+from capcli.documents.pdf.page.reader import PdfReader
+from capcli.documents.pdf.page.scans import with_scan_read
+from capcli.documents.pdf.tagging.outline import page_slots
+from capcli.documents.pdf.tagging.parts import Outline
+from capcli.errors import InputError
+from capcli.records import Clues, Figure, document_id, figure_id
+
+
+class PdfDocument:
+    """A PDF, laid out as a whole, since captions and citations may lie far from their figures."""
+
+    def __init__(self, reader: PdfReader, options: ReadOptions) -> None:
+        self._reader, self._options = reader, options
+        self.analysis = analyse(self._pages())
+        self._found: dict[str, Found] = {}
+        name, places = document_id(Path(reader.source)), Counter[int]()
+        for found in self.analysis.figures:
+            places[found.page.number] += 1
+            key = figure_id(name, found.page.number, places[found.page.number])
+            self._found[key] = replace(found, box=crops.tight_box(found, reader))
+        self.figures = tuple(_record(found, key, name, reader.source) for key, found in self._found.items())
+
+    def _pages(self) -> list[Page]:
+        pages = list(self._reader.pages())
+        if not pages:
+            raise InputError(self._reader.source, "the PDF is empty: it has no pages")
+        if self._options.ocr != OcrEngine.NONE:
+            return [with_scan_read(page, self._reader, self._options) if page.scanned else page for page in pages]
+        # Among pages of text, a page that is one image is a figure. Where most are, the text is in them.
+        if sum(page.scanned and not page.hidden_text for page in pages) > len(pages) / 2:
+            raise InputError(self._reader.source, "the pages are scans with no text layer: read it without --ocr none")
+        return [
+            with_scan_read(page, self._reader, self._options) if page.scanned and page.hidden_text else page
+            for page in pages
+        ]
+
+    def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
+        found = self._found[figure.id]
+        read = ocr and self._options.ocr != OcrEngine.NONE and inner_text.needs_ocr(found)
+        if not (read or crop):
+            return figure
+        image = crops.render(found, self._reader, crops.crop_scale(found.box), found.turn)
+        if read:
+            texts = [*inner_text.read_figure(image, self._options), *figure.ocr]
+            figure = replace(figure, ocr=inner_text.merged(texts, found.caption))
+        return replace(figure, png=crops.png_bytes(image)) if crop else figure
+
+    def clues(self, figure: Figure) -> Clues:
+        found = self._found[figure.id]
+        return Clues(tuple(key_entries(found)), found.context.is_cited)
+
+    def outline(self) -> Outline:
+        return {scene.page.number: page_slots(scene, self._found) for scene in self.analysis.scenes}
+
+    def debug_pages(self) -> Iterator[tuple[int, bytes]]:
+        for scene in self.analysis.scenes:
+            figures = [found for found in self._found.values() if found.page.number == scene.page.number]
+            yield scene.page.number, crops.png_bytes(draw_page(scene, figures, self._reader))
+
+
+def _record(found: Found, key: str, document: str, source: str) -> Figure:
+    x0, y0, x1, y1 = (round(side, 1) + 0.0 for side in found.page.displayed(found.box))
+    return Figure(
+        id=key,
+        document=document,
+        source=source,
+        page=found.page.number,
+        bbox=(x0, y0, x1, y1),
+        label=found.label,
+        original_caption=found.caption,
+        mentions=found.context.mentions,
+        paragraphs=found.context.paragraphs,
+        ocr=inner_text.typeset_text(found),
+    )

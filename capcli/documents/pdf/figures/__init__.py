@@ -1,0 +1,1 @@
+"""Where the figures of a page are, and which caption each has."""

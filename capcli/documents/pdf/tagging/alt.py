@@ -1,0 +1,80 @@
+"""An element's attributes: its alt text, the record of who wrote that, and its box."""
+
+import hashlib
+import re
+from decimal import Decimal
+
+import pikepdf
+from pikepdf import Array, Dictionary, Name
+
+from capcli.documents.pdf.tagging.parts import AltText, Replacing
+from capcli.geometry import Box
+from capcli.text.labels import is_placeholder
+
+ORIGIN, FIGURE, DIGEST = "Alt text origin", "capcli figure", "capcli alt text digest"
+# What programs put there by themselves: a file's name or path, or the kind of object and a number.
+_PATH = r"(?:[a-z]:[\\/]|[~.]*/|\\\\|(?:https?|file|cid):|Macintosh HD:).*(?<![.!?])"
+_FILE = r"(?:\S+ ){0,5}\S+\.(?:png|jpe?g|gif|tiff?|bmp|svg|e?ps|pdf|[ew]mf|webp|pptx?|xlsx?|ai|psd)"
+_KIND = (
+    r"(?:(?:picture|image|img|graphic|grafik|bild|imagen|chart|diagram|figure|fig|photo|object|shape|group|canvas|plot"
+    r"|screen ?shot|dsc|alt|text|alternative|description|inline|embedded|unnamed|content|placeholder)[\s\d_.:#()-]*)+"
+)
+_OFFICE = (
+    r".*\b(?:description automatically generated(?: with \w+ confidence)?|AI-generated content may be incorrect\.?)"
+)
+_AUTOMATIC = re.compile(f"{_PATH}|{_FILE}|{_KIND}|{_OFFICE}", re.IGNORECASE)
+
+
+def text_of(element: pikepdf.Object) -> str | None:
+    """None also for what describes nothing."""
+    given = element.get(Name.Alt)
+    text = " ".join(str(given).replace("\0", "").split()) if isinstance(given, pikepdf.String) else ""
+    return None if is_placeholder(text) or _AUTOMATIC.fullmatch(text) else text
+
+
+def gives_way(element: pikepdf.Object, replacing: Replacing) -> bool:
+    is_own = recorded(element).get(DIGEST) == _digest(str(element.get(Name.Alt, "")))
+    if replacing is Replacing.ALL or (is_own and replacing is Replacing.OWN):
+        return True
+    return not is_own and text_of(element) is None
+
+
+def recorded(element: pikepdf.Object) -> dict[str, str]:
+    return {name: value for each in _attributes(element) for name, value in _own_properties(each).items()}
+
+
+def write_text(element: pikepdf.Object, alt: AltText) -> bool:
+    """Whether that has changed anything. The record is in user properties, which PDF editors show."""
+    if element.get(Name.Alt) == alt.text:
+        return False
+    values = {ORIGIN: alt.origin, FIGURE: alt.figure, DIGEST: _digest(alt.text)}
+    properties = Array([Dictionary(N=name, V=value, H=name != ORIGIN) for name, value in values.items()])
+    others = [each for each in _attributes(element) if not _own_properties(each)]
+    element.Alt, element.A = alt.text, Array([*others, Dictionary(O=Name.UserProperties, P=properties)])
+    return True
+
+
+def stated_box(element: pikepdf.Object) -> Box | None:
+    boxes = (rectangle(each.get(Name.BBox)) for each in _attributes(element) if isinstance(each, Dictionary))
+    return next(filter(None, boxes), None)
+
+
+def rectangle(given: object) -> Box | None:
+    sides = [float(each) for each in given if isinstance(each, int | Decimal)] if isinstance(given, Array) else []
+    return Box(min(sides[::2]), -max(sides[1::2]), max(sides[::2]), -min(sides[1::2])) if len(sides) == 4 else None
+
+
+def _attributes(element: pikepdf.Object) -> list[object]:
+    given = element.get(Name.A)
+    return list(given.as_list()) if isinstance(given, Array) else [] if given is None else [given]
+
+
+def _own_properties(attribute: object) -> dict[str, str]:
+    if not (isinstance(attribute, Dictionary) and attribute.get(Name.O) == Name.UserProperties):
+        return {}
+    values = {str(each.get(Name.N)): str(each.get(Name.V)) for each in attribute.get(Name.P, Array()).as_list()}
+    return values if DIGEST in values else {}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

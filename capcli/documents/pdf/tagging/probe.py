@@ -1,0 +1,95 @@
+"""Ask PDFium where each piece of a page shows, and whether a copy looks the same."""
+
+import io
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pikepdf
+import pypdfium2 as pdfium
+from pikepdf import Dictionary, Name
+
+from capcli.documents.pdf.page import native
+from capcli.documents.pdf.page.graphics import FLIP, Matrix, Walk
+from capcli.documents.pdf.tagging.content import END_MARK, MARKS, Content, Piece, copy_form, draw, drawn_names, mark
+from capcli.geometry import Box, hull
+
+EVERYWHERE = Box(-1e9, -1e9, 1e9, 1e9)
+COMPARED_SIDE = 1000  # pixels
+
+
+def locate(pdf: pikepdf.Pdf, content: Content) -> None:
+    """Fill in the boxes, from a throwaway page on which every piece has a number."""
+    pieces: list[Piece] = []
+    stream = pdf.make_stream(b"")
+    resources = _number(pdf, content, stream, pieces)
+    page = Dictionary(
+        Type=Name.Page, MediaBox=pikepdf.Page(content.owner).mediabox, Contents=stream, Resources=resources
+    )
+    file = io.BytesIO()
+    with pikepdf.new() as scratch:
+        scratch.pages.append(pikepdf.Page(pdf.make_indirect(page)))
+        scratch.save(file, compress_streams=False, stream_decode_level=pikepdf.StreamDecodeLevel.none)
+    stream.write(b"")
+    with closing(pdfium.PdfDocument(file.getvalue())) as numbered, closing(numbered[0]) as loaded:
+        address = native.address(loaded.raw)
+        objects = [native.page_object(address, index) for index in range(native.page_object_count(address))]
+        _Locator(pieces).visit(objects, FLIP, EVERYWHERE, 0)
+
+
+def first_difference(original: Path, copy: Path, pages: Iterable[int], password: str | None) -> int | None:
+    """The first of the pages whose pixels or text differ."""
+    with closing(pdfium.PdfDocument(original, password)) as one, closing(pdfium.PdfDocument(copy, password)) as other:
+        return next((number for number in pages if _appearance(one, number) != _appearance(other, number)), None)
+
+
+def _appearance(pdf: pdfium.PdfDocument, number: int) -> tuple[bytes, str]:
+    with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text:
+        pixels = page.render(COMPARED_SIDE / max(*page.get_size(), 1)).to_pil().tobytes()
+        return pixels, text.get_text_range()
+
+
+def _number(pdf: pikepdf.Pdf, content: Content, target: pikepdf.Object, pieces: list[Piece]) -> Dictionary:
+    """Write the numbered instructions to `target`, and return the resources that they need."""
+    written: list[Any] = []
+    forms, done = {}, 0
+    for piece in content.pieces:
+        written += (content.instructions[at] for at in range(done, piece.first) if content.operators[at] not in MARKS)
+        done = piece.last + 1
+        if piece.opened:
+            forms[name := f"/capcli{piece.last}"] = form = copy_form(pdf, piece.opened.owner)
+            form.Resources = _number(pdf, piece.opened, form, pieces)
+            written.append(draw(name))
+        else:
+            written += [mark("/P", {"/MCID": len(pieces)}), *content.instructions[piece.first : done], END_MARK]
+            pieces.append(piece)
+    target.write(pikepdf.unparse_content_stream(written))
+    return content.with_forms(forms, drawn_names(written))
+
+
+class _Locator(Walk):
+    def __init__(self, pieces: list[Piece]) -> None:
+        super().__init__(EVERYWHERE)
+        self._pieces, self._is_within = pieces, False
+        self._texts: list[Box] = []
+
+    def visit(self, objects: list[int], matrix: Matrix, window: Box, depth: int) -> None:
+        if self._is_within:
+            super().visit(objects, matrix, window, depth)
+            return
+        for item in objects:
+            number = native.marked_content_id(item)
+            self._is_within = number >= 0
+            super().visit([item], matrix, window, depth)
+            self._is_within = False
+            if number >= 0:
+                piece, found = self._pieces[number], self.found
+                boxes = [each.box for each in found.marks] + self._texts
+                piece.box, piece.has_text = hull(boxes) if boxes else None, bool(self._texts)
+            self.found.marks.clear()
+            self._texts.clear()
+
+    def _text(self, item: int, matrix: Matrix, clip: Box | None) -> None:
+        if clip and (box := self._bounds(item, matrix, clip)):
+            self._texts.append(box)

@@ -1,0 +1,153 @@
+"""A PDF's structure tree: which element each marked content belongs to, and new elements."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import pikepdf
+from pikepdf import Array, Dictionary, Name, NumberTree
+
+from capcli.documents.pdf.tagging.alt import text_of
+from capcli.documents.pdf.tagging.content import StreamKey
+
+GROUPS = {"/Document", "/Part", "/Art", "/Sect", "/Div"}
+# Word puts a person's alt text on these, and maps them to a section or to nothing.
+WORD_FIGURES = {"/InlineShape", "/Chart"}
+MAX_ROLE_STEPS = 16
+
+
+@dataclass(eq=False)
+class Element:
+    object: pikepdf.Object
+    role: str
+    parent: "Element | None"
+    page: pikepdf.Object | None
+
+    @property
+    def kids(self) -> list[Any]:
+        kids = self.object.get(Name.K)
+        return list(kids.as_list()) if isinstance(kids, Array) else [] if kids is None else [kids]
+
+    def append(self, kid: Any) -> None:
+        if not isinstance(self.object.get(Name.K), Array):
+            self.object.K = Array(self.kids)
+        self.object.K.append(kid)
+
+    def within(self, role: str) -> "Element | None":
+        """Itself, or the nearest element around it that has the role."""
+        element: Element | None = self
+        while element and element.role != role:
+            element = element.parent
+        return element
+
+    def outermost(self) -> "Element":
+        """The paragraph, list or table that it is part of."""
+        element = self
+        while element.parent and element.parent.parent and element.parent.role not in GROUPS:
+            element = element.parent
+        return element
+
+    def content_of(self, kid: Any) -> tuple[StreamKey, int] | None:
+        """The stream and the id, if the kid is marked content."""
+        if isinstance(kid, Dictionary) and isinstance(number := kid.get(Name.MCID), int):
+            stream = kid.get(Name.Stm, kid.get(Name.Pg, self.page))
+            return None if stream is None else (stream.objgen, number)
+        return (self.page.objgen, kid) if isinstance(kid, int) and self.page is not None else None
+
+
+class Tree:
+    """Reading changes nothing. In a PDF without a tree, the first new element makes one."""
+
+    def __init__(self, pdf: pikepdf.Pdf) -> None:
+        self._pdf = pdf
+        self.owners: dict[StreamKey, dict[int, Element]] = defaultdict(dict)
+        self.last_on_page: dict[StreamKey, Element] = {}
+        self.figures: dict[StreamKey, list[Element]] = defaultdict(list)
+        self._top: Element | None = None
+        if isinstance(root := pdf.Root.get(Name.StructTreeRoot), Dictionary):
+            self._top = Element(root, "", None, None)
+            self._read(self._top)
+
+    def add(self, role: str, page: pikepdf.Object, parent: Element) -> Element:
+        element = self._new(role, page, parent)
+        parent.append(element.object)
+        return element
+
+    def add_beside(self, role: str, page: pikepdf.Object, neighbour: Element | None, *, after: bool) -> Element:
+        """Without a neighbour, at the document's start."""
+        neighbour = neighbour and neighbour.outermost()
+        parent = neighbour.parent if neighbour and neighbour.parent else self._document()
+        element, kids = self._new(role, page, parent), parent.kids
+        places = (place for place, kid in enumerate(kids) if neighbour and _is_same(kid, neighbour.object))
+        kids.insert(next(places, -after) + after, element.object)
+        parent.object.K = Array(kids)
+        return element
+
+    def register(self, holder: pikepdf.Object, key: Name, parents: object) -> None:
+        """Enter the way back from a page, form or annotation to its elements."""
+        root = self._pdf.Root.StructTreeRoot
+        if Name.ParentTree not in root:
+            root.ParentTree = NumberTree.new(self._pdf).obj
+        elif not root.ParentTree.is_indirect:
+            root.ParentTree = self._pdf.make_indirect(root.ParentTree)
+        numbers = NumberTree(root.ParentTree)
+        number = int(root.get(Name.ParentTreeNextKey, 0))
+        while number in numbers:
+            number += 1
+        numbers[number], holder[key], root.ParentTreeNextKey = parents, number, number + 1  # type: ignore[assignment]
+
+    def declare(self) -> None:
+        """Say that the PDF is tagged, which claims no conformance to PDF/UA."""
+        info = dict(self._pdf.Root.get(Name.MarkInfo, Dictionary()).items())
+        self._pdf.Root.MarkInfo = Dictionary(info | {"/Marked": True, "/UserProperties": True})
+
+    def _document(self) -> Element:
+        if self._top is None:
+            root = self._pdf.Root.StructTreeRoot = self._pdf.make_indirect(Dictionary(Type=Name.StructTreeRoot))
+            self._top = Element(root, "", None, None)
+        kids = self._top.kids
+        if len(kids) == 1 and isinstance(kids[0], Dictionary) and kids[0].get(Name.S) == Name.Document:
+            return Element(kids[0], "/Document", self._top, None)
+        if kids:
+            return self._top
+        document = self._new("/Document", None, self._top)
+        self._top.append(document.object)
+        return document
+
+    def _new(self, role: str, page: pikepdf.Object | None, parent: Element) -> Element:
+        element = self._pdf.make_indirect(Dictionary(Type=Name.StructElem, S=Name(role), P=parent.object))
+        if page is not None:
+            element.Pg = page
+        return Element(element, role, parent, page)
+
+    def _read(self, top: Element) -> None:
+        roles, seen, waiting = top.object.get(Name.RoleMap, Dictionary()), set(), [(top, top.kids[::-1])]
+        while waiting:
+            parent, kids = waiting[-1]
+            if not kids:
+                waiting.pop()
+            elif content := parent.content_of(kid := kids.pop()):
+                self.owners[content[0]][content[1]] = parent
+                page = kid.get(Name.Pg, parent.page) if isinstance(kid, Dictionary) else parent.page
+                self.last_on_page[content[0] if page is None else page.objgen] = parent
+            elif isinstance(kid, Dictionary) and Name.S in kid and not (kid.is_indirect and kid.objgen in seen):
+                seen.add(kid.objgen)
+                element = Element(kid, _role(kid, roles), parent, kid.get(Name.Pg, parent.page))
+                if element.role == "/Figure" and element.page is not None:
+                    self.figures[element.page.objgen].append(element)
+                waiting.append((element, element.kids[::-1]))
+
+
+def _role(element: pikepdf.Object, roles: pikepdf.Object) -> str:
+    name = str(element.S)
+    if name in WORD_FIGURES and text_of(element):
+        return "/Figure"
+    for _ in range(MAX_ROLE_STEPS):
+        if name == "/Figure" or name not in roles:
+            break
+        name = str(roles[name])
+    return name
+
+
+def _is_same(kid: object, element: pikepdf.Object) -> bool:
+    return isinstance(kid, Dictionary) and kid.objgen == element.objgen

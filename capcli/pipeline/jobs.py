@@ -1,0 +1,65 @@
+"""What a worker is asked to read, and what comes back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from capcli.documents.options import ReadOptions
+from capcli.documents.pdf.tagging.parts import AltText, Outline, Replacing, Survey
+from capcli.errors import InputError, require_positive
+from capcli.pipeline.inputs import Source
+from capcli.pipeline.selection import Selection
+from capcli.records import Clues, Figure
+
+DEFAULT_TIMEOUT_SECONDS = 600.0
+DEFAULT_MEMORY_MEGABYTES = 4096
+
+
+@dataclass(frozen=True)
+class Reading:
+    options: ReadOptions = field(default_factory=ReadOptions)
+    selection: Selection = field(default_factory=Selection)
+    crop: bool = True
+    debug: bool = False
+    profiles: int = 0
+    """How many profile figures to bring along for each selected figure."""
+    inner_ocr: bool = True
+    clues: bool = False
+    replacing: Replacing | None = None
+    """Set to learn which figures need alt text."""
+
+
+@dataclass(frozen=True)
+class Copying:
+    """Write an annotated copy of a PDF that has been read."""
+
+    reading: Reading
+    outline: Outline
+    texts: Mapping[str, AltText]
+    copy: Path
+
+
+@dataclass(frozen=True)
+class WorkerLimits:
+    workers: int | None = None
+    timeout: float = DEFAULT_TIMEOUT_SECONDS
+    megabytes: int = DEFAULT_MEMORY_MEGABYTES
+
+    def __post_init__(self) -> None:
+        require_positive(workers=self.workers, timeout=self.timeout, memory=self.megabytes)
+
+
+@dataclass(frozen=True)
+class Paper:
+    """One file's records: figures after reading, captions after the model. Or else why there are none."""
+
+    source: Source
+    document: str | None = None
+    records: tuple[Figure, ...] = ()
+    profiles: tuple[tuple[Figure, ...], ...] = ()
+    """For each record."""
+    debug_pages: tuple[tuple[int, bytes], ...] = ()
+    error: InputError | None = None
+    clues: Mapping[str, Clues] = field(default_factory=dict)
+    """By a record's id."""
+    survey: Survey | None = None

@@ -1,0 +1,1 @@
+"""Where the steps run: in isolated processes, or on a Ray cluster."""

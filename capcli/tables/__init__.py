@@ -1,0 +1,1 @@
+"""Read the CSV and JSON tables that users bring."""

@@ -1,0 +1,1 @@
+"""Words, sentences, terms and figure labels, as every step reads them."""
