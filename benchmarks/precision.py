@@ -70,9 +70,14 @@ def measure(plan: ModelPlan, targets: Sequence[Target]) -> Iterator[tuple[float,
         ]
         logits, tokens = forced_logits(model.backend, model.layout, exchanges, GROUP), np.concatenate(answers)
         losses = -log_softmax(logits, axis=1)[np.arange(len(tokens)), tokens]
-        written = dict(writer.write((place, [target]) for place, target in enumerate(group)))
+        alone = ((place, [target]) for place, target in enumerate(group))
+        written = {place: each.caption for place, [each] in writer.write(alone)}
         for place, each in enumerate(np.split(losses, np.cumsum(list(map(len, answers)))[:-1])):
-            yield each.sum(), len(each), scorer.score(authors[place], written[place][0].caption)["rougeL"].fmeasure
+            yield (
+                each.sum(),
+                len(each),
+                scorer.score(authors[place], written[place].caption)["rougeL"].fmeasure,
+            )
 
 
 def main(dataset: Path, model: str = DEFAULT_MODEL, precision: Precision = Precision.AUTO, figures: int = 200) -> None:

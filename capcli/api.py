@@ -9,14 +9,18 @@ from enum import StrEnum
 from typing import Literal, TypeVar
 
 from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, Length, PromptOptions
-from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.documents.options import OcrEngine, ReadOptions
 from capcli.errors import InputError, UsageError
 from capcli.models.source import DEFAULT_MODEL
-from capcli.pipeline.inputs import Source, find_sources
-from capcli.pipeline.jobs import DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
-from capcli.pipeline.loading import plan_model, plan_rating
+from capcli.pipeline.inputs import find_sources
+from capcli.pipeline.jobs import DEFAULT_TIMEOUT_SECONDS, WorkerLimits
+from capcli.pipeline.models import Models
+from capcli.pipeline.options import Command, Options
+from capcli.pipeline.resolving import resolve, with_reading
 from capcli.pipeline.selection import Selection
-from capcli.pipeline.steps import Captioning, read_style, run_steps
+from capcli.pipeline.settings import Settings
+from capcli.pipeline.steps import run_steps
+from capcli.pipeline.store.unstored import Unstored
 from capcli.records import Caption, Figure
 from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
@@ -43,8 +47,8 @@ def extract(
 
     An input that cannot be read raises `InputError`, unless `on_error` is there to take it.
     """
-    reading = _reading(pages, figures, password, context, ocr)
-    return _collect(path, reading, WorkerLimits(workers, timeout), None, on_error)
+    asked = _reading(pages, figures, password, context, ocr, workers, timeout)
+    return _collect(path, resolve(Command.EXTRACT, asked), Models(), on_error)
 
 
 class Captioner:
@@ -72,18 +76,18 @@ class Captioner:
         evaluator: AnyPath | None = None,
     ) -> None:
         level, size = None if quality is None else str(quality), None if length is None else _choose(Length, length)
-        asked = PromptOptions(
-            inputs, profiles, prompt_tokens, max_tokens, level, size, candidates, alt_text, grounding=grounding
-        )
         choices = _choose(Runtime, runtime), _choose(Device, device), _choose(Precision, precision)
-        plan = plan_model(os.fspath(model), RunOptions(*choices, threads, batch_size))
-        rater = plan_rating(os.fspath(evaluator or "") or None, plan, threads) if rating else None
-        self._captioning = Captioning(
-            plan.load,
-            plan.prompt_options(asked),
-            plan.device is Device.CUDA,
-            load_rater=rater.try_to_load if rater else None,
-        ).keeping_models()
+        asked = Options(
+            read=ReadOptions(ocr=OcrEngine.NONE),
+            prompt=PromptOptions(
+                inputs, profiles, prompt_tokens, max_tokens, level, size, candidates, alt_text, grounding
+            ),
+            running=RunOptions(*choices, threads, batch_size),
+            model=os.fspath(model),
+            rating=rating,
+            evaluator=os.fspath(evaluator or "") or None,
+        )
+        self._settings, self._models = resolve(Command.CAPTION, asked), Models()
         self._one_at_a_time = threading.Lock()
 
     def caption(
@@ -101,20 +105,17 @@ class Captioner:
         on_error: OnError | None = None,
     ) -> list[Caption]:
         """A caption for each figure that `extract` finds with the same arguments."""
-        reading, limits = _reading(pages, figures, password, context, ocr), WorkerLimits(workers, timeout)
-        captioning = replace(self._captioning, style=read_style(_sources(style_from), reading, limits))
+        asked = _reading(pages, figures, password, context, ocr, workers, timeout)
+        settings = with_reading(self._settings, replace(asked, style_from=_names(style_from)))
         # Calls from several threads would share one KV cache.
         with self._one_at_a_time:
-            records = _collect(path, reading, limits, captioning, on_error)
+            records = _collect(path, settings, self._models, on_error)
         return [record for record in records if isinstance(record, Caption)]
 
 
-def _collect(
-    path: Paths, reading: Reading, limits: WorkerLimits, captioning: Captioning | None, on_error: OnError | None
-) -> list[Figure]:
-    sources = _sources(path)
-    records = {}
-    with closing(run_steps(sources, reading, limits, captioning)) as papers:
+def _collect(path: Paths, settings: Settings, models: Models, on_error: OnError | None) -> list[Figure]:
+    sources, records = find_sources(_names(path)), {}
+    with closing(run_steps(settings, Unstored(sources), models)) as papers:
         for paper in papers:
             if paper.error:
                 if on_error is None:
@@ -124,15 +125,21 @@ def _collect(
     return [record for source in sources for record in records[source]]
 
 
-def _sources(path: Paths) -> list[Source]:
-    paths = [path] if isinstance(path, str | os.PathLike) else path
-    return find_sources([os.fspath(each) for each in paths])
+def _names(path: Paths) -> list[str]:
+    return [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
 
 
-def _reading(pages: str | None, figures: str | None, password: str | None, context: str | None, ocr: Ocr) -> Reading:
-    engine = _choose(OcrEngine, ocr)
-    check_ocr_available(engine)
-    return Reading(ReadOptions(password=password, ocr=engine, context=context), Selection(pages, figures))
+def _reading(
+    pages: str | None,
+    figures: str | None,
+    password: str | None,
+    context: str | None,
+    ocr: Ocr,
+    workers: int | None,
+    timeout: float,
+) -> Options:
+    read = ReadOptions(password, _choose(OcrEngine, ocr), context)
+    return Options(read, Selection(pages, figures), WorkerLimits(workers, timeout))
 
 
 def _choose(choices: type[Choice], value: str) -> Choice:

@@ -42,22 +42,30 @@ def place(path: Path, line: int) -> str:
     return f"{path}, line {line}"
 
 
-def write_whole(path: Path, chunks: Iterable[bytes], *, sync: bool = True) -> None:
-    """A reader, a crash or a full disk finds the old file or the new one, never a part."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+@contextmanager
+def whole_file(path: Path, *, is_shared: bool = False) -> Iterator[Path]:
+    """A file to write, which then takes the place of `path`: a reader, a crash or a full disk never finds a part.
+
+    With `is_shared`, other processes may be writing the same file.
+    """
+    partial = path.with_name(f".{path.name}{f'.{os.getpid()}' * is_shared}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("wb") as file:
-                file.writelines(chunks)
-                if sync:
-                    file.flush()
-                    os.fsync(file.fileno())
+            yield partial
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_whole(path: Path, chunks: Iterable[bytes], *, sync: bool = True, is_shared: bool = False) -> None:
+    with whole_file(path, is_shared=is_shared) as partial, partial.open("wb") as file:
+        file.writelines(chunks)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def write_text(path: Path, text: str) -> None:

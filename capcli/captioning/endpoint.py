@@ -7,11 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.prompt.caption import build_prompt
 from capcli.captioning.revising.candidates import tidy_caption
-from capcli.captioning.writer import Key, Target
-from capcli.checking.rater import Rater
+from capcli.captioning.writer import Key, Target, Written
 from capcli.checking.support import unsupported
 from capcli.errors import InputError
 from capcli.models.layout import Part
@@ -47,15 +46,15 @@ class Endpoint:
     client: ChatClient
     concurrency: int
 
-    def writer(self, options: PromptOptions, rater: Rater | None = None) -> "EndpointWriter":
-        return EndpointWriter(self, options, rater)
+    def writer(self, options: PromptSettings) -> "EndpointWriter":
+        return EndpointWriter(self, options)
 
 
 class EndpointWriter:
-    def __init__(self, endpoint: Endpoint, options: PromptOptions, rater: Rater | None) -> None:
-        self._endpoint, self._options, self._rater = endpoint, options, rater
+    def __init__(self, endpoint: Endpoint, options: PromptSettings) -> None:
+        self._endpoint, self._options = endpoint, options
 
-    def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Caption] | InputError]]:
+    def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Written] | InputError]]:
         """As `Writer.write`. A group with a figure that the server turns down gets the error instead."""
         asked: deque[tuple[Key, list[Future[Caption]]]] = deque()
         threads = ThreadPoolExecutor(self._endpoint.concurrency)
@@ -70,12 +69,11 @@ class EndpointWriter:
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _collect(self, key: Key, futures: Sequence[Future[Caption]]) -> tuple[Key, list[Caption] | InputError]:
+    def _collect(self, key: Key, futures: Sequence[Future[Caption]]) -> tuple[Key, list[Written] | InputError]:
         try:
-            captions = [future.result() for future in futures]
+            return key, [Written(future.result()) for future in futures]
         except InputError as error:
             return key, error
-        return key, list(map(self._rater.rated, captions)) if self._rater else captions
 
     def _caption(self, target: Target) -> Caption:
         options, figure = self._options, target.figure

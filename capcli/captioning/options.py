@@ -1,11 +1,12 @@
 """What goes into a prompt, and how much may come out."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Self
+from typing import Any
 
 from capcli.checking.rating_prompt import LEVELS
+from capcli.compared import NOT_COMPARED
 from capcli.errors import UsageError
 from capcli.models.card import Card, Task
 
@@ -23,8 +24,31 @@ class Length(StrEnum):
 
 
 @dataclass(frozen=True)
+class PromptSettings:
+    """The options as they hold for one model."""
+
+    inputs: str = ALL_INPUTS
+    profiles: int = MAX_PROFILES
+    prompt_tokens: int | None = None
+    """None for the budget of the model's family."""
+    max_tokens: int = DEFAULT_CAPTION_TOKENS
+    quality: str | None = None
+    length: Length | None = None
+    candidates: int = 1
+    alt_text: bool = False
+    only_alt_text: bool = field(default=False, metadata=NOT_COMPARED)
+    """Leaves the captions empty."""
+    trained: bool = field(default=True, metadata=NOT_COMPARED)
+    """Whether the model has been taught to write captions."""
+    hints: bool = field(default=False, metadata=NOT_COMPARED)
+    """As on the model's card."""
+    grounding: bool = True
+    """Whether the text of a model with hints is held to what the paper and the figure bear out."""
+
+
+@dataclass(frozen=True)
 class PromptOptions:
-    """None stands for what the model was trained with."""
+    """As the user asks for them. None stands for what the model was trained with."""
 
     inputs: str | None = None
     profiles: int | None = None
@@ -34,18 +58,13 @@ class PromptOptions:
     length: Length | None = None
     candidates: int = 1
     alt_text: bool = False
-    only_alt_text: bool = False
-    """Leaves the captions empty."""
-    trained: bool = True
-    """Whether the model has been taught to write captions."""
-    hints: bool = False
-    """As on the model's card."""
     grounding: bool = True
-    """Whether the text of a model with hints is held to what the paper and the figure bear out."""
 
     def __post_init__(self) -> None:
         if self.inputs is not None:
             object.__setattr__(self, "inputs", parse_inputs(self.inputs))
+        if self.quality is not None:
+            object.__setattr__(self, "quality", self.quality.lower())
         if self.profiles is not None and not 0 <= self.profiles <= MAX_PROFILES:
             raise UsageError(f"profiles must be from 0 to {MAX_PROFILES}, not {self.profiles}")
         if self.prompt_tokens is not None and self.prompt_tokens < MIN_PROMPT_TOKENS:
@@ -57,7 +76,7 @@ class PromptOptions:
         if not 1 <= self.candidates <= MAX_CANDIDATES:
             raise UsageError(f"candidates must be from 1 to {MAX_CANDIDATES}, not {self.candidates}")
 
-    def for_model(self, card: Card, name: str) -> Self:
+    def for_model(self, card: Card, name: str) -> PromptSettings:
         """With what was left open taken from the model's card."""
         if card.task is Task.EVALUATOR:
             raise UsageError(f"{name} was trained to rate captions, not to write them")
@@ -67,15 +86,13 @@ class PromptOptions:
             raise UsageError(f"{name} takes no length and writes one candidate: it was not trained with hints = true")
         if self.alt_text and not card.alt_text:
             raise UsageError(f"{name} was not trained to write alt text, as the default model was")
-        return replace(
-            self,
-            inputs=self.inputs or card.inputs,
-            profiles=card.profiles if self.profiles is None else self.profiles,
-            prompt_tokens=self.prompt_tokens or card.prompt_tokens,
-            quality=(self.quality or PREDICTED) if card.task is Task.QUALITY_AWARE else None,
-            trained=card != Card(),
-            hints=card.hints,
-        )
+        settled: dict[str, Any] = {
+            "inputs": self.inputs or card.inputs,
+            "profiles": card.profiles if self.profiles is None else self.profiles,
+            "prompt_tokens": self.prompt_tokens or card.prompt_tokens,
+            "quality": (self.quality or PREDICTED) if card.task is Task.QUALITY_AWARE else None,
+        }
+        return PromptSettings(**vars(self) | settled, trained=card != Card(), hints=card.hints)
 
 
 def parse_inputs(text: str) -> str:

@@ -3,26 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from capcli.captioning.alt_text import alt_text
 from capcli.captioning.kinds import KindReader
-from capcli.captioning.options import ALL_INPUTS, PREDICTED, PromptOptions
+from capcli.captioning.options import PREDICTED, PromptSettings
 from capcli.captioning.prompt.alt_text import build_alt_prompt
 from capcli.captioning.prompt.caption import build_prompt, caption_from_answer, prompt_budget, quality_tokens
-from capcli.captioning.prompt.hints import wanted_words
 from capcli.captioning.revising.candidates import (
     Candidate,
     best_candidate,
     cleaned,
-    cut_back,
     faults,
-    grounded,
     tidy_caption,
     variants,
 )
 from capcli.captioning.revising.evidence import Evidence
-from capcli.checking.rater import Rater
+from capcli.captioning.revising.revise import revise, salvage
 from capcli.checking.rating_prompt import LEVELS
 from capcli.checking.support import unsupported
 from capcli.errors import UsageError
@@ -50,6 +47,12 @@ class Target:
 
     figure: Figure
     profiles: tuple[Figure, ...] = ()
+
+
+class Written(NamedTuple):
+    caption: Caption
+    features: Array | None = None
+    """Of the figure's crop."""
 
 
 @dataclass
@@ -99,15 +102,15 @@ class LoadedModel:
     def new_engine(self, capacity: int) -> Engine:
         return Engine(self.batch_type(self.backend, self.layout, self.batch_size, capacity))
 
-    def writer(self, options: PromptOptions, rater: Rater | None = None) -> "Writer":
-        return Writer(self, options, rater)
+    def writer(self, options: PromptSettings) -> "Writer":
+        return Writer(self, options)
 
 
 class Writer:
-    """`options` must have been through `for_model`. A model serves one writer at a time."""
+    """A model serves one writer at a time."""
 
-    def __init__(self, model: LoadedModel, options: PromptOptions, rater: Rater | None = None) -> None:
-        self.model, self._options, self._rater = model, options, rater
+    def __init__(self, model: LoadedModel, options: PromptSettings) -> None:
+        self.model, self._options = model, options
         # A quality-aware model's level comes first: the one given, or the likeliest of the six.
         levels = LEVELS if options.quality == PREDICTED else [options.quality] if options.quality else []
         self._levels = {tuple(quality_tokens(int(level), model.layout)): int(level) for level in levels}
@@ -131,7 +134,7 @@ class Writer:
     def request(self, prompt: Prompt, min_tokens: int = 0) -> Request:
         return Request(prompt.tokens, prompt.images, self._max_tokens, Rules(self._opening, True, min_tokens))
 
-    def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Caption]]]:
+    def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Written]]]:
         """Each group's captions, in its own order, as soon as they are all written.
 
         The next group is asked for only when the batch has room, so `groups` may be endless and lazy.
@@ -153,8 +156,8 @@ class Writer:
     def _job(self, target: Target) -> _Job:
         options = self._options
         target = Target(target.figure, target.profiles[: options.profiles])
-        is_grounded = options.hints and options.grounding and not options.only_alt_text
-        evidence = Evidence(target.figure, target.profiles, options.inputs or ALL_INPUTS) if is_grounded else None
+        is_revised = options.hints and not options.only_alt_text
+        evidence = Evidence(target.figure, target.profiles, options) if is_revised else None
         job = _Job(target, self._drafts(target), evidence)
         job.captions += islice(job.untried, 0 if options.only_alt_text else options.candidates)
         if options.alt_text:
@@ -186,11 +189,11 @@ class Writer:
             owners[request], draft.written = (group, job, draft), ()
         engine.add(requests)
 
-    def _step(self, engine: Engine | Lanes, owners: _Owners[Key]) -> Iterator[tuple[Key, list[Caption]]]:
+    def _step(self, engine: Engine | Lanes, owners: _Owners[Key]) -> Iterator[tuple[Key, list[Written]]]:
         for row in engine.step():
             group, job, draft = owners.pop(row.request)
             draft.written = row.written
-            if (self._rater or job.alt_text) and row.features and row.request.images[-1] == job.target.figure.png:
+            if row.features and row.request.images[-1] == job.target.figure.png:
                 job.features = row.features[-1]
             if job.is_written and (retry := self._retry(job)):
                 job.captions.append(retry)
@@ -200,7 +203,7 @@ class Writer:
             if repeats := self._repeats(group.jobs):
                 self._start(group, repeats, engine, owners)
             else:
-                yield group.key, [self._caption(each) for each in group.jobs]
+                yield group.key, [Written(self._caption(each), each.features) for each in group.jobs]
 
     def _retry(self, job: _Job) -> _Draft | None:
         if not 0 < len(job.captions) < self._options.candidates + RETRIES:
@@ -229,21 +232,20 @@ class Writer:
         if not job.captions:
             return caption
         draft, best = self._best(job)
-        if self._options.hints and not best.is_whole:
-            best = self._grounded(cut_back(best), job)
-        caption = replace(
+        if job.evidence and not best.is_whole:
+            best = salvage(best, job.evidence)
+        return replace(
             caption,
             caption=best.text,
             unsupported=unsupported(best.text, figure),
             profile=draft.prompt.profile,
             quality=self._levels.get(tuple(draft.written[: len(self._opening)])),
         )
-        return self._rater.rated(caption, job.features) if self._rater else caption
 
     def _alt_text(self, draft: _Draft, figure: Figure, features: Array | None) -> str:
         if self._options.grounding and self.model.kinds and features is not None:
             look = self.model.kinds.look(self.model.backend.to_numpy(features))
-            return alt_text(self._candidate(draft.written).text, look, figure, self._options.inputs or ALL_INPUTS)
+            return alt_text(self._candidate(draft.written).text, look, figure, self._options.inputs)
         # Its prompt had the author's caption, so a number from there is not invented.
         seen = replace(figure, mentions=(*figure.mentions, figure.original_caption or ""))
         return cleaned(self._candidate(draft.written), seen).text
@@ -251,16 +253,10 @@ class Writer:
     def _best(self, job: _Job) -> tuple[_Draft, Candidate]:
         figure = job.target.figure
         candidates = [self._candidate(each.written[len(self._opening) :]) for each in job.captions]
-        if self._options.hints:
-            candidates = [self._grounded(cleaned(each, figure), job) for each in candidates]
+        if job.evidence:
+            candidates = [revise(each, job.evidence) for each in candidates]
         place = best_candidate(candidates, figure, job.target.profiles)
         return job.captions[place], candidates[place]
-
-    def _grounded(self, candidate: Candidate, job: _Job) -> Candidate:
-        if not job.evidence:
-            return candidate
-        figure, profiles = job.target.figure, job.target.profiles
-        return grounded(candidate, job.evidence, wanted_words(figure, profiles, self._options), figure, profiles)
 
     def _candidate(self, answer: Sequence[int]) -> Candidate:
         text = one_line(self.model.layout.decode(answer))

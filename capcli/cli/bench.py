@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import flags
 from capcli.cli.running import name_sources
-from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.documents.options import OcrEngine
 from capcli.errors import UsageError
-from capcli.models.source import DEFAULT_MODEL, find_model
-from capcli.pipeline.jobs import Reading, WorkerLimits
-from capcli.pipeline.loading import EndpointPlan, ModelPlan, plan_model, plan_rating
-from capcli.pipeline.steps import Captioning, paper_targets, run_steps
+from capcli.models.source import find_model
+from capcli.pipeline import writing
+from capcli.pipeline.jobs import WorkerLimits
+from capcli.pipeline.loading import EndpointPlan, ModelPlan, plan_model
+from capcli.pipeline.options import Command, Options
+from capcli.pipeline.resolving import resolve
+from capcli.pipeline.workers.pool import read_papers
 from capcli.report.formats import SummaryFormat
 from capcli.report.terminal import printable
 from capcli.runtime.manifest import Manifest
-from capcli.runtime.options import Device, Precision, RunOptions, Runtime
+from capcli.runtime.options import RunOptions
 
 if TYPE_CHECKING:
     from capcli.timing.compare import Comparison
@@ -34,55 +36,50 @@ RATIOS = (
 )
 
 
+@flags.shared("max_tokens", "model", *flags.RATE, *flags.PLACE, "batch_size", ocr=OcrEngine.NONE)
 def bench(
+    asked: Options,
     paths: flags.Paths = None,
     papers: Annotated[int, typer.Option(min=1, help="Time the figures of this many files, the first ones.")] = 10,
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Also time a llama.cpp or vLLM server that has the same model.")
     ] = None,
     output: flags.Summary = SummaryFormat.TABLE,
-    ocr: flags.Ocr = OcrEngine.NONE,
-    max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
-    model: flags.Model = DEFAULT_MODEL,
-    rating: flags.Rating = True,
-    evaluator: flags.Evaluator = None,
-    runtime: flags.RuntimeChoice = Runtime.AUTO,
-    device: flags.DeviceChoice = Device.AUTO,
-    precision: flags.PrecisionChoice = Precision.AUTO,
-    threads: flags.Threads = None,
-    batch_size: flags.BatchSize = None,
 ) -> None:
     """Measure speed and memory on the figures of some papers, beside transformers in the same run."""
     from capcli.timing.compare import compare
     from capcli.timing.process import run_capcli
     from capcli.timing.systems import Timing
 
-    check_ocr_available(ocr)
-    sources = name_sources(paths)[:papers]
-    plan = plan_model(model, RunOptions(runtime, device, precision, threads, batch_size))
+    sources, settings = name_sources(paths)[:papers], resolve(Command.CAPTION, asked)
+    plan, rater = settings.captioner, settings.evaluator
     peer = plan_model(server, RunOptions(batch_size=plan.batch_size)) if server else None
     if not isinstance(plan, ModelPlan) or isinstance(peer, ModelPlan):
         raise UsageError("bench takes a local model as --model, and a URL as --server")
     if isinstance(peer, EndpointPlan):
         peer.load()
-    captioning = Captioning(plan.load, plan.prompt_options(PromptOptions(max_tokens=max_tokens)))
     targets = []
     # One worker keeps the order, so that every run makes the same batches.
-    for paper in run_steps(sources, captioning.prepare(Reading(ReadOptions(ocr=ocr))), WorkerLimits(workers=1), None):
+    for paper in read_papers(sources, settings.reading, WorkerLimits(workers=1)):
         if paper.error:
             raise paper.error
-        targets += paper_targets(paper, captioning)
+        targets += writing.targets(paper, (), settings.prompt.profiles)
     if not targets:
         raise UsageError("there are no figures to time")
     folder = plan.folder()
     checkpoint = find_model(Manifest.read(folder).model) if plan.is_export else plan.source
-    comparison = compare(plan, checkpoint.folder(), captioning.options, targets, peer)
+    comparison = compare(plan, checkpoint.folder(), settings.prompt, targets, peer)
 
-    same = {"model": model, "runtime": plan.runtime, "device": plan.device, "precision": plan.precision, "ocr": ocr}
-    settings = same | {"threads": comparison.threads, "batch-size": plan.batch_size, "max-tokens": max_tokens}
-    command = ["caption", *(each.path for each in sources), *(f"--{name}={value}" for name, value in settings.items())]
+    same = {name: getattr(plan, name.replace("-", "_")) for name in ("runtime", "device", "precision", "batch-size")}
+    same |= {
+        "model": asked.model,
+        "ocr": asked.read.ocr,
+        "threads": comparison.threads,
+        "max-tokens": asked.prompt.max_tokens,
+    }
+    command = ["caption", *(each.path for each in sources), *(f"--{name}={value}" for name, value in same.items())]
     timings, runs = comparison.timings, {"process": ("the whole process", ["--no-rating"])}
-    if rater := plan_rating(evaluator, plan, threads) if rating else None:
+    if rater:
         rater.model.folder()
         runs = {"process": ("the whole process", [f"--evaluator={rater.model.source.name}"])}
         runs["unrated"] = ("with --no-rating", ["--no-rating"])

@@ -1,26 +1,20 @@
 """capcli dataset"""
 
-from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from capcli.cli import flags
-from capcli.cli.console import show, show_error
-from capcli.cli.progress import RunProgress
-from capcli.cli.running import interruptible, name_sources
-from capcli.documents.options import OcrEngine, ReadOptions, check_ocr_available
+from capcli.cli.console import show
+from capcli.cli.running import Follower, interruptible, name_sources
 from capcli.errors import InputError, UsageError
-from capcli.pipeline.inputs import Source
-from capcli.pipeline.jobs import DEFAULT_MEMORY_MEGABYTES, DEFAULT_TIMEOUT_SECONDS, Reading, WorkerLimits
-from capcli.pipeline.steps import run_steps
-from capcli.pipeline.store.ledger import Record
-from capcli.pipeline.store.run import Status, Steps
-from capcli.runtime.options import Device, Precision, RunOptions, Runtime
+from capcli.pipeline.options import Command, Options
+from capcli.pipeline.resolving import resolve
+from capcli.pipeline.store.run import Status, open_run
 
 if TYPE_CHECKING:
     from capcli_training.data.splitting import SplitPlan
@@ -48,7 +42,9 @@ app = typer.Typer(help="Prepare data to train and evaluate on.", no_args_is_help
 
 
 @app.command()
+@flags.shared("password", "ocr", *flags.LIMITS, "ray")
 def build(
+    asked: Options,
     out: Out,
     paths: Annotated[
         list[str] | None,
@@ -58,30 +54,22 @@ def build(
     val: Val = DEFAULT_SHARE,
     test: Test = DEFAULT_SHARE,
     seed: Seed = 0,
-    password: flags.Password = None,
-    ocr: flags.Ocr = OcrEngine.AUTO,
-    workers: flags.Workers = None,
-    timeout: flags.Timeout = DEFAULT_TIMEOUT_SECONDS,
-    max_memory: flags.MaxMemory = DEFAULT_MEMORY_MEGABYTES,
-    ray: flags.Ray = None,
 ) -> None:
     """Make a data set from the captioned figures of PDFs, split by paper."""
-    from capcli_training.data.build import add_papers
+    from capcli_training.data.build import add_papers, waiting_run
     from capcli_training.data.store import open_store
 
-    check_ocr_available(ocr)
-    plan, sources = _plan_splits(split, val, test, seed), name_sources(paths)
-    reading, limits = Reading(ReadOptions(password=password, ocr=ocr)), WorkerLimits(workers, timeout, max_memory)
-    run = run_steps
-    if ray:
-        from capcli.pipeline.workers.cluster import Cluster
-
-        run = Cluster(ray).run_steps
-    steps: Steps = partial(run, reading=reading, limits=limits)
-    report = _BuildReport()
-    with open_store(out) as store, interruptible("The papers that were read are kept"), closing(report):
-        add_papers(store, sources, steps, ocr, plan, report)
-    _finish(store, report.failed)
+    plan, sources, settings = _plan_splits(split, val, test, seed), name_sources(paths), resolve(Command.EXTRACT, asked)
+    with open_store(out) as store, interruptible("The papers that were read are kept"):
+        waiting, records = waiting_run(store, sources, asked.read.ocr, plan), []
+        with open_run(waiting) as run:
+            if run.skipped:
+                show(f"Going on after the {run.skipped} papers that were read before.")
+            with closing(Follower(run, len(waiting.sources))) as follower:
+                for status, entry in follower.follow(settings):
+                    records += run.records(entry) if status is not Status.FAILED else []
+        add_papers(store, records, asked.read.ocr, plan)
+    _finish(store, follower.counts[Status.FAILED])
 
 
 @app.command("import")
@@ -130,7 +118,9 @@ def import_(
 
 
 @app.command()
+@flags.shared(*flags.PLACE)
 def label(
+    asked: Options,
     folder: Folder,
     teacher: Annotated[
         str | None,
@@ -152,10 +142,6 @@ def label(
         list[str] | None, typer.Option(metavar="train|val|test", help="Rate only this split. Repeatable.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Also redo other teachers' ratings.")] = False,
-    runtime: flags.RuntimeChoice = Runtime.AUTO,
-    device: flags.DeviceChoice = Device.AUTO,
-    precision: flags.PrecisionChoice = Precision.AUTO,
-    threads: flags.Threads = None,
     batch_size: Annotated[
         int | None, flags.option(flags.MODEL, "Requests to an API at once.", show_default="8")
     ] = None,
@@ -180,7 +166,7 @@ def label(
             store_ratings(store, read, ratings.name)
             stored, failed = len(read), 0
         else:
-            plan = plan_teacher(teacher, RunOptions(runtime, device, precision, threads, batch_size))
+            plan = plan_teacher(teacher, replace(asked.running, batch_size=batch_size))
             with interruptible("The ratings so far are kept"):
                 stored, failed = label_with(plan, store, splits, overwrite=overwrite)
     show(f"Stored {stored} {'alt texts' if alt_texts else 'ratings'}.")
@@ -249,26 +235,3 @@ def _finish(store: "Store", failed: int = 0) -> None:
     if failed:
         show(f"Could not read {failed} of the inputs; the rest is in {store.dataset.folder}.")
         raise typer.Exit(InputError.exit_code)
-
-
-class _BuildReport:
-    def __init__(self) -> None:
-        self.failed = 0
-        self._progress = RunProgress(0)
-
-    def start(self, pending: int, skipped: int) -> None:
-        if skipped:
-            show(f"Going on after the {skipped} papers that were read before.")
-        self._progress = RunProgress(pending)
-
-    def finish(self, source: Source, figures: int, error: str | None) -> None:
-        if error:
-            show_error(f"{source.name}: {error}")
-            self.failed += 1
-        self._progress.advance(figures)
-
-    def deliver(self, status: Status, records: Callable[[], list[Record]]) -> None:
-        """The records go into the data set, and are not printed."""
-
-    def close(self) -> None:
-        self._progress.close()

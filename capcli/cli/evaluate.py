@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
+from capcli.captioning.options import PromptOptions
 from capcli.cli import flags
 from capcli.cli.console import show
 from capcli.cli.running import GATE_FAILED, interruptible
@@ -14,7 +14,8 @@ from capcli.errors import UsageError
 from capcli.models.card import Task
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.loading import EvaluatorPlan, Plan, plan_evaluator, plan_model, plan_rating
-from capcli.runtime.options import Device, Precision, RunOptions, Runtime
+from capcli.pipeline.options import Options
+from capcli.runtime.options import RunOptions
 from capcli_training.evaluation.options import AGREEMENT_METRICS, Grouping, Protocol, ReportFormat
 
 if TYPE_CHECKING:
@@ -68,7 +69,9 @@ Out = Annotated[
 ]
 
 
+@flags.shared(*flags.WORDING, *flags.RATE, *flags.PLACE, "batch_size")
 def evaluate(
+    asked: Options,
     dataset: DatasetFolder,
     models: Models = None,
     predictions: Predictions = None,
@@ -81,21 +84,6 @@ def evaluate(
     max_drop: MaxDrop = None,
     output: OutputFormat = ReportFormat.TABLE,
     out: Out = None,
-    inputs: flags.Inputs = None,
-    profiles: flags.Profiles = None,
-    quality: flags.Quality = None,
-    length: flags.LengthChoice = None,
-    candidates: flags.Candidates = 1,
-    grounding: flags.Grounding = True,
-    prompt_tokens: flags.PromptTokens = None,
-    max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
-    rating: flags.Rating = True,
-    evaluator: flags.Evaluator = None,
-    runtime: flags.RuntimeChoice = Runtime.AUTO,
-    device: flags.DeviceChoice = Device.AUTO,
-    precision: flags.PrecisionChoice = Precision.AUTO,
-    threads: flags.Threads = None,
-    batch_size: flags.BatchSize = None,
 ) -> None:
     """Score captions against the authors', or an evaluator against a teacher, and gate a CI run on the result."""
     from capcli_training.data.dataset import name_split
@@ -104,13 +92,11 @@ def evaluate(
     from capcli_training.evaluation.systems import Split, read_predictions
 
     # Whatever can be wrong is found before a model runs for an hour.
-    files, running = list(dict.fromkeys(predictions or [])), RunOptions(runtime, device, precision, threads, batch_size)
-    level = quality and quality.lower()
-    asked = PromptOptions(inputs, profiles, prompt_tokens, max_tokens, level, length, candidates, grounding=grounding)
+    files, running, prompt = list(dict.fromkeys(predictions or [])), asked.running, asked.prompt
     figures = Split.read(dataset, name_split(split))
-    plans = plan_models(models, files, asked, running)
+    plans = plan_models(models, files, prompt, running)
     if any(plan.card.task is Task.EVALUATOR for plan in plans):
-        if files or by or ablate or baseline or max_drop or evaluator or asked != PromptOptions():
+        if files or by or ablate or baseline or max_drop or asked.evaluator or prompt != PromptOptions():
             raise UsageError("an evaluator is compared with ratings: of the tables and gates, it takes only --min")
         evaluators = [plan_evaluator(plan.source.name, running) for plan in plans]
         _finish(_judge_evaluators(figures, evaluators, floors or [], out), output, out)
@@ -119,7 +105,7 @@ def evaluate(
     given = [read_predictions(path, figures) for path in files]
     if ablate and not plans:
         raise UsageError("--ablate runs a model on fewer inputs, so it needs --model")
-    rater = plan_rating(evaluator, next(iter(plans), None), threads) if rating else None
+    rater = plan_rating(asked.evaluator, next(iter(plans), None), running.threads) if asked.rating else None
     from capcli_training.evaluation.caption_report import CaptionReport
     from capcli_training.evaluation.scores import Comparison, fingerprint
 
@@ -130,7 +116,7 @@ def evaluate(
     _prepare(out, [baseline, *files])
     with interruptible("The captions so far are kept" if out else None):
         for plan in plans:
-            comparison.add_model(plan, ModelRunner(plan, figures.dataset, figures.examples, out), asked)
+            comparison.add_model(plan, ModelRunner(plan, figures.dataset, figures.examples, out), prompt)
         for system in given:
             comparison.add_predictions(system)
         scores = comparison.score(protocol, rater)

@@ -44,7 +44,7 @@ def export(
     """Turn a model into ONNX graphs or TensorRT engines, and check them against torch."""
     from capcli.models.families import find_family
     from capcli.models.source import find_model
-    from capcli.pipeline.loading.model import engine_tokens
+    from capcli.pipeline.loading.plans import engine_tokens
     from capcli.runtime.manifest import is_export
     from capcli_export.engine_target import choose_target
     from capcli_export.job import Job, whole_folder

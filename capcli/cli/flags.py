@@ -1,5 +1,8 @@
 """Flags that several commands share, so that they are spelled and explained once."""
 
+from collections.abc import Callable
+from functools import update_wrapper
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +10,7 @@ import typer
 
 from capcli.captioning.options import Length
 from capcli.documents.options import OcrEngine
+from capcli.pipeline.options import DEFAULTS, Options
 from capcli.report.formats import Format, SummaryFormat
 from capcli.runtime.options import Device, Precision, Runtime
 
@@ -22,11 +26,6 @@ Paths = Annotated[
     typer.Argument(metavar="PATH...", help="PDFs, images and folders. - reads a list of paths from standard input."),
 ]
 
-Pages = Annotated[str | None, option(READING, "Only figures on these pages, such as 1,3-5,8-.", metavar="LIST")]
-Figures = Annotated[str | None, option(READING, "Only figures with these labels, such as 1,3-5,S2.", metavar="LIST")]
-Password = Annotated[str | None, option(READING, "Opens locked PDFs.", envvar="CAPCLI_PASSWORD")]
-Context = Annotated[str | None, option(READING, "What a lone image is about. PDFs bring their own context.")]
-Ocr = Annotated[OcrEngine, option(READING, "Reads text that a PDF holds only as pixels.", case_sensitive=False)]
 
 OutputFormat = Annotated[Format, option(OUTPUT, "How to print the records.", "--format", case_sensitive=False)]
 Summary = Annotated[SummaryFormat, option(OUTPUT, "How to print the result.", "--format", case_sensitive=False)]
@@ -38,43 +37,109 @@ Out = Annotated[
 ]
 Overwrite = Annotated[bool, option(OUTPUT, "Discard the run that --out holds, and start again.", "--overwrite")]
 
-Inputs = Annotated[
-    str | None,
-    option(PROMPT, "Which of F (figure), P (paragraphs), M (mentions) and O (inner text) to use.", show_default="all"),
-]
-Profiles = Annotated[
-    int | None, option(PROMPT, "How many captioned figures, 0 to 3, show the author's style.", show_default="3")
-]
-Quality = Annotated[
-    str | None,
-    option(PROMPT, "For a quality-aware model: the level to write for, or its own guess.", metavar="predicted|1..6"),
-]
-LengthChoice = Annotated[
-    Length | None,
-    option(PROMPT, "About 12 words, or about 60.", case_sensitive=False, show_default="as the author's other captions"),
-]
-Candidates = Annotated[int, option(PROMPT, "Write up to 8 captions, and keep the one that agrees most with the rest.")]
-Grounding = Annotated[
-    bool, option(PROMPT, "Hold the text to what the paper and the figure bear out.", "--grounding/--no-grounding")
-]
-PromptTokens = Annotated[int | None, option(PROMPT, "The prompt's token budget.", show_default="the model's own")]
-MaxTokens = Annotated[int, option(PROMPT, "The most tokens in a caption.")]
 
-Model = Annotated[str, option(MODEL, "A built-in name (small, small-base, qwen), a hub id, a folder, or an API's URL.")]
-Evaluator = Annotated[
-    str | None,
-    option(MODEL, "A checkpoint or export that rates captions.", metavar="MODEL", show_default="the bundled one"),
-]
-Rating = Annotated[bool, option(MODEL, "Rate the new captions and the authors' from 1 to 6.", "--rating/--no-rating")]
-RuntimeChoice = Annotated[Runtime, option(MODEL, "What runs the model.", case_sensitive=False)]
-DeviceChoice = Annotated[Device, option(MODEL, "Where it runs.", case_sensitive=False)]
-PrecisionChoice = Annotated[
-    Precision, option(MODEL, "auto is int8 for ONNX on a CPU, and bf16 on a GPU.", case_sensitive=False)
-]
-Threads = Annotated[int | None, option(MODEL, "CPU threads for the model.", show_default="the cores available")]
-BatchSize = Annotated[int | None, option(MODEL, "Captions written at once.", show_default="8, or 32 on a GPU")]
+SHARED: dict[str, Any] = {
+    "pages": Annotated[str | None, option(READING, "Only figures on these pages, such as 1,3-5,8-.", metavar="LIST")],
+    "figures": Annotated[
+        str | None, option(READING, "Only figures with these labels, such as 1,3-5,S2.", metavar="LIST")
+    ],
+    "password": Annotated[str | None, option(READING, "Opens locked PDFs.", envvar="CAPCLI_PASSWORD")],
+    "context": Annotated[str | None, option(READING, "What a lone image is about. PDFs bring their own context.")],
+    "ocr": Annotated[OcrEngine, option(READING, "Reads text that a PDF holds only as pixels.", case_sensitive=False)],
+    "inputs": Annotated[
+        str | None,
+        option(
+            PROMPT, "Which of F (figure), P (paragraphs), M (mentions) and O (inner text) to use.", show_default="all"
+        ),
+    ],
+    "profiles": Annotated[
+        int | None, option(PROMPT, "How many captioned figures, 0 to 3, show the author's style.", show_default="3")
+    ],
+    "quality": Annotated[
+        str | None,
+        option(
+            PROMPT, "For a quality-aware model: the level to write for, or its own guess.", metavar="predicted|1..6"
+        ),
+    ],
+    "length": Annotated[
+        Length | None,
+        option(
+            PROMPT, "About 12 words, or about 60.", case_sensitive=False, show_default="as the author's other captions"
+        ),
+    ],
+    "candidates": Annotated[
+        int, option(PROMPT, "Write up to 8 captions, and keep the one that agrees most with the rest.")
+    ],
+    "grounding": Annotated[
+        bool, option(PROMPT, "Hold the text to what the paper and the figure bear out.", "--grounding/--no-grounding")
+    ],
+    "prompt_tokens": Annotated[
+        int | None, option(PROMPT, "The prompt's token budget.", show_default="the model's own")
+    ],
+    "max_tokens": Annotated[int, option(PROMPT, "The most tokens in a caption.")],
+    "model": Annotated[
+        str, option(MODEL, "A built-in name (small, small-base, qwen), a hub id, a folder, or an API's URL.")
+    ],
+    "evaluator": Annotated[
+        str | None,
+        option(MODEL, "A checkpoint or export that rates captions.", metavar="MODEL", show_default="the bundled one"),
+    ],
+    "rating": Annotated[
+        bool, option(MODEL, "Rate the new captions and the authors' from 1 to 6.", "--rating/--no-rating")
+    ],
+    "runtime": Annotated[Runtime, option(MODEL, "What runs the model.", case_sensitive=False)],
+    "device": Annotated[Device, option(MODEL, "Where it runs.", case_sensitive=False)],
+    "precision": Annotated[
+        Precision, option(MODEL, "auto is int8 for ONNX on a CPU, and bf16 on a GPU.", case_sensitive=False)
+    ],
+    "threads": Annotated[int | None, option(MODEL, "CPU threads for the model.", show_default="the cores available")],
+    "batch_size": Annotated[int | None, option(MODEL, "Captions written at once.", show_default="8, or 32 on a GPU")],
+    "workers": Annotated[int | None, option(FOLDERS, "Processes that read files.", show_default="the cores, up to 8")],
+    "timeout": Annotated[float, option(FOLDERS, "Give up on a file after this long.", metavar="SECONDS")],
+    "max_memory": Annotated[int, option(FOLDERS, "Give up on a file that needs more memory.", metavar="MB")],
+    "ray": Annotated[str | None, option(FOLDERS, "Run on a Ray cluster.", metavar="auto|ADDRESS")],
+    "style_from": Annotated[
+        list[str] | None,
+        option(PROMPT, "Take the style from this paper or folder instead. Repeatable.", metavar="PATH"),
+    ],
+    "alt_text": Annotated[bool, option(PROMPT, "Also describe each figure for a screen reader.", "--alt-text")],
+    "suggest": Annotated[bool, option(OUTPUT, "Also write a new caption, with --model.", "--suggest")],
+    "reviewed": Annotated[
+        Path | None,
+        option(
+            OUTPUT,
+            "Use the text in this file from the report or --format csv, and no model.",
+            "--from",
+            metavar="FILE",
+        ),
+    ],
+    "replace": Annotated[bool, option(OUTPUT, "Also write over alt text that a person wrote.", "--replace")],
+    "debug": Annotated[bool, option(OUTPUT, "Draw the boxes on each page, under --out.", "--debug")],
+}
+"""By their names in `Options`, which has their defaults."""
+READ = ("pages", "figures", "password", "ocr")
+WORDING = ("inputs", "profiles", "quality", "length", "candidates", "grounding", "prompt_tokens", "max_tokens")
+RATE = ("rating", "evaluator")
+PLACE = ("runtime", "device", "precision", "threads")
+LIMITS = ("workers", "timeout", "max_memory")
 
-Workers = Annotated[int | None, option(FOLDERS, "Processes that read files.", show_default="the cores, up to 8")]
-Timeout = Annotated[float, option(FOLDERS, "Give up on a file after this long.", metavar="SECONDS")]
-MaxMemory = Annotated[int, option(FOLDERS, "Give up on a file that needs more memory.", metavar="MB")]
-Ray = Annotated[str | None, option(FOLDERS, "Run on a Ray cluster.", metavar="auto|ADDRESS")]
+
+def shared(*names: str, **own_defaults: object) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command these flags. It gets them as one `Options`, its first argument."""
+    defaults = {name: DEFAULTS[name] for name in names} | own_defaults
+
+    def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+        def run(**values: Any) -> None:
+            command(Options.of(**{name: values.pop(name) for name in defaults}), **values)
+
+        _, *own = signature(command).parameters.values()
+        added = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=SHARED[name])
+            for name, default in defaults.items()
+        ]
+        update_wrapper(run, command)
+        # Typer has no groups of options, and reads a command's flags from its signature.
+        vars(run)["__signature__"] = Signature([*own, *added])
+        return run
+
+    return with_flags

@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
-from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
 from capcli.cli import evaluate, flags
 from capcli.cli.console import show
 from capcli.cli.running import interruptible
-from capcli.runtime.options import Device, Precision, RunOptions, Runtime
+from capcli.pipeline.options import Options
 from capcli_training.evaluation.options import ReportFormat
 
 DEFAULT_FIGURES = 30
@@ -18,7 +17,9 @@ app = typer.Typer(help="Have people rate captions without knowing who wrote them
 
 
 @app.command()
+@flags.shared("max_tokens", *flags.PLACE)
 def create(
+    asked: Options,
     dataset: evaluate.DatasetFolder,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")],
     models: evaluate.Models = None,
@@ -26,11 +27,6 @@ def create(
     split: evaluate.SplitName = "test",
     sample: Annotated[int, flags.option(evaluate.COMPARED, "How many figures.", metavar="N", min=1)] = DEFAULT_FIGURES,
     seed: Annotated[int, flags.option(evaluate.COMPARED, "Decides which figures, and the captions' order.")] = 0,
-    max_tokens: flags.MaxTokens = DEFAULT_CAPTION_TOKENS,
-    runtime: flags.RuntimeChoice = Runtime.AUTO,
-    device: flags.DeviceChoice = Device.AUTO,
-    precision: flags.PrecisionChoice = Precision.AUTO,
-    threads: flags.Threads = None,
 ) -> None:
     """Write a page for rating the authors' and the models' captions blind, and its key."""
     from capcli.files import prepare_folder
@@ -41,13 +37,13 @@ def create(
     from capcli_training.study.key import KEY_FILE
 
     figures, files = Split.read(dataset, name_split(split)), list(dict.fromkeys(predictions or []))
-    given, asked = [read_predictions(path, figures) for path in files], PromptOptions(max_tokens=max_tokens)
-    plans = evaluate.plan_models(models, files, asked, RunOptions(runtime, device, precision, threads))
+    given = [read_predictions(path, figures) for path in files]
+    plans = evaluate.plan_models(models, files, asked.prompt, asked.running)
     check_study(out, [*(plan.source.name for plan in plans), *(each.name for each in given)])
     examples = choose_figures(figures, given, sample, seed)
     prepare_folder(out)
     with interruptible("The captions so far are kept"):
-        written = [ModelRunner(plan, figures.dataset, examples, out).system(asked) for plan in plans]
+        written = [ModelRunner(plan, figures.dataset, examples, out).system(asked.prompt) for plan in plans]
     key = write_study(out, figures.dataset, examples, [*written, *given], seed)
     show(f"{len(key.items)} captions of {len(examples)} figures. Send raters the page, and keep {out / KEY_FILE}.")
     print(out / PAGE)

@@ -34,7 +34,7 @@ def read_text(image: Image.Image, options: ReadOptions) -> list[Reading]:
     if options.ocr == OcrEngine.NONE or min(image.size) < 8 or max(image.size) > 60 * min(image.size):
         return []
     check_ocr_available(options.ocr)
-    engine = _easyocr() if options.ocr == OcrEngine.EASYOCR else _rapidocr(options.threads)
+    engine = _easyocr() if options.ocr == OcrEngine.EASYOCR else _rapidocr(options.ocr_threads)
     readings = []
     for corners, text, confidence in engine(np.asarray(image)):
         if confidence >= LEAST_CONFIDENCE and text.strip():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from importlib.util import find_spec
 
+from capcli.compared import NOT_COMPARED
 from capcli.errors import UnavailableError
 
 
@@ -20,12 +21,11 @@ class OcrEngine(StrEnum):
 class ReadOptions:
     """How to read one input."""
 
-    password: str | None = field(default=None, repr=False)
+    password: str | None = field(default=None, repr=False, metadata=NOT_COMPARED)
     ocr: OcrEngine = OcrEngine.AUTO
     context: str | None = None
     """What is known about a lone image. It becomes the figure's paragraphs."""
-    threads: int = 1
-    """The most threads that OCR may use."""
+    ocr_threads: int = field(default=1, metadata=NOT_COMPARED)
 
 
 def check_ocr_available(engine: OcrEngine) -> None:

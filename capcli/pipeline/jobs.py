@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from capcli.documents.options import ReadOptions
-from capcli.documents.pdf.tagging.parts import AltText, Outline, Replacing, Survey
+from capcli.documents.pdf.tagging.parts import AltText, Existing, Outline, Replacing, Survey
 from capcli.errors import InputError, require_positive
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.selection import Selection
@@ -43,10 +44,10 @@ class Copying:
 class WorkerLimits:
     workers: int | None = None
     timeout: float = DEFAULT_TIMEOUT_SECONDS
-    megabytes: int = DEFAULT_MEMORY_MEGABYTES
+    max_memory: int = DEFAULT_MEMORY_MEGABYTES
 
     def __post_init__(self) -> None:
-        require_positive(workers=self.workers, timeout=self.timeout, memory=self.megabytes)
+        require_positive(workers=self.workers, timeout=self.timeout, memory=self.max_memory)
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,8 @@ class Paper:
     clues: Mapping[str, Clues] = field(default_factory=dict)
     """By a record's id."""
     survey: Survey | None = None
+    features: Mapping[str, Any] = field(default_factory=dict)
+    """What the captioner's vision tower made of each crop, by a record's id. The evaluator may share them."""
+
+    def existing_alt_text(self, figure: Figure) -> Existing:
+        return self.survey.figures[figure.id] if self.survey else Existing()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capcli.errors import InputError
+from capcli.records import document_id
 from capcli.report.escapes import from_spreadsheet_cell
 from capcli.tables.reading import Columns, read_table
 from capcli.tables.rows import Row, all_or_error
@@ -27,8 +28,16 @@ class Text:
     """What wrote it, or its first draft."""
 
 
-def read_review(path: Path) -> dict[str, Text]:
-    """By id in lower case. Where a row has no alt text, its caption serves."""
+@dataclass(frozen=True)
+class Review:
+    path: Path
+    digest: str
+    texts: dict[str, Text]
+    """By id in lower case."""
+
+
+def read_review(path: Path) -> Review:
+    """Where a row has no alt text, its caption serves."""
     texts: dict[str, tuple[Text, Row]] = {}
 
     def take(row: Row) -> None:
@@ -47,4 +56,4 @@ def read_review(path: Path) -> dict[str, Text]:
     all_or_error(take, read_table(path, COLUMNS), "Nothing was written")
     if not any(each.text for each, _ in texts.values()):
         raise InputError(str(path), "no row has anything in an alt_text or caption column. Nothing was written")
-    return {name: text for name, (text, _) in texts.items()}
+    return Review(path, document_id(path), {name: text for name, (text, _) in texts.items()})

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.writer import Target
 from capcli.pipeline.loading import EndpointPlan, ModelPlan
 from capcli.runtime.options import Device
@@ -32,7 +32,7 @@ class Comparison:
 
 
 def compare(
-    plan: ModelPlan, checkpoint: Path, options: PromptOptions, targets: Sequence[Target], server: EndpointPlan | None
+    plan: ModelPlan, checkpoint: Path, options: PromptSettings, targets: Sequence[Target], server: EndpointPlan | None
 ) -> Comparison:
     """Loading is not timed."""
     threads, turn = plan.thread_count(), BATCHES_PER_TURN * plan.batch_size

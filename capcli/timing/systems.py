@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import psutil
 
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.writer import Target
 from capcli.models.layout import Prompt
 from capcli.pipeline.loading import EndpointPlan, ModelPlan
@@ -48,7 +48,7 @@ class Timing:
 
 
 class Capcli:
-    def __init__(self, plan: ModelPlan, options: PromptOptions, first: Target) -> None:
+    def __init__(self, plan: ModelPlan, options: PromptSettings, first: Target) -> None:
         self._name = f"capcli, {plan.runtime} {plan.precision}, batch {plan.batch_size}"
         self._writer = plan.load().writer(options)
         self._engine = self._writer.new_engine()

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capcli.captioning.options import Length, PromptOptions
+from capcli.captioning.options import Length, PromptSettings
 from capcli.captioning.prompt.alt_text import build_alt_prompt
 from capcli.captioning.prompt.caption import ALIKE_MARK, build_prompt
 from capcli.captioning.writer import LoadedModel, Target, Writer
@@ -53,13 +53,13 @@ class Scripted(Reciter):
 
 def write(layout, answers, target=None, profiles=(), **options):
     backend = Scripted(layout, answers)
-    writer = Writer(LoadedModel("scripted", "none", layout, backend, 1), PromptOptions(**HINTED | options))
-    [(_, [caption])] = writer.write([(None, [Target(target or figure("own"), tuple(profiles))])])
+    writer = Writer(LoadedModel("scripted", "none", layout, backend, 1), PromptSettings(**HINTED | options))
+    [(_, [(caption, _)])] = writer.write([(None, [Target(target or figure("own"), tuple(profiles))])])
     return caption, backend.prompts
 
 
 def asked_words(layout, profiles=(), **options):
-    prompt = build_prompt(figure("own"), profiles, layout, PromptOptions(**HINTED | options))
+    prompt = build_prompt(figure("own"), profiles, layout, PromptSettings(**HINTED | options))
     return int(re.search(r"about (\d+) words", layout.decode(prompt.tokens))[1])
 
 
@@ -86,7 +86,7 @@ def test_the_length_is_the_authors_unless_another_is_asked_for(layout):
 def test_a_profile_that_looks_alike_is_marked_and_comes_last(layout, fields, is_alike):
     target = figure("own", label="2", ocr=("Epoch", "Perplexity", "Adam"))
     profiles = [figure("near", "The nearest.", width=500), figure("far", "The other.", **fields)]
-    text = layout.decode(build_prompt(target, profiles, layout, PromptOptions(**HINTED)).tokens)
+    text = layout.decode(build_prompt(target, profiles, layout, PromptSettings(**HINTED)).tokens)
     assert (f"- The nearest.\n- {ALIKE_MARK}The other." in text) == is_alike
     assert text.count(ALIKE_MARK) == is_alike
     assert "the caption of Figure 2 " in text
@@ -96,7 +96,7 @@ def test_a_profile_that_looks_alike_is_marked_and_comes_last(layout, fields, is_
 def test_the_figures_own_caption_does_not_decide_the_hints(layout, caption, other):
     target = figure("own", caption)
     prompts = [
-        build_prompt(each, [], layout, PromptOptions(**HINTED)).tokens for each in (target, figure("own", other))
+        build_prompt(each, [], layout, PromptSettings(**HINTED)).tokens for each in (target, figure("own", other))
     ]
     assert prompts[0] == prompts[1]
 
@@ -252,5 +252,5 @@ def test_alt_text_can_be_written_without_a_caption(layout):
 @pytest.mark.parametrize(("caption", "subject"), [("Yield by year.", "Yield by year."), ("TODO", "See the harvest.")])
 def test_alt_text_goes_with_the_authors_caption_or_else_the_mentions(layout, caption, subject):
     target = figure("own", caption, mentions=("See the harvest.",), ocr=("Tonnes", "1990"))
-    text = layout.decode(build_alt_prompt(target, layout, PromptOptions(**HINTED)).tokens)
+    text = layout.decode(build_alt_prompt(target, layout, PromptSettings(**HINTED)).tokens)
     assert re.findall(r"\n[\w ]+: (.+)", text)[:2] == [subject, "Tonnes"]

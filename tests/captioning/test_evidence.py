@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.revising.evidence import Evidence
 from capcli.captioning.revising.quotes import Role, quotes
 from capcli.models.families import load_layout
@@ -117,4 +118,4 @@ def test_the_authors_caption_is_not_taken_from_a_paragraph_that_repeats_it(layou
 def test_any_text_leaves_a_caption_of_one_line(caption, said, wanted):
     mention = f"Figure 1 shows {said}."
     target = figure("own", mentions=(mention,), paragraphs=(f"{mention} {said}",))
-    assert len(Evidence(target, [], "FPMO").grounded(f"A {caption}", wanted).splitlines()) == 1
+    assert len(Evidence(target, [], PromptSettings()).grounded(f"A {caption}", wanted).splitlines()) == 1

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.prompt.caption import build_prompt, caption_from_answer
 from capcli.captioning.prompt.profiles import nearest_profiles
 from capcli.models.families import load_layout
@@ -16,7 +16,7 @@ from tests.helpers import make_png
 from tests.tiny_models import QWEN_TOKENS, SMOLVLM_TOKENS
 
 CAPTION = "Survival of zebrafish larvae after cold shock. Whiskers mark one standard deviation of the mean."
-ROOMY = PromptOptions(prompt_tokens=3000)
+ROOMY = PromptSettings(prompt_tokens=3000)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def test_inputs_choose_for_target_and_profiles_alike(layout, inputs):
 
 def test_a_small_budget_takes_profiles_as_text_only(layout):
     target = figure("target")
-    prompt = build_prompt(target, [figure("other")], layout, PromptOptions())
+    prompt = build_prompt(target, [figure("other")], layout, PromptSettings())
     assert prompt.images == [target.png]
     assert "Caption of other" in text_of(prompt, layout)
 
@@ -114,7 +114,7 @@ def test_the_least_useful_text_is_trimmed_first(layout):
     paragraph = f"{filler} It shows a peak. That peak is sharp. {filler}"
     ticks = tuple(map(str, range(300)))
     target = figure("target", mentions=("It shows a peak.",), paragraphs=(paragraph,), ocr=(*ticks, "Voltage"))
-    text = text_of(build_prompt(target, [figure("other")], layout, PromptOptions(prompt_tokens=400)), layout)
+    text = text_of(build_prompt(target, [figure("other")], layout, PromptSettings(prompt_tokens=400)), layout)
     for useful in ("It shows a peak.", "That peak is sharp.", "Voltage", "Caption of other."):
         assert useful in text
     assert "Remark 30 " not in text
@@ -128,7 +128,7 @@ texts = st.lists(st.text(max_size=400) | st.just("word " * 900), max_size=4).map
 def test_a_prompt_never_passes_its_budget(layout, mentions, paragraphs, ocr, profiles, budget):
     fields = {"mentions": mentions, "paragraphs": paragraphs, "ocr": ocr}
     others = [figure(f"other {place}", **fields) for place in range(profiles)]
-    prompt = build_prompt(figure("target", **fields), others, layout, PromptOptions(prompt_tokens=budget))
+    prompt = build_prompt(figure("target", **fields), others, layout, PromptSettings(prompt_tokens=budget))
     assert len(prompt.tokens) <= budget
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.writer import LoadedModel, Target, Writer
 from capcli.models.families import load_layout
 from capcli.records import Figure
@@ -47,8 +47,8 @@ def captions(model_folder, papers, batch_size=2, **options):
         (paper, [Target(Figure(id=f"{paper}-{place}", document=paper, source=paper)) for place in range(figures)])
         for paper, figures in papers.items()
     ]
-    written = Writer(model, PromptOptions(**options)).write(groups)
-    return {paper: [each.caption for each in records] for paper, records in written}
+    written = Writer(model, PromptSettings(**options)).write(groups)
+    return {paper: [each.caption for each, _ in records] for paper, records in written}
 
 
 @pytest.mark.parametrize("batch_size", [1, 2, 8])

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.prompt.caption import build_prompt
 from capcli.models.source import find_model
 from capcli.runtime.batch import Request
@@ -66,7 +66,7 @@ def test_real_weights_give_the_tokens_of_transformers(example_pdf):
     wanted = None
     for runtime in FP32_RUNTIMES:
         model = load(REAL_MODEL, runtime)
-        prompts = [build_prompt(*pair, model.layout, PromptOptions()) for pair in ((first, [second]), (second, []))]
+        prompts = [build_prompt(*pair, model.layout, PromptSettings()) for pair in ((first, [second]), (second, []))]
         requests = [
             Request(prompt.tokens, prompt.images, limit) for prompt, limit in zip(prompts, (12, 32), strict=True)
         ]

@@ -2,7 +2,6 @@
 
 import codecs
 import tomllib
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -57,7 +56,7 @@ def test_the_help_and_the_manual_name_every_recipe_and_key():
     manual, usage = (Path(__file__).parents[2] / "docs" / "training.md").read_text("utf-8"), run_cli("train", "-h").out
     assert len(BUILT_IN) == 11
     assert [name for name in BUILT_IN if name not in usage or f"`{name}`" not in manual] == []
-    assert [key.name for kind in KINDS.values() for key in fields(kind) if f"`{key.name}`" not in manual] == []
+    assert [key for kind in KINDS.values() for key in kind.model_fields if f"`{key}`" not in manual] == []
 
 
 @pytest.mark.parametrize("name", ["capnet-baseline", "vit-bert", "evaluator"])

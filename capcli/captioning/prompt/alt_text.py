@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from capcli.captioning.options import ALL_INPUTS, PromptOptions
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.prompt.caption import prompt_budget
 from capcli.models.layout import Part, Prompt, PromptLayout
 from capcli.records import Figure
@@ -20,9 +20,9 @@ BUDGET_SHARE = 0.6
 FIELD_SHARE = 0.45
 
 
-def build_alt_prompt(figure: Figure, layout: PromptLayout, options: PromptOptions) -> Prompt:
+def build_alt_prompt(figure: Figure, layout: PromptLayout, options: PromptSettings) -> Prompt:
     """Unlike a caption's prompt, it has the author's caption, which alt text goes with. Mentions stand in for that."""
-    inputs, budget = options.inputs or ALL_INPUTS, prompt_budget(layout, options)
+    inputs, budget = options.inputs, prompt_budget(layout, options)
     worded = replace(figure, ocr=tuple(filter(has_words, figure.ocr)))
     context = context_fields(worded, CaptionGuard(None), inputs, 1)
     caption = one_line(figure.original_caption or "")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from capcli.captioning.options import ALL_INPUTS, PromptOptions
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.prompt.hints import length_hint, looks_alike, wanted_words
 from capcli.checking.rating_prompt import QUALITY_START, level_tokens
 from capcli.errors import UsageError
@@ -47,12 +47,12 @@ class _Section:
         return [self.mark + heading, *([self.image] if self.image else []), "".join(lines) + "\n\n"]
 
 
-def prompt_budget(layout: PromptLayout, options: PromptOptions) -> int:
+def prompt_budget(layout: PromptLayout, options: PromptSettings) -> int:
     return options.prompt_tokens or layout.prompt_tokens
 
 
 def build_prompt(
-    target: Figure, profiles: Sequence[Figure], layout: PromptLayout, options: PromptOptions, words: int | None = None
+    target: Figure, profiles: Sequence[Figure], layout: PromptLayout, options: PromptSettings, words: int | None = None
 ) -> Prompt:
     """`profiles` come the most useful first. The prompt never has more tokens than the budget.
 
@@ -60,7 +60,7 @@ def build_prompt(
     """
     budget = prompt_budget(layout, options)
     guard = CaptionGuard(target.original_caption)
-    inputs = options.inputs or ALL_INPUTS
+    inputs = options.inputs
     if not layout.follows_instructions:
         return _plain_prompt(target, guard, inputs, layout, budget)
     request, alike = INSTRUCTION if options.trained else QUESTION, []
@@ -133,7 +133,7 @@ def _plain_prompt(target: Figure, guard: CaptionGuard, inputs: str, layout: Prom
 
 
 def _assemble(
-    own: _Section, examples: Sequence[_Section], request: str, layout: PromptLayout, options: PromptOptions
+    own: _Section, examples: Sequence[_Section], request: str, layout: PromptLayout, options: PromptSettings
 ) -> Prompt:
     parts: list[Part] = []
     if prompt_budget(layout, options) >= MIN_TOKENS_FOR_WHOLE_PROFILES:

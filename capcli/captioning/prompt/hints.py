@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from capcli.captioning.options import Length, PromptOptions
+from capcli.captioning.options import Length, PromptSettings
 from capcli.checking.rating_prompt import LEVELS
 from capcli.records import Figure
 from capcli.text.terms import likeness, terms
@@ -29,9 +29,9 @@ def looks_alike(target: Figure, other: Figure, inputs: str) -> bool:
     return all(abs(own_side - other_side) < SAME_SIZE * other_side for own_side, other_side in sides)
 
 
-def wanted_words(target: Figure, profiles: Sequence[Figure], options: PromptOptions) -> int:
+def wanted_words(target: Figure, profiles: Sequence[Figure], options: PromptSettings) -> int:
     """What was asked for, or else what this author writes."""
-    alike = [each for each in profiles if looks_alike(target, each, options.inputs or "")]
+    alike = [each for each in profiles if looks_alike(target, each, options.inputs)]
     lengths = [len((each.original_caption or "").split()) for each in alike or profiles]
     words = fmean(lengths if alike else [*lengths, USUAL_WORDS])
     if options.length:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from capcli.captioning.options import ALL_INPUTS, PromptOptions
+from capcli.captioning.options import ALL_INPUTS, PromptSettings
 from capcli.captioning.prompt.caption import ALIKE_MARK, CAPTION_START, CAPTIONS_HEADING, TARGET_HEADING
 from capcli.captioning.prompt.hints import looks_alike, wanted_words
-from capcli.captioning.revising.evidence import NEXT_PANEL, POORLY_BACKED, Evidence, backing, beginnings
+from capcli.captioning.revising.evidence import POORLY_BACKED, backing, beginnings
 from capcli.checking.support import unsupported_numbers
 from capcli.records import Figure
 from capcli.text.labels import strip_label
@@ -38,13 +38,13 @@ class Candidate:
     """Whether the model ended it, or after `cleaned`, whether it ends where a sentence does."""
 
 
-def variants(figure: Figure, profiles: Sequence[Figure], options: PromptOptions) -> Iterator[tuple[list[Figure], int]]:
+def variants(figure: Figure, profiles: Sequence[Figure], options: PromptSettings) -> Iterator[tuple[list[Figure], int]]:
     """Profiles and a length in words. Changing the prompt, unlike sampling, gives the same captions on every run.
 
     The second leaves out the profiles that the first is likeliest to repeat, and the third has none to repeat.
     """
     wanted = wanted_words(figure, profiles, options)
-    unlike = [each for each in profiles if not looks_alike(figure, each, options.inputs or "")]
+    unlike = [each for each in profiles if not looks_alike(figure, each, options.inputs)]
     for stretch in STRETCHES:
         for some in (profiles, unlike, []):
             yield list(some), max(round(stretch * wanted), 1)
@@ -78,23 +78,6 @@ def _without_invented_numbers(opening: str, figure: Figure) -> str:
     return next((each for each in beginnings(vague) if not unsupported_numbers(each, figure)), opening)
 
 
-def cut_back(candidate: Candidate) -> Candidate:
-    """For when no try was finished: up to its last whole panel, or else to a beginning that can stand as a title."""
-    *panels, unfinished = NEXT_PANEL.split(candidate.text)
-    shorter = [" ".join(panels)] if panels else beginnings(unfinished)[1:]
-    return Candidate(shorter[0], True) if shorter else candidate
-
-
-def grounded(
-    candidate: Candidate, evidence: Evidence, wanted: int, figure: Figure, profiles: Sequence[Figure]
-) -> Candidate:
-    """Half a sentence is not filled up, so that it still gets another try."""
-    if not candidate.is_whole:
-        return candidate
-    text = evidence.grounded(candidate.text, wanted)
-    return Candidate(evidence.made_own(text) if _is_copy(text, figure, profiles) else text, True)
-
-
 def repeats(text: str, profile: Figure, figure: Figure) -> bool:
     """All of its caption or a part. Authors reuse a caption too, but change or swap words that tell figures apart."""
     own, other = words(text), words(profile.original_caption or "")
@@ -116,14 +99,14 @@ def _borrows_opening(text: str, profile: Figure, figure: Figure) -> bool:
     return bool(figure.mentions) and opening == others and backing(" ".join(opening), [context]) < POORLY_BACKED
 
 
-def _is_copy(text: str, figure: Figure, profiles: Sequence[Figure]) -> bool:
+def is_copy(text: str, figure: Figure, profiles: Sequence[Figure]) -> bool:
     return any(repeats(text, each, figure) or _borrows_opening(text, each, figure) for each in profiles)
 
 
 def faults(candidate: Candidate, figure: Figure, profiles: Sequence[Figure]) -> tuple[bool, bool, int]:
     """The worst first: it repeats a profile caption, it stops in mid-sentence, and it has invented numbers."""
     return (
-        _is_copy(candidate.text, figure, profiles),
+        is_copy(candidate.text, figure, profiles),
         not candidate.is_whole,
         len(unsupported_numbers(candidate.text, figure)),
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from capcli.captioning.options import PromptSettings
 from capcli.captioning.prompt.hints import looks_alike
 from capcli.captioning.revising.quotes import Quote, Role, quotes
 from capcli.records import Figure
@@ -40,8 +41,9 @@ def beginnings(sentence: str) -> list[str]:
 class Evidence:
     """Like the prompt, it has only the chosen inputs, and nothing of the figure's own caption."""
 
-    def __init__(self, figure: Figure, profiles: Sequence[Figure], inputs: str) -> None:
-        guard = CaptionGuard(figure.original_caption)
+    def __init__(self, figure: Figure, profiles: Sequence[Figure], options: PromptSettings) -> None:
+        self.figure, self.profiles, self.options = figure, profiles, options
+        guard, inputs = CaptionGuard(figure.original_caption), options.inputs
 
         def unquoting(text: str) -> list[str]:
             return [each for each in sentences(one_line(text)) if guard.scrub([each]) == [each]]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from capcli.errors import UnavailableError, UsageError
 from capcli.models.card import Task
 from capcli.models.source import DEFAULT_EVALUATOR, find_model
-from capcli.pipeline.loading.model import ModelPlan, Plan
-from capcli.pipeline.loading.resolving import plan_model
+from capcli.pipeline.loading.captioner import plan_model
+from capcli.pipeline.loading.plans import ModelPlan, Plan
 from capcli.runtime.manifest import is_export
 from capcli.runtime.options import Device, RunOptions, Runtime
 

@@ -1,12 +1,12 @@
 """The files that a run keeps: results.jsonl, errors.jsonl, report.html, figures/ and debug/."""
 
 import json
-import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from capcli.files import write_whole
 from capcli.pipeline.jobs import Paper
 from capcli.pipeline.store.ledger import Ledger
 from capcli.records import RECORD_VERSION, Figure
@@ -31,7 +31,7 @@ class OutFolder:
         stem = re.sub(r"[^\w-]+", "_", Path(paper.source.name).stem, flags=re.ASCII)[:MAX_STEM_LENGTH]
         images |= {f"{DEBUG}/{stem}-{paper.document}/page-{page:03}.png": png for page, png in paper.debug_pages}
         for name, png in images.items():
-            _write_whole(self.path / name, [png])
+            write_whole(self.path / name, [png])
         return records, list(images)
 
     def holds(self, files: Sequence[str], *, debug: bool) -> bool:
@@ -51,22 +51,8 @@ class OutFolder:
         _write_lines(self.path / ERRORS, errors)
 
     def write_report(self, ledger: Ledger) -> None:
-        _write_whole(self.path / REPORT, review_page(ledger.all_records()))
+        write_whole(self.path / REPORT, review_page(ledger.all_records()))
 
 
 def _write_lines(path: Path, records: Iterable[object]) -> None:
-    _write_whole(path, (f"{json.dumps(record)}\n".encode() for record in records))
-
-
-def _write_whole(path: Path, chunks: Iterable[bytes]) -> None:
-    """A reader, a crash or a full disk finds the old file or the new one, never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(chunks)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_whole(path, (f"{json.dumps(record)}\n".encode() for record in records))

@@ -3,17 +3,18 @@
 import sqlite3
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import NamedTuple
 
-from capcli.errors import InputError, OutputError, UsageError
+from capcli.compared import Compared, differences
+from capcli.errors import OutputError, UsageError
 from capcli.pipeline.inputs import RUN_FILE, Source
 from capcli.pipeline.jobs import Paper
+from capcli.pipeline.store.copies import Copies
 from capcli.pipeline.store.identity import identify, still_wanted
 from capcli.pipeline.store.ledger import Entry, Ledger, Record
 from capcli.pipeline.store.out_folder import DEBUG, FIGURES, REPORT, RESULTS, OutFolder
@@ -22,8 +23,6 @@ PUBLISH_SECONDS = 5
 # A long results.jsonl is rewritten less often, so that this never takes over a run.
 PUBLISH_PAUSE_FACTOR = 50
 
-Steps = Callable[[Sequence[Source]], Generator[Paper]]
-
 
 class Status(StrEnum):
     DONE = "done"
@@ -31,93 +30,92 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
-class Listener(Protocol):
-    def start(self, pending: int, skipped: int) -> None:
-        """How many inputs there are to do, and how many an earlier run has finished."""
-
-    def finish(self, source: Source, figures: int, error: str | None) -> None:
-        """One input is stored, or has failed."""
-
-    def deliver(self, status: Status, records: Callable[[], list[Record]]) -> None:
-        """Called for every input, in input order."""
-
-
-class Copies(Protocol):
-    """A file that a run writes for each input."""
-
-    def path(self, source: Source) -> Path: ...
-
-    def write(self, source: Source, paper: Paper) -> InputError | None: ...
-
-
 @dataclass(frozen=True)
 class RunPlan:
     sources: Sequence[Source]
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    """Whatever changes the records, by the name that the user knows it by."""
+    settings: Mapping[str, Compared]
     out: Path | None = None
     overwrite: bool = False
     debug: bool = False
     copies: Copies | None = None
 
 
-def run(plan: RunPlan, steps: Steps, listener: Listener) -> None:
+class Finished(NamedTuple):
+    """One input that is stored, or has failed."""
+
+    source: Source
+    figures: int
+    error: str | None
+
+
+@contextmanager
+def open_run(plan: RunPlan) -> Iterator["Run"]:
+    """Its files are written when the block ends, for whatever reason."""
     with _writing(plan.out):
         if plan.out:
             _claim(plan, plan.out)
         ledger = Ledger(plan.out and plan.out / RUN_FILE)
     with closing(ledger):
-        _Run(plan, ledger, listener).go(steps)
+        run = Run(plan, ledger)
+        try:
+            yield run
+        except BaseException:
+            # The first error is the one to report. The ledger has everything, should this fail too.
+            with suppress(OutputError):
+                run.publish(is_last=True)
+            raise
+        run.publish(is_last=True)
 
 
-class _Run:
-    def __init__(self, plan: RunPlan, ledger: Ledger, listener: Listener) -> None:
-        self._plan, self._ledger, self._listener = plan, ledger, listener
+class Run:
+    def __init__(self, plan: RunPlan, ledger: Ledger) -> None:
+        self._plan, self._ledger = plan, ledger
         self._folder = OutFolder(plan.out) if plan.out else None
         self._entries: list[Entry] = []
         self._statuses: dict[int, Status] = {}
         self._delivered = 0
         self._next_publish = time.monotonic() + PUBLISH_SECONDS
-
-    def go(self, steps: Steps) -> None:
-        with _writing(self._plan.out):
+        with _writing(plan.out):
             self._settle_settings()
-            pending = self._list_pending()
-        self._listener.start(sum(map(len, pending.values())), len(self._statuses))
-        try:
-            self._deliver()
-            if pending:
-                with closing(steps(list(pending))) as papers:
-                    for paper in papers:
-                        with _writing(self._plan.out):
-                            self._store(paper, pending[paper.source])
-                        self._deliver()
-        except BaseException:
-            # The first error is the one to report. The ledger has everything, should this fail too.
-            with suppress(OutputError):
-                self._publish(is_last=True)
-            raise
-        self._publish(is_last=True)
+            self._positions = self._list_pending()
+        self.pending, self.skipped = list(self._positions), len(self._statuses)
+
+    def keep(self, paper: Paper) -> list[Finished]:
+        """One for each input that has the paper's content."""
+        positions = self._positions[paper.source]
+        sources = [self._entries[position].source for position in positions]
+        with _writing(self._plan.out):
+            if cause := self._store(paper, sources, self._entries[positions[0]].document):
+                for source in sources:
+                    self._ledger.fail(source, cause)
+        self._statuses |= dict.fromkeys(positions, Status.FAILED if cause else Status.DONE)
+        if time.monotonic() > self._next_publish:
+            self.publish()
+        return [Finished(source, 0 if cause else len(paper.records), cause) for source in sources]
+
+    def in_order(self) -> Iterator[tuple[Status, Entry]]:
+        """The inputs that have not been given yet, up to the first that is unfinished."""
+        while status := self._statuses.pop(self._delivered, None):
+            self._delivered += 1
+            yield status, self._entries[self._delivered - 1]
+
+    def records(self, entry: Entry) -> list[Record]:
+        return self._ledger.records(entry)
 
     def _settle_settings(self) -> None:
         earlier, wanted = self._ledger.settings(), self._plan.settings
         if earlier is not None and not self._plan.overwrite:
-            changed = [name for name in wanted if earlier.get(name) != wanted[name]]
-            if not changed:
+            if not (changed := differences(earlier, wanted)):
                 return
             # A run that finished nothing has nothing to mix with.
             if any(self._ledger.files(entry.document) is not None for entry in self._ledger.entries()):
-                changed = ["command"] if "command" in changed else changed
-                details = "; ".join(
-                    f"{name} was {_show(earlier.get(name))}, now {_show(wanted[name])}" for name in changed
-                )
                 raise UsageError(
-                    f"{self._plan.out} holds a run with other settings ({details}). "
+                    f"{self._plan.out} holds a run with other settings ({'; '.join(changed)}). "
                     "Use another --out, or --overwrite to start again"
                 )
         if self._folder:
             self._folder.remove(self._ledger.all_files())
-        self._ledger.restart(wanted)
+        self._ledger.restart({name: each.value for name, each in wanted.items()})
 
     def _list_pending(self) -> dict[Source, list[int]]:
         """The files to read, each with the positions of all inputs that have its content."""
@@ -138,32 +136,20 @@ class _Run:
                 positions[entry.document or entry.source.path].append(position)
         return {self._entries[each[0]].source: each for each in positions.values()}
 
-    def _store(self, paper: Paper, positions: Sequence[int]) -> None:
-        cause = paper.error.cause if paper.error else None
-        if not cause and paper.document != self._entries[positions[0]].document:
-            cause = "the file changed during the run"
-        if not cause and self._plan.copies:
-            errors = (self._plan.copies.write(self._entries[position].source, paper) for position in positions)
-            cause = next((error.cause for error in errors if error), None)
-        if not cause and paper.document:
-            records, files = self._folder.save_images(paper) if self._folder else (paper.records, [])
-            self._ledger.finish(paper.document, [record.to_dict() for record in records], files)
-        for position in positions:
-            source = self._entries[position].source
-            if cause:
-                self._ledger.fail(source, cause)
-            self._statuses[position] = Status.FAILED if cause else Status.DONE
-            self._listener.finish(source, 0 if cause else len(paper.records), cause)
-        if time.monotonic() > self._next_publish:
-            self._publish()
+    def _store(self, paper: Paper, sources: Sequence[Source], document: str | None) -> str | None:
+        """Says why, if the paper cannot be stored."""
+        if paper.error:
+            return paper.error.cause
+        if document is None or paper.document != document:
+            return "the file changed during the run"
+        for source in sources:
+            if self._plan.copies and (error := self._plan.copies.write(source, paper)):
+                return error.cause
+        records, files = self._folder.save_images(paper) if self._folder else (paper.records, [])
+        self._ledger.finish(document, [record.to_dict() for record in records], files)
+        return None
 
-    def _deliver(self) -> None:
-        while status := self._statuses.pop(self._delivered, None):
-            entry = self._entries[self._delivered]
-            self._listener.deliver(status, partial(self._ledger.records, entry))
-            self._delivered += 1
-
-    def _publish(self, *, is_last: bool = False) -> None:
+    def publish(self, *, is_last: bool = False) -> None:
         start = time.monotonic()
         if self._folder:
             with _writing(self._plan.out):
@@ -193,16 +179,12 @@ def _claim(plan: RunPlan, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
 
 
-def _show(value: object) -> str:
-    return "not set" if value in (None, []) else " ".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
 @contextmanager
 def _writing(out: Path | None) -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.Error) as error:
-        reason = getattr(error, "strerror", None) or error
+    except (OSError, OutputError, sqlite3.Error) as error:
+        reason = getattr(error.__cause__ or error, "strerror", None) or error
         raise OutputError(
             f"cannot write to {out or 'the temporary folder'}: {reason}. "
             + ("Finished work is kept: free some space or fix the cause, and run the command again" if out else "")

@@ -48,7 +48,7 @@ class IsolatedReader:
         finally:
             watchdog.finish()
         # What one file left behind must not count against the next.
-        if watchdog.cause or _megabytes(process) > self._limits.megabytes / 2:
+        if watchdog.cause or _megabytes(process) > self._limits.max_memory / 2:
             self.stop()
         if isinstance(reply, CapcliError):
             raise reply
@@ -115,8 +115,8 @@ class _Watchdog:
         while not self._finished.wait(min(WATCH_SECONDS, limits.timeout)):
             if time.monotonic() > deadline:
                 self.cause = f"timed out after {limits.timeout:g} s (--timeout raises the limit)"
-            elif _megabytes(process) > limits.megabytes:
-                self.cause = f"needs more than {limits.megabytes} MB of memory (--max-memory raises the limit)"
+            elif _megabytes(process) > limits.max_memory:
+                self.cause = f"needs more than {limits.max_memory} MB of memory (--max-memory raises the limit)"
             if self.cause:
                 process.kill()
                 return

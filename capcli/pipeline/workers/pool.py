@@ -28,7 +28,7 @@ def read_papers(
     cores = available_cores()
     workers = max(1, min(limits.workers or min(cores, MAX_DEFAULT_WORKERS), len(sources)))
     if len(sources) == 1 and limits.workers is None:
-        reading = replace(reading, options=replace(reading.options, threads=cores))
+        reading = replace(reading, options=replace(reading.options, ocr_threads=cores))
     pool = _Pool(workers, reading, limits)
     last_turn: list[Paper] = []
     try:

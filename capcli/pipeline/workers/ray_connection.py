@@ -29,10 +29,15 @@ logger = logging.getLogger("capcli")
 
 def connect(address: str) -> None:
     """`auto` joins the cluster that this machine is part of, and else starts one that ends with the run."""
+    head = None if address == AUTO else _parse_address(address)
     if find_spec("ray") is None:
         raise UnavailableError("--ray needs Ray: install capcli[ray], or in a checkout run `uv sync --extra ray`")
-    if address != AUTO:
-        _check_reachable(address)
+    if head:
+        # Ray itself would go on trying for many minutes.
+        try:
+            socket.create_connection(head, CONNECT_SECONDS).close()
+        except OSError as error:
+            raise UnavailableError(f"no Ray cluster answers at {address} ({error.strerror or error})") from error
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     import ray
@@ -97,8 +102,7 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
                 os.environ[name] = value
 
 
-def _check_reachable(address: str) -> None:
-    """Ray itself would go on trying for many minutes."""
+def _parse_address(address: str) -> tuple[str, int]:
     try:
         parts = urlsplit(f"//{address}")
         host, port = parts.hostname, parts.port
@@ -106,7 +110,4 @@ def _check_reachable(address: str) -> None:
         host = port = None
     if not host or not port:
         raise UsageError(f"--ray takes auto or the head node's HOST:PORT (Ray Data cannot use ray://), not {address!r}")
-    try:
-        socket.create_connection((host, port), CONNECT_SECONDS).close()
-    except OSError as error:
-        raise UnavailableError(f"no Ray cluster answers at {address} ({error.strerror or error})") from error
+    return host, port

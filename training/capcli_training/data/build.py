@@ -2,14 +2,15 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from capcli.compared import Compared
 from capcli.documents.options import OcrEngine
 from capcli.pipeline.inputs import SUFFIXES, Source
 from capcli.pipeline.store.identity import identify
 from capcli.pipeline.store.ledger import Record
-from capcli.pipeline.store.run import Listener, RunPlan, Status, Steps, run
+from capcli.pipeline.store.run import RunPlan
 from capcli.records import Figure
 from capcli.text.labels import is_placeholder
 from capcli_training.data.dataset import SPLITS, Dataset, save_crop
@@ -20,19 +21,26 @@ from capcli_training.data.store import Store
 logger = logging.getLogger("capcli")
 
 
-def add_papers(
-    store: Store, sources: Sequence[Source], steps: Steps, ocr: OcrEngine, plan: SplitPlan, listener: Listener
-) -> None:
+def waiting_run(store: Store, sources: Sequence[Source], ocr: OcrEngine, plan: SplitPlan) -> RunPlan:
     """Splits are drawn once all is read. Until then the papers wait in a run's folder, so a stopped build goes on."""
-    waiting = Dataset(store.dataset.folder / f".reading-ocr-{ocr.value}")
-    collector = _Collector(listener)
-    run(RunPlan(_unread(store, sources, plan), {"command": "dataset build"}, waiting.folder), steps, collector)
-    captioned = [figure for figure in collector.figures.values() if not is_placeholder(figure.original_caption)]
-    if left_out := len(collector.figures) - len(captioned):
-        logger.info("Left out %d of %d figures: they have no real caption.", left_out, len(collector.figures))
+    return RunPlan(_unread(store, sources, plan), {"command": Compared("dataset build")}, _waiting(store, ocr).folder)
+
+
+def add_papers(store: Store, records: Sequence[Record], ocr: OcrEngine, plan: SplitPlan) -> None:
+    """Move the figures of the waiting run into the data set."""
+    waiting, figures = _waiting(store, ocr), dict[str, Figure]()
+    for figure in map(Figure.from_dict, records):
+        figures.setdefault(figure.id, figure)
+    captioned = [figure for figure in figures.values() if not is_placeholder(figure.original_caption)]
+    if left_out := len(figures) - len(captioned):
+        logger.info("Left out %d of %d figures: they have no real caption.", left_out, len(figures))
     new = [Entry(save_crop(store.dataset.folder, waiting.with_crop(figure))) for figure in captioned]
     store.add(assign_splits(store, new, plan))
     shutil.rmtree(waiting.folder)
+
+
+def _waiting(store: Store, ocr: OcrEngine) -> Dataset:
+    return Dataset(store.dataset.folder / f".reading-ocr-{ocr.value}")
 
 
 def _unread(store: Store, sources: Sequence[Source], plan: SplitPlan) -> list[Source]:
@@ -52,23 +60,3 @@ def _unread(store: Store, sources: Sequence[Source], plan: SplitPlan) -> list[So
     if known := len(papers) - len(unread):
         logger.info("%d of the papers are already in the data set, and stay where they are.", known)
     return unread
-
-
-class _Collector:
-    """Keeps the run's records, which hold no crops, and passes its progress on."""
-
-    def __init__(self, listener: Listener) -> None:
-        self.figures: dict[str, Figure] = {}
-        self._listener = listener
-
-    def start(self, pending: int, skipped: int) -> None:
-        self._listener.start(pending, skipped)
-
-    def finish(self, source: Source, figures: int, error: str | None) -> None:
-        self._listener.finish(source, figures, error)
-
-    def deliver(self, status: Status, records: Callable[[], list[Record]]) -> None:
-        self._listener.deliver(status, records)
-        if status is not Status.FAILED:
-            for figure in map(Figure.from_dict, records()):
-                self.figures.setdefault(figure.id, figure)

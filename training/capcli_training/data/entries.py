@@ -1,10 +1,12 @@
 """One line of a data set's files: a figure's record, and what only a data set knows of the figure."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from capcli.errors import InputError, UsageError
 from capcli.files import open_text, place, write_whole
@@ -13,21 +15,30 @@ from capcli.records import Figure
 LOWEST_RATING, HIGHEST_RATING = 1, 6
 LEVELS = list(range(LOWEST_RATING, HIGHEST_RATING + 1))
 
-_Check = tuple[Callable[[Any], bool], str]
-_TEXT: _Check = (lambda value: isinstance(value, str), "text")
-_TEXTS: _Check = (lambda value: isinstance(value, list) and all(map(_TEXT[0], value)), "a list of texts")
-_CHECKS: dict[str, _Check] = {
-    **dict.fromkeys(("id", "document", "source", "label", "original_caption", "image"), _TEXT),
-    **dict.fromkeys(("figure_type", "printed_label", "rated_by", "alt_text"), _TEXT),
-    **dict.fromkeys(("mentions", "paragraphs", "ocr", "profile"), _TEXTS),
-    "page": (lambda value: isinstance(value, int), "a whole number"),
-    "bbox": (lambda value: isinstance(value, list) and len(value) == 4, "a list of four numbers"),
-    "version": (lambda value: isinstance(value, int), "a whole number"),
-    "original_rating": (
-        lambda value: type(value) in (int, float) and LOWEST_RATING <= value <= HIGHEST_RATING,
-        f"a number from {LOWEST_RATING} to {HIGHEST_RATING}",
-    ),
-}
+
+class _Line(BaseModel):
+    """The fields that capcli knows. Any of them but the id may be null or left out."""
+
+    model_config = ConfigDict(strict=True, extra="allow")
+
+    id: str
+    version: int | None = None
+    document: str | None = None
+    source: str | None = None
+    page: int | None = None
+    bbox: list[int | float] | None = Field(None, min_length=4, max_length=4)
+    label: str | None = None
+    original_caption: str | None = None
+    mentions: list[str] | None = None
+    paragraphs: list[str] | None = None
+    ocr: list[str] | None = None
+    image: str | None = None
+    original_rating: int | float | None = Field(None, ge=LOWEST_RATING, le=HIGHEST_RATING)
+    profile: list[str] | None = None
+    figure_type: str | None = None
+    printed_label: str | None = None
+    rated_by: str | None = None
+    alt_text: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,36 +56,26 @@ class Entry:
     """Fields that a user added, which are written back as they came."""
 
     def to_json(self) -> str:
-        own = {
-            "profile": self.profile,
-            "figure_type": self.figure_type,
-            "printed_label": self.printed_label,
-            "rated_by": self.rated_by,
-            "alt_text": self.alt_text,
-        }
-        known = {name: value for name, value in own.items() if value is not None}
+        known = {name: value for name, value in vars(self).items() if name in _Line.model_fields and value is not None}
         return json.dumps({**self.figure.to_dict(), **known, **self.other})
 
     @classmethod
     def parse(cls, line: str, where: str) -> Self:
         try:
-            record = json.loads(line)
+            read = _Line.model_validate(json.loads(line))
+            figure = Figure.from_dict({"document": read.id, "source": ""} | read.model_dump(exclude_none=True))
         except json.JSONDecodeError as error:
             raise InputError(where, f"not a JSON record ({error.msg})") from error
-        if not isinstance(record, dict) or record.get("id") is None:
-            raise InputError(where, "not a figure's record: it has no id")
-        other = {name: value for name, value in record.items() if name not in _CHECKS}
-        record = {name: value for name, value in record.items() if value is not None}
-        for name, (fits, wanted) in _CHECKS.items():
-            if name in record and not fits(record[name]):
-                raise InputError(where, f"{name} must be {wanted}, not {record[name]!r:.60}")
-        try:
-            figure = Figure.from_dict({"document": record["id"], "source": ""} | record)
+        except ValidationError as refusal:
+            fault = refusal.errors()[0]
+            if not fault["loc"] or fault["type"] == "missing":
+                raise InputError(where, "not a figure's record: it has no id") from None
+            wanted = fault["msg"].partition(" should ")[2]
+            raise InputError(where, f"{fault['loc'][0]} must {wanted}, not {fault['input']!r:.60}") from None
         except UsageError as error:
             raise InputError(where, str(error)) from error
-        profile = tuple(record["profile"]) if "profile" in record else None
-        texts = {name: record.get(name) for name in ("figure_type", "printed_label", "rated_by", "alt_text")}
-        return cls(figure, profile, **texts, other=other)
+        profile, other = None if read.profile is None else tuple(read.profile), read.model_extra or {}
+        return cls(figure, profile, read.figure_type, read.printed_label, read.rated_by, read.alt_text, other)
 
 
 def nearest_level(rating: float) -> int:

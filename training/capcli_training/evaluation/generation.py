@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from capcli import __version__
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import PromptOptions, PromptSettings
 from capcli.errors import InputError
 from capcli.files import write_text
 from capcli.pipeline.loading import Plan
@@ -31,7 +31,7 @@ class ModelRunner:
     def __init__(self, plan: Plan, dataset: Dataset, examples: Sequence[Example], out: Path | None) -> None:
         self._plan, self._dataset, self._examples, self._out = plan, dataset, examples, out
         self._load = cache(lambda: plan.load())
-        self._systems: dict[PromptOptions, System] = {}
+        self._systems: dict[PromptSettings, System] = {}
 
     def system(self, asked: PromptOptions) -> System:
         options = self._plan.prompt_options(asked)
@@ -50,7 +50,7 @@ class ModelRunner:
         runner._load = self._load
         return runner
 
-    def _run(self, options: PromptOptions) -> System:
+    def _run(self, options: PromptSettings) -> System:
         plan, name = self._plan, self._plan.source.name
         settings = {"revision": plan.source.revision, "runtime": plan.runtime_name, "precision": plan.precision.value}
         settings |= asdict(options)
@@ -78,7 +78,7 @@ class ModelRunner:
             digest.update(ascii(shown).encode())
         return digest.hexdigest()[:8]
 
-    def _write(self, examples: Sequence[Example], options: PromptOptions) -> Iterator[Caption]:
+    def _write(self, examples: Sequence[Example], options: PromptSettings) -> Iterator[Caption]:
         if not examples:
             return
         examples = [replace(each, profiles=each.profiles[: options.profiles]) for each in examples]
@@ -92,7 +92,7 @@ class ModelRunner:
         for done, (_, captions) in enumerate(written, 1):
             if isinstance(captions, InputError):
                 raise captions
-            yield from captions
+            yield from (each.caption for each in captions)
             if pace.is_due():
                 logger.info("%s: %d/%d figures, %s left", title, done, len(examples), pace.left(done))
 

@@ -1,7 +1,6 @@
 """From a recipe to the model that it trains."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
 
 import torch
@@ -12,13 +11,13 @@ from capcli.models.source import ModelSource, find_model
 from capcli.records import Figure
 from capcli_training.learners.capnet import build_baseline, build_vit
 from capcli_training.learners.learner import Learner
-from capcli_training.recipes.recipe import Recipe, ResNetRecipe, VitRecipe, VlmRecipe
+from capcli_training.recipes.recipe import MODEL_KEYS, Recipe, ResNetRecipe, VitRecipe, VlmRecipe
 
 
 def find_sources(recipe: Recipe) -> dict[str, ModelSource]:
     """The pretrained models by their keys, the one that sees the images first."""
     sources = {}
-    for key in (each.name for each in fields(recipe) if each.metadata.get("is_model")):
+    for key in (each for each in MODEL_KEYS if hasattr(recipe, each)):
         try:
             sources[key] = find_model(getattr(recipe, key))
         except UnavailableError as error:

@@ -89,7 +89,8 @@ class FeatureCache:
             return
         with self._encoder.open() as encode:
             for path, crop in counted(missing, "images encoded"):
-                write_whole(path, [save({"features": encode(crop.read_bytes())}, {"version": str(FEATURES_VERSION)})])
+                stored = save({"features": encode(crop.read_bytes())}, {"version": str(FEATURES_VERSION)})
+                write_whole(path, [stored], is_shared=True)
 
     def read(self, png: bytes) -> Tensor:
         try:

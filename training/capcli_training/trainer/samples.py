@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 from torch.nn.utils.rnn import pad_sequence
 
-from capcli.captioning.options import PromptOptions
+from capcli.captioning.options import PREDICTED, PromptSettings
 from capcli.captioning.prompt.alt_text import build_alt_prompt
 from capcli.captioning.prompt.caption import answer_tokens, build_prompt, prompt_budget
 from capcli.checking.rating_prompt import build_rating_prompt, rating_tokens
@@ -71,7 +71,7 @@ def build_alt_samples(
 ) -> list[Sample]:
     """Input dropout takes the author's caption away, which a draft or a lone image lacks."""
     chance, samples = random.Random(recipe.seed), []
-    options = PromptOptions(learner.card.inputs, prompt_tokens=learner.card.prompt_tokens)
+    options = PromptSettings(learner.card.inputs, prompt_tokens=learner.card.prompt_tokens)
     for example in examples:
         figure = dataset.with_crop(example.figure)
         if chance.random() < recipe.input_dropout:
@@ -88,7 +88,7 @@ def _sample(dataset: Dataset, example: Example, learner: Learner, inputs: str, c
     crops = {each.png: dataset.folder / each.image for each in (target.figure, *target.profiles) if each.image}
     for png, path in crops.items():
         _check_image(png or b"", path)
-    options = PromptOptions(inputs, card.profiles, card.prompt_tokens, hints=card.hints)
+    options = PromptSettings(inputs, card.profiles, card.prompt_tokens, hints=card.hints)
     caption = target.figure.original_caption or ""
     level = nearest_level(target.figure.original_rating or 0)
     rating = target.figure.original_rating if card.task is Task.EVALUATOR else None
@@ -97,7 +97,7 @@ def _sample(dataset: Dataset, example: Example, learner: Learner, inputs: str, c
         answer = [rating_tokens(layout)[level - 1]]
     else:
         if card.task is Task.QUALITY_AWARE:
-            options = options.for_model(card, "the model")
+            options = replace(options, quality=PREDICTED)
         prompt = build_prompt(target.figure, target.profiles, layout, options, len(caption.split()))
         answer = answer_tokens(caption, level if options.quality else None, layout)[:caption_tokens]
     return Sample(prompt.tokens, answer, [crops[png] for png in prompt.images], rating)

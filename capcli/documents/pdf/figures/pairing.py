@@ -15,6 +15,12 @@ SIDE_ODDS = {Side.ABOVE: 1.0, Side.BELOW: 0.7, Side.LEFT: 0.6, Side.RIGHT: 0.6}
 HABIT_BONUS = 0.5  # for the side on which the paper's other figures lie
 FARTHEST = 12.0  # ems from a worded caption to its figure
 SMALLEST = 1.0  # ems; no figure is lower or narrower
+ASIDE_ODDS = 0.7  # for a figure that faces only the blank beside its caption
+BOXED_ODDS, TEXT_ODDS = 0.7, 0.2  # against a picture: text in a box, and bare text
+TINY_ODDS, USUAL_AREA = 0.4, 60  # the odds of a speck, and the square ems that add 1 to them
+GAP_COST = 0.03  # of the merit, for each em between a caption and its figure
+CLASH = 0.3  # of the smaller figure; two may overlap by their margins
+BLANK_MARGIN = 0.1  # of an image's height, that may reach past its caption
 PLANS_KEPT = 32  # partial pairings of one page that are carried on to its next caption
 
 
@@ -56,7 +62,7 @@ def _options(scene: Scene, caption: PrintedCaption) -> list[_Option]:
         if upright and not any(piece.is_solid for piece in pieces):
             wide = widened(origin, turn, walls, scene.page.box)
             if any(piece.is_solid for piece in facing(wide, turn, scene.pieces, walls, em)):
-                origin, pieces, aside = wide, facing(wide, turn, scene.pieces, walls, em), 0.7
+                origin, pieces, aside = wide, facing(wide, turn, scene.pieces, walls, em), ASIDE_ODDS
         if not (pieces := core(pieces, origin, em)):
             continue
         box = _own_share(hull_of(pieces), caption, scene) if upright else hull_of(pieces)
@@ -71,9 +77,10 @@ def _merit(pieces: list[Piece], box: Box, origin: Box, caption: PrintedCaption, 
     if min(box.width, box.height) < SMALLEST * em or (gap > FARTHEST and not caption.is_bare):
         return 0
     if not any(piece.is_solid for piece in pieces):
-        return 0.2 if upright and not caption.is_bare and (caption.label.separator or len(pieces) > 3) else 0
-    size = min(1.0, 0.4 + box.area / (60 * em * em))
-    return (1.0 if Kind.PICTURE in kinds else 0.7) * size * (1 - 0.03 * min(gap, FARTHEST))
+        is_sure = upright and not caption.is_bare and (caption.label.separator or len(pieces) > 3)
+        return TEXT_ODDS if is_sure else 0
+    size = min(1.0, TINY_ODDS + box.area / (USUAL_AREA * em * em))
+    return (1.0 if Kind.PICTURE in kinds else BOXED_ODDS) * size * (1 - GAP_COST * min(gap, FARTHEST))
 
 
 def _own_share(box: Box, caption: PrintedCaption, scene: Scene) -> Box:
@@ -103,7 +110,7 @@ def _best_plan(options: list[list[_Option]], habit: Side | None) -> tuple[_Optio
 
 
 def _clash(a: Box, b: Box) -> bool:
-    return max(a.share_in(b), b.share_in(a)) > 0.3
+    return max(a.share_in(b), b.share_in(a)) > CLASH
 
 
 def _regions(scene: Scene, plan: tuple[_Option, ...]) -> list[Region]:
@@ -140,6 +147,6 @@ def _clear_of(box: Box, option: _Option) -> Box:
     """An image's blank margin may reach under the caption."""
     turn = option.caption.turn + option.side.value
     box, origin = box.turned(turn), option.caption.box.turned(turn)
-    if box.gap(origin) < 0 and box.centre_y < origin.y0 and box.y1 < origin.y1 + 0.1 * box.height:
+    if box.gap(origin) < 0 and box.centre_y < origin.y0 and box.y1 < origin.y1 + BLANK_MARGIN * box.height:
         box = box._replace(y1=origin.y0)
     return box.turned(-turn)

@@ -15,6 +15,15 @@ from capcli.text.labels import starts_other_float
 TABLE_GAP = 2.6  # ems from a table's caption to the table
 ROW_GAP = 1.3  # ems between the rows of a table, at most
 INDENT = 2.6  # ems; the deepest first-line indent of a paragraph
+FLUSH = 0.2  # ems from a margin, for text that starts on it
+LOOSE = 0.3  # ems by which boxes that belong together may differ
+INSIDE = 0.9  # of a box's area, for it to lie in another
+IN_TABLE = 0.7  # of a piece's area; a table's outer rules jut out of its rows
+WIDE, FULL = 0.8, 0.9  # of a column's width: a paragraph, and a lone line that runs across it
+SMALL_PRINT = 0.75  # ems; smaller paragraphs are a figure's notes
+HEADING, LARGE = 0.94, 1.1  # ems: the least for a bold heading, and for a plain one
+TALL = 3  # ems; more than a row of a table
+TABLE_RULE = 6  # ems; shorter strokes are underlines and ticks
 _SUB_CAPTION = re.compile(r"\(?(?:[a-zA-Z]|[ivx]{1,4})\)")
 _NUMBERED_HEADING = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d{1,2})*\.?\s+[A-ZÀ-Þ][^\W\d]{2}")
 _EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.?)?\d{1,3}(?:\.\d+)?[a-z]?\)$")
@@ -78,11 +87,13 @@ def build_scene(page: Page, blocks: Sequence[Block], captions: Sequence[PrintedC
         else:
             pieces.append(Piece(block.box))
     # Fraction bars, underlines and highlights belong to the text around them.
-    pieces = [piece for piece in pieces if not any(piece.box.share_in(wall.padded(0.3 * em)) > 0.9 for wall in walls)]
+    pieces = [
+        piece for piece in pieces if not any(piece.box.share_in(wall.padded(LOOSE * em)) > INSIDE for wall in walls)
+    ]
     stops = walls + [caption.box for caption in captions] + [title.box for title in titles]
     tables = [_table(title, pieces, stops, em) for title in titles]
-    pieces = [piece for piece in pieces if not any(piece.box.share_in(table) > 0.7 for table in tables)]
-    rowless = [box for box, title in zip(tables, titles, strict=True) if box.height < title.box.height + 3 * em]
+    pieces = [piece for piece in pieces if not any(piece.box.share_in(table) > IN_TABLE for table in tables)]
+    rowless = [box for box, title in zip(tables, titles, strict=True) if box.height < title.box.height + TALL * em]
     return Scene(page, style, captions, walls + tables, pieces, tables, rowless, headings)
 
 
@@ -93,7 +104,7 @@ def _may_head_panel(block: Block, style: Style) -> bool:
 
 def _margins(blocks: Sequence[Block], style: Style) -> list[Box]:
     """The page's paragraphs, which show where its columns begin and end."""
-    full = (block for block in blocks if len(block.lines) > 1 and block.box.width > 0.8 * style.width)
+    full = (block for block in blocks if len(block.lines) > 1 and block.box.width > WIDE * style.width)
     return [block.box for block in full if same_size(block.size, style.size) and is_text(block.main_line)]
 
 
@@ -105,28 +116,32 @@ def _is_wall(block: Block, style: Style, margins: list[Box]) -> bool:
         return False
     running = sum(map(is_text, block.lines[:8]))
     sized = same_size(block.size, em)
-    if running >= 2 and (style.is_body(line) or (block.size > 0.75 * em and box.width > 0.8 * style.width)):
+    if running >= 2 and (style.is_body(line) or (block.size > SMALL_PRINT * em and box.width > WIDE * style.width)):
         return True
-    at_margin = any(-0.3 * em < box.x0 - margin.x0 < INDENT * em for margin in margins)
-    if running and sized and (box.width > 0.9 * style.width or (style.is_body(line) and (at_margin or not margins))):
+    at_margin = any(-LOOSE * em < box.x0 - margin.x0 < INDENT * em for margin in margins)
+    if running and sized and (box.width > FULL * style.width or (style.is_body(line) and (at_margin or not margins))):
         return True
-    if sized and _EQUATION_NUMBER.search(block.text) and any(abs(box.x1 - margin.x1) < 0.3 * em for margin in margins):
+    if (
+        sized
+        and _EQUATION_NUMBER.search(block.text)
+        and any(abs(box.x1 - margin.x1) < LOOSE * em for margin in margins)
+    ):
         return True
-    flush = any(abs(box.x0 - margin.x0) < 0.2 * em for margin in margins)
+    flush = any(abs(box.x0 - margin.x0) < FLUSH * em for margin in margins)
     worded = len(block.text) > 4 and bool(re.search(r"[^\W\d]{3}", block.text))
     if flush and worded and style.is_body(line):
         return True
-    stands_out = block.size > 0.94 * em and (is_bold(line.font) or block.size > 1.1 * em or block.text.isupper())
+    stands_out = block.size > HEADING * em and (is_bold(line.font) or block.size > LARGE * em or block.text.isupper())
     return stands_out and worded and (flush or bool(_NUMBERED_HEADING.match(block.lines[0].text)))
 
 
 def _holds(drawing: Drawing, block: Block, style: Style) -> bool:
     """Whether text is written in a drawing, rather than wrapped around it or overhung by its blank margin."""
-    if block.box.share_in(drawing.box) < 0.9:
+    if block.box.share_in(drawing.box) < INSIDE:
         return False
     if len(block.lines) < 3 or not style.is_body(block.main_line) or drawing.kind is Kind.TEXT_BOX:
         return True
-    return any(mark.ink is not Ink.IMAGE and block.box.share_in(mark.box) > 0.9 for mark in drawing.marks)
+    return any(mark.ink is not Ink.IMAGE and block.box.share_in(mark.box) > INSIDE for mark in drawing.marks)
 
 
 def _table(title: Block, pieces: list[Piece], stops: list[Box], em: float) -> Box:
@@ -137,7 +152,7 @@ def _table(title: Block, pieces: list[Piece], stops: list[Box], em: float) -> Bo
     sides = [_rows(origin, turned, others, em, sign) for sign in (1, -1)]
 
     def merit(rows: list[Piece]) -> tuple[bool, bool, float]:
-        ruled = any(row.kind and row.box.width > 6 * em for row in rows)
+        ruled = any(row.kind and row.box.width > TABLE_RULE * em for row in rows)
         return ruled, len(rows) > 2, -min((row.box.gap(origin) for row in rows), default=TABLE_GAP * em)
 
     return hull([origin, *(row.box for row in max(sides, key=merit))]).turned(-turn)
@@ -155,12 +170,12 @@ def _rows(origin: Box, pieces: list[Piece], stops: list[Box], em: float, sign: i
         if distance(piece.box) > min(reach, end):
             break
         if piece.box.x_overlap(lane) > 0:
-            if piece.kind is Kind.PICTURE and piece.box.height > 3 * em:
+            if piece.kind is Kind.PICTURE and piece.box.height > TALL * em:
                 break
             rows.append(piece)
             lane = lane.joined(piece.box)
             reach = max(reach if len(rows) > 1 else 0, distance(piece.box) + piece.box.height + ROW_GAP * em)
     # What follows a ruled table's last rule may be the title of a plot.
-    rules = [row.box for row in rows if row.kind and row.box.width > 0.5 * lane.width]
+    rules = [row.box for row in rows if row.kind and row.box.width > lane.width / 2]
     last = max((distance(rule) + rule.height for rule in rules), default=0)
-    return [row for row in rows if distance(row.box) <= last] if last > 3 * em else rows
+    return [row for row in rows if distance(row.box) <= last] if last > TALL * em else rows

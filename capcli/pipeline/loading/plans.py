@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions
+from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, PromptOptions, PromptSettings
 from capcli.errors import UnavailableError
 from capcli.models.card import Card
 from capcli.models.families import load_layout
@@ -49,7 +49,7 @@ class ModelPlan:
             return self
         return replace(self, lanes=2, batch_size=self.batch_size // 2)
 
-    def prompt_options(self, asked: PromptOptions) -> PromptOptions:
+    def prompt_options(self, asked: PromptOptions) -> PromptSettings:
         return asked.for_model(self.card, self.source.name)
 
     def thread_count(self) -> int:
@@ -124,7 +124,7 @@ class EndpointPlan:
     def for_papers(self, count: int) -> Self:
         return self
 
-    def prompt_options(self, asked: PromptOptions) -> PromptOptions:
+    def prompt_options(self, asked: PromptOptions) -> PromptSettings:
         """An API cannot be given the start of its answer, so it gets the instruction that trained models get."""
         return replace(asked.for_model(self.card, self.source.name), trained=True)
 

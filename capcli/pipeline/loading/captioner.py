@@ -9,7 +9,7 @@ from capcli.errors import UnavailableError, UsageError
 from capcli.models.card import Card
 from capcli.models.families import SMOLVLM, find_family
 from capcli.models.source import DEFAULT_BASE, BundledSource, ModelSource, find_model
-from capcli.pipeline.loading.model import EndpointPlan, ModelPlan, Plan
+from capcli.pipeline.loading.plans import EndpointPlan, ModelPlan, Plan
 from capcli.runtime.gpu import gpu_problem, has_nvidia_gpu
 from capcli.runtime.manifest import Manifest, is_export
 from capcli.runtime.options import BATCH_SIZES, Device, Precision, RunOptions, Runtime

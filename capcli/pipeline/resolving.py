@@ -1,0 +1,71 @@
+"""From the options that were asked for to the settings of a run. What cannot run is refused before any work."""
+
+from dataclasses import replace
+
+from capcli.captioning.options import PromptSettings
+from capcli.documents.options import check_ocr_available
+from capcli.documents.pdf.tagging.parts import Replacing
+from capcli.errors import UsageError
+from capcli.models.source import DEFAULT_MODEL
+from capcli.pipeline.inputs import find_sources
+from capcli.pipeline.jobs import Reading
+from capcli.pipeline.loading import EvaluatorPlan, Plan, name_evaluator, plan_evaluator, plan_model, plan_rating
+from capcli.pipeline.options import Command, Options
+from capcli.pipeline.settings import Settings
+from capcli.pipeline.store.out_folder import RESULTS
+from capcli.pipeline.workers.cluster import fit_to_cluster
+from capcli.report.edits import read_review
+
+
+def resolve(command: Command, asked: Options, *, keeps_crops: bool = True) -> Settings:
+    captioner = _captioner(command, asked)
+    prompt = _prompt(command, asked, captioner) if captioner else PromptSettings(profiles=0)
+    evaluator = _evaluator(command, asked, captioner)
+    review = asked.reviewed and read_review(asked.reviewed / RESULTS if asked.reviewed.is_dir() else asked.reviewed)
+    settings = Settings(command, Reading(crop=keeps_crops), asked.limits, captioner, prompt, (), evaluator, review)
+    return with_reading(settings, asked)
+
+
+def with_reading(settings: Settings, asked: Options) -> Settings:
+    """The same models, with the rest as `asked`."""
+    check_ocr_available(asked.read.ocr)
+    replacing = Replacing.ALL if asked.replace else Replacing.OWN if settings.review else Replacing.NOTHING
+    reading = Reading(
+        asked.read,
+        asked.selection,
+        crop=settings.reading.crop,
+        debug=asked.debug,
+        profiles=0 if asked.style_from else settings.prompt.profiles,
+        inner_ocr=not settings.review,
+        clues=settings.command is Command.SCORE,
+        replacing=replacing if settings.command is Command.ANNOTATE else None,
+    )
+    style = find_sources(asked.style_from or ())
+    return replace(settings, reading=reading, limits=asked.limits, style=style, ray=asked.ray)
+
+
+def _captioner(command: Command, asked: Options) -> Plan | None:
+    if command is Command.CAPTION or asked.suggest or (command is Command.ANNOTATE and not asked.reviewed):
+        running = fit_to_cluster(asked.ray, asked.running) if asked.ray else asked.running
+        return plan_model(asked.model, running, remote=bool(asked.ray))
+    if asked.model != DEFAULT_MODEL:
+        if asked.reviewed:
+            raise UsageError("--from takes the text from a file, so --model does not go with it")
+        raise UsageError("--model writes the captions of --suggest; the model that rates is --evaluator")
+    return None
+
+
+def _prompt(command: Command, asked: Options, captioner: Plan) -> PromptSettings:
+    describes = command is Command.ANNOTATE and captioner.card.alt_text
+    prompt = captioner.prompt_options(asked.prompt)
+    return replace(prompt, alt_text=True, only_alt_text=True) if describes else prompt
+
+
+def _evaluator(command: Command, asked: Options, captioner: Plan | None) -> EvaluatorPlan | None:
+    if command is Command.SCORE:
+        name = name_evaluator(asked.evaluator)
+        beside = captioner and plan_rating(name, captioner, asked.running.threads)
+        return beside or plan_evaluator(name, asked.running)
+    if command is Command.CAPTION and asked.rating:
+        return plan_rating(asked.evaluator, captioner, asked.running.threads, remote=bool(asked.ray))
+    return None
