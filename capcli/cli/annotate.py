@@ -36,6 +36,6 @@ def annotate(
     if settings.captioner and asked.model == DEFAULT_MODEL:
         show("The default model's alt text names no trends, and can be wrong. --from takes reviewed text.")
     with closing(Copies(names, out, settings.reading, settings.limits, bool(settings.review))) as copies:
-        inputs = [settings.review and settings.review.path, *(Path(source.path) for source in sources)]
+        inputs = [settings.review.path if settings.review else None, *(Path(source.path) for source in sources)]
         refuse_to_replace([out / RESULTS, *map(copies.path, sources)], inputs)
         run_and_report(RunPlan(sources, settings.compared(), out, overwrite, copies=copies), settings, output)

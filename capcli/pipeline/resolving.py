@@ -1,6 +1,7 @@
 """From the options that were asked for to the settings of a run. What cannot run is refused before any work."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from capcli.captioning.options import PromptSettings
 from capcli.documents.options import check_ocr_available
@@ -14,14 +15,14 @@ from capcli.pipeline.options import Command, Options
 from capcli.pipeline.settings import Settings
 from capcli.pipeline.store.out_folder import RESULTS
 from capcli.pipeline.workers.cluster import fit_to_cluster
-from capcli.report.edits import read_review
+from capcli.report.edits import Review, read_review
 
 
 def resolve(command: Command, asked: Options, *, keeps_crops: bool = True) -> Settings:
     captioner = _captioner(command, asked)
     prompt = _prompt(command, asked, captioner) if captioner else PromptSettings(profiles=0)
     evaluator = _evaluator(command, asked, captioner)
-    review = asked.reviewed and read_review(asked.reviewed / RESULTS if asked.reviewed.is_dir() else asked.reviewed)
+    review = _review(asked.reviewed) if asked.reviewed else None
     settings = Settings(command, Reading(crop=keeps_crops), asked.limits, captioner, prompt, (), evaluator, review)
     return with_reading(settings, asked)
 
@@ -69,3 +70,7 @@ def _evaluator(command: Command, asked: Options, captioner: Plan | None) -> Eval
     if command is Command.CAPTION and asked.rating:
         return plan_rating(asked.evaluator, captioner, asked.running.threads, remote=bool(asked.ray))
     return None
+
+
+def _review(path: Path) -> Review:
+    return read_review(path / RESULTS if path.is_dir() else path)
