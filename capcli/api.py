@@ -42,13 +42,14 @@ def extract(
     workers: int | None = None,
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
     on_error: OnError | None = None,
+    panels: bool = False,
 ) -> list[Figure]:
     """The figures of PDFs, images or folders, in input order, each with its crop in `png`.
 
     An input that cannot be read raises `InputError`, unless `on_error` is there to take it.
     """
     asked = _reading(pages, figures, password, context, ocr, workers, timeout)
-    return _collect(path, resolve(Command.EXTRACT, asked), Models(), on_error)
+    return _collect(path, resolve(Command.EXTRACT, replace(asked, panels=panels)), Models(), on_error)
 
 
 class Captioner:

@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from capcli.errors import UsageError
+from capcli.panel import Panel
 
 RECORD_VERSION = 1
+IF_SET = {"stored": "if set"}
+"""Marks a field that the JSON form leaves out while it is None."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,14 +31,22 @@ class Figure:
     ocr: tuple[str, ...] = ()
     image: str | None = None
     original_rating: float | None = None
+    panels: tuple[Panel, ...] | None = field(default=None, metadata=IF_SET)
+    contradictions: tuple[str, ...] | None = field(default=None, metadata=IF_SET)
+    file: str | None = field(default=None, metadata=IF_SET)
+    line: int | None = field(default=None, metadata=IF_SET)
+    latex_label: str | None = field(default=None, metadata=IF_SET)
     png: bytes | None = field(default=None, repr=False, compare=False)
     """The crop itself. It is not part of the JSON form."""
 
     def to_dict(self) -> dict[str, Any]:
         """The record as plain JSON values."""
-        values = {name: getattr(self, name) for name in self._stored_fields()}
-        lists = {name: list(value) for name, value in values.items() if isinstance(value, tuple)}
-        return {"version": RECORD_VERSION} | values | lists
+        unset = {each.name for each in fields(self) if each.metadata == IF_SET and getattr(self, each.name) is None}
+        values = {name: getattr(self, name) for name in self._stored_fields() if name not in unset}
+        values |= {name: list(value) for name, value in values.items() if isinstance(value, tuple)}
+        if self.panels:
+            values["panels"] = [panel.to_dict() for panel in self.panels]
+        return {"version": RECORD_VERSION} | values
 
     def to_json(self) -> str:
         """The record as one line of JSON, in ASCII so that no reader or terminal can misread it."""
@@ -48,6 +59,8 @@ class Figure:
             raise UsageError(f"record version {record['version']} is not known to this capcli: upgrade it")
         values = {name: record[name] for name in cls._stored_fields() if name in record}
         values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+        if values.get("panels"):
+            values["panels"] = tuple(map(Panel.from_dict, values["panels"]))
         return cls(**values)
 
     @classmethod
@@ -67,6 +80,7 @@ class Caption(Figure):
     unsupported: tuple[str, ...] = ()
     model: str
     runtime: str
+    long_description: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +102,7 @@ class Described(Figure):
     alt_text: str | None = None
     model: str | None = None
     """What wrote the text, if that is known."""
+    long_description: str | None = None
 
 
 @dataclass(frozen=True)

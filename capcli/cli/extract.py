@@ -9,7 +9,7 @@ from capcli.pipeline.store.run import RunPlan
 from capcli.report.formats import Format
 
 
-@flags.shared("debug", *flags.READ, "context", *flags.LIMITS, "ray")
+@flags.shared("panels", "debug", *flags.READ, "context", *flags.LIMITS, "ray")
 def extract(
     asked: Options,
     paths: flags.Paths = None,

@@ -114,6 +114,7 @@ SHARED: dict[str, Any] = {
         ),
     ],
     "replace": Annotated[bool, option(OUTPUT, "Also write over alt text that a person wrote.", "--replace")],
+    "panels": Annotated[bool, option(READING, "Also read each figure's panels, axes, series and values.", "--panels")],
     "debug": Annotated[bool, option(OUTPUT, "Draw the boxes on each page, under --out.", "--debug")],
 }
 """By their names in `Options`, which has their defaults."""

@@ -26,6 +26,7 @@ class Reading:
     """How many profile figures to bring along for each selected figure."""
     inner_ocr: bool = True
     clues: bool = False
+    panels: bool = False
     replacing: Replacing | None = None
     """Set to learn which figures need alt text."""
 

@@ -34,6 +34,7 @@ class Options:
     evaluator: str | None = None
     ray: str | None = None
     debug: bool = False
+    panels: bool = False
     suggest: bool = False
     replace: bool = False
     reviewed: Path | None = None

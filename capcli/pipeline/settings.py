@@ -41,6 +41,8 @@ class Settings:
         """Whatever changes the records, by the name that the user knows it by."""
         found = compared_fields(self.reading.selection) | compared_fields(self.reading.options)
         named: dict[str, object] = {"command": self.command}
+        if self.command is Command.EXTRACT:
+            named["--panels"] = self.reading.panels or None
         if self.command is Command.SCORE:
             named["--suggest"] = self.captioner is not None
         if self.command is Command.ANNOTATE:

@@ -1,0 +1,1 @@
+"""Read a figure: its panels, axes, legends, series and diagrams."""
