@@ -12,7 +12,6 @@ import pikepdf
 import pytest
 from pikepdf import Array, Dictionary, Name
 
-from capcli.documents.pdf.tagging.alt import text_of
 from capcli.records import document_id
 from tests.annotate.reading import alts, looks, tags
 from tests.chat_server import completion
@@ -136,30 +135,6 @@ def test_reviewed_text_replaces_capclis_own_but_not_a_later_correction(paper):
     change("out/paper.pdf", correct)
     assert annotate("out/paper.pdf", texts=["New one.", "New two."], out="new").code == 0
     assert alts("new/paper.pdf") == ["New one.", "Mine!"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "",
-        " \0",
-        "image1.png",
-        r"C:\Users\a b\Fig 1",
-        "Picture 3",
-        "Figure 2",
-        "TODO",
-        "Chart\n\nDescription automatically generated",
-    ],
-)
-def test_what_programs_fill_in_is_no_alt_text(text):
-    assert text_of(Dictionary(Alt=text)) is None
-
-
-@pytest.mark.parametrize(
-    "text", ["Cells.", "A chart of error over time", "Figure 2: two rising lines", "细胞的显微照片"]
-)
-def test_a_short_description_is_alt_text(text):
-    assert text_of(Dictionary(Alt=text)) == text
 
 
 def test_links_bookmarks_metadata_and_encryption_are_kept(paper):

@@ -1,7 +1,6 @@
 """An element's attributes: its alt text, the record of who wrote that, and its box."""
 
 import hashlib
-import re
 from decimal import Decimal
 
 import pikepdf
@@ -9,27 +8,16 @@ from pikepdf import Array, Dictionary, Name
 
 from capcli.documents.pdf.tagging.parts import AltText, Replacing
 from capcli.geometry import Box
-from capcli.text.labels import is_placeholder
+from capcli.text.fillers import is_filler
 
 ORIGIN, FIGURE, DIGEST = "Alt text origin", "capcli figure", "capcli alt text digest"
-# What programs put there by themselves: a file's name or path, or the kind of object and a number.
-_PATH = r"(?:[a-z]:[\\/]|[~.]*/|\\\\|(?:https?|file|cid):|Macintosh HD:).*(?<![.!?])"
-_FILE = r"(?:\S+ ){0,5}\S+\.(?:png|jpe?g|gif|tiff?|bmp|svg|e?ps|pdf|[ew]mf|webp|pptx?|xlsx?|ai|psd)"
-_KIND = (
-    r"(?:(?:picture|image|img|graphic|grafik|bild|imagen|chart|diagram|figure|fig|photo|object|shape|group|canvas|plot"
-    r"|screen ?shot|dsc|alt|text|alternative|description|inline|embedded|unnamed|content|placeholder)[\s\d_.:#()-]*)+"
-)
-_OFFICE = (
-    r".*\b(?:description automatically generated(?: with \w+ confidence)?|AI-generated content may be incorrect\.?)"
-)
-_AUTOMATIC = re.compile(f"{_PATH}|{_FILE}|{_KIND}|{_OFFICE}", re.IGNORECASE)
 
 
 def text_of(element: pikepdf.Object) -> str | None:
     """None also for what describes nothing."""
     given = element.get(Name.Alt)
     text = " ".join(str(given).replace("\0", "").split()) if isinstance(given, pikepdf.String) else ""
-    return None if is_placeholder(text) or _AUTOMATIC.fullmatch(text) else text
+    return None if is_filler(text) else text
 
 
 def gives_way(element: pikepdf.Object, replacing: Replacing) -> bool:
