@@ -32,13 +32,18 @@ class Series:
 class Panel:
     label: str | None = None
     title: str | None = None
+    subcaption: str | None = None
     kind: Kind = "other"
     bbox: tuple[float, float, float, float] | None = None
+    frame: tuple[float, float, float, float] | None = None
+    """A chart's plot area, whose edges are at the ends of its axes' ranges."""
     x: Axis | None = None
     y: Axis | None = None
     y2: Axis | None = None
     """A second vertical axis, on the right."""
     colour_scale: Axis | None = None
+    complete: bool = False
+    """Whether `series` lists every series that the panel shows, and each with its points."""
     stacked: bool = False
     tolerance: float | None = None
     """How far off a value may be, as a share of its axis."""

@@ -1,5 +1,6 @@
 """A figure as the words and marks that it is drawn with. The figure is upright, and y grows downwards."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -40,6 +41,15 @@ class Mark:
     width: float = 0.0
     dashes: tuple[float, ...] = ()
     clip: Box | None = None
+    path: int = -1
+    """The pieces of one drawn object share this number, as the outlines of a letter do. Negative if unknown."""
+    curved: bool = False
+    opacity: float = 1.0
+    """Of the fill, or of the stroke if there is no fill."""
+    patterned: bool = False
+    """Filled with hatching or a gradient, so that `fill` is only a stand-in."""
+    traced: bool = False
+    """Found in pixels, and so less exact."""
 
 
 @dataclass(frozen=True)
@@ -58,3 +68,22 @@ class Sheet:
     marks: tuple[Mark, ...] = ()
     """In the order of painting."""
     pictures: tuple[Picture, ...] = ()
+    thinned: bool = False
+    """Whether marks were left out, because there were too many."""
+    in_record: Callable[[Box], Box] = lambda box: box
+    """A box of the sheet in the coordinates of the figure's record."""
+
+
+def image_sheet(image: Image.Image) -> Sheet:
+    """An RGB image as one picture. The units are its pixels."""
+    whole = Box(0, 0, image.width, image.height)
+
+    def render(part: Box, scale: float) -> Image.Image:
+        width, height = (max(1, math.ceil(side * scale - 1e-3)) for side in (part.width, part.height))
+        left, top = math.floor(part.x0), math.floor(part.y0)
+        right, bottom = part.x0 + width / scale - left, part.y0 + height / scale - top
+        paper = Image.new("RGB", (math.ceil(right), math.ceil(bottom)), "white")
+        paper.paste(image, (-left, -top))
+        return paper.resize((width, height), Image.Resampling.BICUBIC, (part.x0 - left, part.y0 - top, right, bottom))
+
+    return Sheet(whole, render, pictures=(Picture(whole, 1.0),))

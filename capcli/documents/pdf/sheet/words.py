@@ -1,0 +1,106 @@
+"""Join a figure's characters into words: runs on one baseline, at any slant, with their scripts."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from capcli.documents.pdf.page.spans import clean
+from capcli.documents.pdf.sheet.glyphs import Glyph
+from capcli.documents.sheet import Word
+from capcli.geometry import hull
+
+# All in ems, between the ink of two characters.
+SPACED_GAP, LOOSE_GAP = 0.85, 0.6  # the widest space inside one text object, and between two
+NARROWEST_SPACE, WIDEST_KERN = 0.1, 0.42
+SCRIPT_SHIFT = 0.65
+_NUMBER = re.compile(r"[-−–+]?[\d.,]+[%kKM]?(\^[-−]?\d+)?")
+
+
+class _Set(NamedTuple):
+    """A character, measured along and across its own baseline."""
+
+    glyph: Glyph
+    start: float
+    end: float
+    baseline: float
+
+
+def words_of(glyphs: Sequence[Glyph]) -> list[Word]:
+    runs: list[list[_Set]] = []
+    base, end = None, 0.0
+    for each in map(_measured, glyphs):
+        if base and _continues(base, runs[-1][-1], end, each):
+            runs[-1].append(each)
+            base, end = (each if each.glyph.size > 1.1 * base.glyph.size else base), max(end, each.end)
+        else:
+            runs.append([each])
+            base, end = each, each.end
+    words = (_word(part) for run in runs for part in _numbers_apart(run))
+    return list({(word.text, *map(round, word.box)): word for word in words if word.text}.values())
+
+
+def _measured(glyph: Glyph) -> _Set:
+    box = glyph.box
+    if not glyph.angle:
+        return _Set(glyph, box.x0, box.x1, glyph.y)
+    cos, sin = math.cos(math.radians(glyph.angle)), math.sin(math.radians(glyph.angle))
+    middle, half = box.centre_x * cos - box.centre_y * sin, (box.width * cos**2 + box.height * sin**2) / 2
+    return _Set(glyph, middle - half, middle + half, glyph.x * sin + glyph.y * cos)
+
+
+def _continues(base: _Set, last: _Set, end: float, new: _Set) -> bool:
+    em = max(base.glyph.size, new.glyph.size)
+    is_script = min(base.glyph.size, new.glyph.size) < 0.92 * em or new.start - end < 0.25 * em
+    level = abs(new.baseline - base.baseline) <= (SCRIPT_SHIFT if is_script else 0.15) * em
+    reach = SPACED_GAP if new.glyph.owner == last.glyph.owner else LOOSE_GAP
+    overlap = 0.3 if new.glyph.text.isdigit() and abs(new.baseline - last.baseline) < 0.05 * em else 1.0
+    return abs(new.glyph.angle - base.glyph.angle) <= 1 and level and -overlap * em <= new.start - end <= reach * em
+
+
+def _is_space(before: _Set, after: _Set) -> bool:
+    gap = (after.start - before.end) / max(before.glyph.size, after.glyph.size)
+    is_narrow = before.glyph.text in "1.,il" or after.glyph.text in "1.,il"
+    return gap > (NARROWEST_SPACE if after.glyph.spaced else WIDEST_KERN + 0.15 * is_narrow)
+
+
+def _numbers_apart(run: list[_Set]) -> Iterator[list[_Set]]:
+    """The labels of crowded ticks lie as close together as words do."""
+    parts = [run[:1]]
+    for before, after in pairwise(run):
+        ends_number = before.glyph.owner != after.glyph.owner and len(parts[-1]) > 2 and len(run) > 9
+        is_digits = before.glyph.text.isdigit() and after.glyph.text.isdigit() and after.baseline >= before.baseline
+        if _is_space(before, after) or (ends_number and is_digits):
+            parts.append([])
+        parts[-1].append(after)
+    texts = [_text(part) for part in parts]
+    in_thousands = len(parts) <= 3 and len(texts[0]) <= 3 and all(text in ("000", "500") for text in texts[1:])
+    is_one_object = run[0].glyph.owner == run[-1].glyph.owner
+    if all(map(_NUMBER.fullmatch, texts)) and not (in_thousands and is_one_object) and texts[0][-1] != ",":
+        yield from parts
+    else:
+        yield run
+
+
+def _base(run: Sequence[_Set]) -> _Set:
+    largest = max(each.glyph.size for each in run)
+    full = [each for each in run if each.glyph.size > 0.92 * largest]
+    return next((each for each in full if each.glyph.text.isalnum()), full[0])
+
+
+def _text(run: Sequence[_Set]) -> str:
+    base, pieces, level = _base(run), [], ""
+    for before, each in zip([None, *run], run, strict=False):
+        rise, is_small = (base.baseline - each.baseline) / base.glyph.size, each.glyph.size < 0.92 * base.glyph.size
+        now = "^" if rise > (0.2 if is_small else 0.3) else "_" if rise < (-0.08 if is_small else -0.2) else ""
+        if before and _is_space(before, each) and not now:
+            pieces.append(" ")
+        pieces.append((now if now != level and each.glyph.text not in "°′®™ˆ˜¯" else "") + each.glyph.text)
+        level = now
+    return clean("".join(pieces))
+
+
+def _word(run: Sequence[_Set]) -> Word:
+    base = _base(run).glyph
+    return Word(_text(run), hull(each.glyph.box for each in run), base.size, base.angle, base.bold)
