@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from capcli.documents.pdf.tagging.parts import Outline
+from capcli.documents.annotation import Replacing, Survey
 from capcli.records import Clues, Figure
 
 
@@ -12,14 +12,16 @@ class Document(Protocol):
 
     figures: tuple[Figure, ...]
     """In page order, without crops or OCR of their own."""
+    notices: tuple[str, ...]
+    """What the user should know of the reading, such as a missing graphic."""
 
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
         """One of `figures`, with its upright pixels if `crop`, and with OCR where it needs it if `ocr`."""
 
     def clues(self, figure: Figure) -> Clues: ...
 
-    def outline(self) -> Outline:
-        """What a screen reader should read."""
+    def survey(self, replacing: Replacing) -> Survey:
+        """The alt text that each figure has, and what writes a copy with more."""
 
     def debug_pages(self) -> Iterator[tuple[int, bytes]]:
         """Each page's number, and a PNG of it with the boxes drawn."""

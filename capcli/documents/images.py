@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from capcli.documents import limits
+from capcli.documents.annotation import Replacing, Survey
 from capcli.documents.options import ReadOptions
 from capcli.documents.pdf.contents import crops, inner_text
-from capcli.documents.pdf.tagging.parts import Outline
 from capcli.errors import InputError
 from capcli.records import Clues, Figure, document_id, figure_id
 
@@ -21,6 +21,8 @@ LONGEST_SIDE = 4_096  # pixels kept; more than any model or reader uses
 
 class ImageDocument:
     """An image, which is one figure."""
+
+    notices: tuple[str, ...] = ()
 
     def __init__(self, source: str, options: ReadOptions) -> None:
         self._image, self._options = open_image(source), options
@@ -37,7 +39,7 @@ class ImageDocument:
     def clues(self, figure: Figure) -> Clues:
         return Clues()
 
-    def outline(self) -> Outline:
+    def survey(self, replacing: Replacing) -> Survey:
         raise InputError(self.figures[0].source, "this is an image, and only a PDF can hold alt text")
 
     def debug_pages(self) -> Iterator[tuple[int, bytes]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from capcli.documents.annotation import Changes, Existing, Replacing, Survey, Writer
 from capcli.documents.options import ReadOptions
-from capcli.documents.pdf.tagging.parts import AltText, Existing, Outline, Replacing, Survey
 from capcli.errors import InputError, require_positive
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.selection import Selection
@@ -33,11 +33,11 @@ class Reading:
 
 @dataclass(frozen=True)
 class Copying:
-    """Write an annotated copy of a PDF that has been read."""
+    """Write an annotated copy of a file that has been read."""
 
-    reading: Reading
-    outline: Outline
-    texts: Mapping[str, AltText]
+    writer: Writer
+    changes: Changes
+    options: ReadOptions
     copy: Path
 
 
@@ -65,6 +65,7 @@ class Paper:
     clues: Mapping[str, Clues] = field(default_factory=dict)
     """By a record's id."""
     survey: Survey | None = None
+    notices: tuple[str, ...] = ()
     features: Mapping[str, Any] = field(default_factory=dict)
     """What the captioner's vision tower made of each crop, by a record's id. The evaluator may share them."""
 

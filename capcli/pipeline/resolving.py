@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from capcli.captioning.options import PromptSettings
+from capcli.documents.annotation import Replacing
 from capcli.documents.options import check_ocr_available
-from capcli.documents.pdf.tagging.parts import Replacing
 from capcli.errors import UsageError
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.inputs import find_sources

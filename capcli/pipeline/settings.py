@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from capcli.captioning.options import PromptSettings
 from capcli.compared import Compared, compared_fields
-from capcli.documents.pdf.tagging.parts import Replacing
+from capcli.documents.annotation import Replacing
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Reading, WorkerLimits
 from capcli.pipeline.loading import EvaluatorPlan, Plan

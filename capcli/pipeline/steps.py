@@ -1,5 +1,6 @@
 """The steps from files to stored records. Every command and the API run this one function."""
 
+import logging
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -15,6 +16,8 @@ from capcli.pipeline.settings import Settings
 from capcli.pipeline.workers.cluster import run_on_cluster
 from capcli.pipeline.workers.pool import read_papers
 from capcli.pipeline.writing import read_style, write
+
+logger = logging.getLogger("capcli")
 
 Kept_co = TypeVar("Kept_co", covariant=True)
 
@@ -41,5 +44,7 @@ def run_steps(settings: Settings, store: Store[Kept_co], models: Models | None =
         papers = (check(paper, settings, models) for paper in written)
     with closing(source):
         for paper in papers:
+            for notice in paper.notices:
+                logger.warning("%s: %s", paper.source.name, notice)
             is_annotated = settings.command is Command.ANNOTATE and not paper.error
             yield store.keep(choose_alt_texts(paper, settings.review) if is_annotated else paper)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from capcli.documents.annotation import Replacing, Survey
 from capcli.documents.options import OcrEngine, ReadOptions
 from capcli.documents.pdf.analysis import Found, analyse
 from capcli.documents.pdf.contents import crops, inner_text
@@ -14,13 +15,14 @@ from capcli.documents.pdf.page.parts import Page
 from capcli.documents.pdf.page.reader import PdfReader
 from capcli.documents.pdf.page.scans import with_scan_read
 from capcli.documents.pdf.tagging.outline import page_slots
-from capcli.documents.pdf.tagging.parts import Outline
 from capcli.errors import InputError
 from capcli.records import Clues, Figure, document_id, figure_id
 
 
 class PdfDocument:
     """A PDF, laid out as a whole, since captions and citations may lie far from their figures."""
+
+    notices: tuple[str, ...] = ()
 
     def __init__(self, reader: PdfReader, options: ReadOptions) -> None:
         self._reader, self._options = reader, options
@@ -62,8 +64,11 @@ class PdfDocument:
         found = self._found[figure.id]
         return Clues(tuple(key_entries(found)), found.context.is_cited)
 
-    def outline(self) -> Outline:
-        return {scene.page.number: page_slots(scene, self._found) for scene in self.analysis.scenes}
+    def survey(self, replacing: Replacing) -> Survey:
+        from capcli.documents.pdf.tagging.copy import survey
+
+        outline = {scene.page.number: page_slots(scene, self._found) for scene in self.analysis.scenes}
+        return survey(self._reader.source, self._options.password, outline, replacing)
 
     def debug_pages(self) -> Iterator[tuple[int, bytes]]:
         for scene in self.analysis.scenes:

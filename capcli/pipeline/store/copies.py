@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from capcli import __version__
-from capcli.documents.pdf.tagging.parts import AltText
+from capcli.documents.annotation import AltText, Changes
 from capcli.errors import InputError, UsageError
 from capcli.files import whole_file
 from capcli.pipeline.inputs import Source
@@ -39,7 +39,7 @@ class Copies:
                 texts[record.id] = AltText(record.alt_text, origin, record.label, existing.earlier_id or record.id)
         try:
             with whole_file(self.path(source).absolute()) as partial:
-                job = Copying(self._reading, paper.survey.outline, texts, partial)
+                job = Copying(paper.survey.writer, Changes(texts), self._reading.options, partial)
                 if error := self._writer.read(source, job).error:
                     raise error
         except InputError as refusal:

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from capcli.documents.identity import identify_document, includes_other_files
 from capcli.documents.limits import MAX_FILE_BYTES
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.store.ledger import Entry
-from capcli.records import document_id
 
 HASHING_THREADS = 4
 FILES_AT_ONCE = 256
@@ -47,6 +47,8 @@ def _identify(source: Source, earlier: Entry | None) -> Entry:
             return Entry(source)
         # The change time moves even when a tool sets the modification time back.
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-        return Entry(source, stamp, earlier.document if earlier and earlier.stamp == stamp else document_id(path))
+        if earlier and earlier.stamp == stamp and not includes_other_files(path):
+            return Entry(source, stamp, earlier.document)
+        return Entry(source, stamp, identify_document(path))
     except OSError:
         return Entry(source)

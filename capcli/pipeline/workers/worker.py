@@ -12,23 +12,20 @@ from pathlib import Path
 import psutil
 
 from capcli.captioning.prompt.profiles import nearest_profiles
+from capcli.documents.identity import identify_document
 from capcli.documents.opening import open_document
-from capcli.documents.pdf.tagging.parts import Replacing
 from capcli.errors import CapcliError, InputError, LimitError, OutputError
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Copying, Paper, Reading
-from capcli.records import Figure, document_id
+from capcli.records import Figure
 
 PARENT_CHECK_SECONDS = 1
 
 
 def read_paper(source: Source, reading: Reading) -> Paper:
     with open_document(source.path, reading.options) as document:
-        figures, alt_texts = document.figures, None
-        if reading.replacing:
-            from capcli.documents.pdf.tagging.copy import survey
-
-            alt_texts = survey(source.path, reading.options.password, document.outline(), reading.replacing)
+        figures = document.figures
+        survey = document.survey(reading.replacing) if reading.replacing else None
 
         @cache
         def complete(figure: Figure) -> Figure:
@@ -38,21 +35,21 @@ def read_paper(source: Source, reading: Reading) -> Paper:
         profiles = [nearest_profiles(figure, figures, reading.profiles) for figure in selected]
         return Paper(
             source,
-            figures[0].document if figures else document_id(Path(source.path)),
+            figures[0].document if figures else identify_document(Path(source.path)),
             tuple(map(complete, selected)),
             tuple(tuple(map(complete, each)) for each in profiles),
             tuple(document.debug_pages()) if reading.debug else (),
             clues={figure.id: document.clues(figure) for figure in selected if reading.clues},
-            survey=alt_texts,
+            survey=survey,
+            notices=document.notices,
         )
 
 
 def copy_paper(source: Source, job: Copying) -> Paper:
-    from capcli.documents.pdf.tagging.copy import write_copy
-
-    replacing = job.reading.replacing or Replacing.NOTHING
     try:
-        write_copy(source.path, job.reading.options.password, job.outline, job.texts, replacing, job.copy)
+        job.writer.write(job.changes, job.options, job.copy)
+        with job.copy.open("rb+") as file:
+            os.fsync(file.fileno())
     except OSError as error:
         raise OutputError(f"cannot write the copy of {source.name}: {error.strerror or error}") from error
     return Paper(source)

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-from capcli.documents.pdf.tagging.parts import AltText, Replacing
+from capcli.documents.annotation import AltText, Replacing
 from capcli.geometry import Box
 from capcli.text.fillers import is_filler
 

@@ -1,19 +1,20 @@
 """Find which figures of a PDF lack alt text, and write a copy that has it."""
 
-import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
+from capcli.documents.annotation import AltText, Changes, Existing, Replacing, Survey
+from capcli.documents.options import ReadOptions
 from capcli.documents.pdf.tagging import alt
 from capcli.documents.pdf.tagging.page import PageTags
-from capcli.documents.pdf.tagging.parts import AltText, Existing, Outline, Replacing, Survey
+from capcli.documents.pdf.tagging.parts import Outline
 from capcli.documents.pdf.tagging.probe import first_difference
 from capcli.documents.pdf.tagging.tree import Element, Tree
 from capcli.errors import InputError
@@ -33,7 +34,17 @@ def survey(source: str, password: str | None, outline: Outline, replacing: Repla
                     earlier = filter(None, (alt.recorded(each.object).get(alt.FIGURE) for each in elements))
                     needs_text = not elements or any(alt.gives_way(each.object, replacing) for each in elements)
                     figures[name] = Existing(next(texts, None), needs_text, next(earlier, None))
-    return Survey(outline, figures)
+    return Survey(figures, PdfWriter(source, outline, replacing))
+
+
+@dataclass(frozen=True)
+class PdfWriter:
+    source: str
+    outline: Outline
+    replacing: Replacing
+
+    def write(self, changes: Changes, options: ReadOptions, target: Path) -> None:
+        write_copy(self.source, options.password, self.outline, changes.alt_texts, self.replacing, target)
 
 
 def write_copy(
@@ -50,8 +61,6 @@ def write_copy(
                 raise InputError(source, f"tags would change how page {page} looks or reads, so no copy is made")
         else:
             shutil.copyfile(source, copy)
-    with copy.open("rb+") as file:
-        os.fsync(file.fileno())
 
 
 def _tag(
