@@ -68,6 +68,8 @@ class Paper:
     notices: tuple[str, ...] = ()
     features: Mapping[str, Any] = field(default_factory=dict)
     """What the captioner's vision tower made of each crop, by a record's id. The evaluator may share them."""
+    debug_figures: Mapping[str, bytes] = field(default_factory=dict)
+    """A PNG of each figure with its reading, by a record's id."""
 
     def existing_alt_text(self, figure: Figure) -> Existing:
         return self.survey.figures[figure.id] if self.survey else Existing()
