@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from capcli.documents.annotation import Replacing, Survey
+from capcli.documents.sheet import Sheet
 from capcli.records import Clues, Figure
 
 
@@ -17,6 +18,9 @@ class Document(Protocol):
 
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
         """One of `figures`, with its upright pixels if `crop`, and with OCR where it needs it if `ocr`."""
+
+    def sheet(self, figure: Figure) -> Sheet:
+        """What one of `figures` is drawn with. It can be rendered while the document is open."""
 
     def clues(self, figure: Figure) -> Clues: ...
 

@@ -12,6 +12,7 @@ from capcli.documents import limits
 from capcli.documents.annotation import Replacing, Survey
 from capcli.documents.options import ReadOptions
 from capcli.documents.pdf.contents import crops, inner_text
+from capcli.documents.sheet import Sheet, image_sheet
 from capcli.errors import InputError
 from capcli.records import Clues, Figure, document_id, figure_id
 
@@ -35,6 +36,9 @@ class ImageDocument:
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
         lines = inner_text.merged(inner_text.read_figure(self._image, self._options), None) if ocr else ()
         return replace(figure, ocr=lines, png=crops.png_bytes(self._image) if crop else None)
+
+    def sheet(self, figure: Figure) -> Sheet:
+        return image_sheet(self._image)
 
     def clues(self, figure: Figure) -> Clues:
         return Clues()

@@ -14,7 +14,9 @@ from capcli.documents.pdf.debug import draw_page
 from capcli.documents.pdf.page.parts import Page
 from capcli.documents.pdf.page.reader import PdfReader
 from capcli.documents.pdf.page.scans import with_scan_read
+from capcli.documents.pdf.sheet.source import sheet_of
 from capcli.documents.pdf.tagging.outline import page_slots
+from capcli.documents.sheet import Sheet
 from capcli.errors import InputError
 from capcli.records import Clues, Figure, document_id, figure_id
 
@@ -59,6 +61,9 @@ class PdfDocument:
             texts = [*inner_text.read_figure(image, self._options), *figure.ocr]
             figure = replace(figure, ocr=inner_text.merged(texts, found.caption))
         return replace(figure, png=crops.png_bytes(image)) if crop else figure
+
+    def sheet(self, figure: Figure) -> Sheet:
+        return sheet_of(self._found[figure.id], self._reader)
 
     def clues(self, figure: Figure) -> Clues:
         found = self._found[figure.id]

@@ -15,6 +15,7 @@ from capcli.captioning.prompt.profiles import nearest_profiles
 from capcli.documents.identity import identify_document
 from capcli.documents.opening import open_document
 from capcli.errors import CapcliError, InputError, LimitError, OutputError
+from capcli.panels.reader import read_panels
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Copying, Paper, Reading
 from capcli.records import Figure
@@ -31,12 +32,18 @@ def read_paper(source: Source, reading: Reading) -> Paper:
         def complete(figure: Figure) -> Figure:
             return replace(document.complete(figure, crop=reading.crop, ocr=reading.inner_ocr), source=source.name)
 
+        def with_panels(figure: Figure) -> Figure:
+            whole = complete(figure)
+            if not reading.panels or whole.panels is not None:
+                return whole
+            return replace(whole, panels=read_panels(document.sheet(figure), reading.options))
+
         selected = [figure for figure in figures if reading.selection.holds(figure)]
         profiles = [nearest_profiles(figure, figures, reading.profiles) for figure in selected]
         return Paper(
             source,
             figures[0].document if figures else identify_document(Path(source.path)),
-            tuple(map(complete, selected)),
+            tuple(map(with_panels, selected)),
             tuple(tuple(map(complete, each)) for each in profiles),
             tuple(document.debug_pages()) if reading.debug else (),
             clues={figure.id: document.clues(figure) for figure in selected if reading.clues},
