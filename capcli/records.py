@@ -36,8 +36,15 @@ class Figure:
     file: str | None = field(default=None, metadata=IF_SET)
     line: int | None = field(default=None, metadata=IF_SET)
     latex_label: str | None = field(default=None, metadata=IF_SET)
+    label_word: str | None = field(default=None, metadata=IF_SET)
+    """What the paper calls it, such as "Scheme", if it is numbered apart from the plain figures."""
     png: bytes | None = field(default=None, repr=False, compare=False)
     """The crop itself. It is not part of the JSON form."""
+
+    @property
+    def name(self) -> str:
+        """As a reader would say it: "Figure 2", "Scheme 1" or "Figure without a number"."""
+        return figure_name(self.label, self.label_word)
 
     def to_dict(self) -> dict[str, Any]:
         """The record as plain JSON values."""
@@ -112,6 +119,10 @@ class Clues:
     legend: tuple[str, ...] = ()
     """The entries of the legends inside the figure, where they are text."""
     is_cited: bool = False
+
+
+def figure_name(label: str | None, label_word: str | None) -> str:
+    return f"{label_word or 'Figure'} {label or 'without a number'}"
 
 
 def document_id(path: Path) -> str:

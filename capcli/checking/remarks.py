@@ -28,7 +28,7 @@ _PLACES = {"left", "right", "top", "bottom", "upper", "lower", "row", "rows", "c
 def remarks_on(figure: Figure, clues: Clues) -> tuple[str, ...]:
     remarks = list(_about_caption(figure, clues.legend))
     if figure.label and not clues.is_cited:
-        remarks.append(f"The text never cites figure {figure.label}.")
+        remarks.append(f"The text never cites {(figure.label_word or 'figure').lower()} {figure.label}.")
     return tuple(remarks)
 
 

@@ -28,7 +28,7 @@ def choose_alt_texts(paper: Paper, review: Review | None) -> Paper:
 
 def _described(paper: Paper, figure: Figure, new: Text) -> Described:
     existing = paper.existing_alt_text(figure)
-    place = f"{paper.source.name}, page {figure.page}, figure {figure.label or 'without a number'}"
+    place = f"{paper.source.name}, page {figure.page}, {figure.name[0].lower()}{figure.name[1:]}"
     if new.text and not existing.needs_text and new.text != existing.text:
         logger.warning("%s keeps the alt text that it has; --replace writes over it.", place)
     elif not (new.text or existing.text):

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, TextIO
 
+from capcli.records import figure_name
 from capcli.report.escapes import markdown_text, spreadsheet_cell
 from capcli.report.formats import Records
 from capcli.report.latex import latex_text
@@ -15,6 +16,8 @@ COLUMNS = (
     *("version", "id", "source", "page", "label", "original_caption", "original_rating", "remarks", "caption"),
     *("rating", "alt_text", "unsupported", "quality", "model", "image", "document", "mentions", "ocr"),
 )
+# Only some records have these, so the first record cannot tell whether a column is needed.
+OPTIONAL_COLUMNS = ("label_word",)
 # Without it, Excel reads UTF-8 as the system's old encoding.
 BYTE_ORDER_MARK = "\ufeff"
 FIELDS = {"Author's caption": "original_caption", "New caption": "caption", "Alt text": "alt_text"}
@@ -40,9 +43,9 @@ class CsvPrinter:
             self._start(list(COLUMNS))
 
     def _start(self, columns: list[str]) -> None:
-        self._columns = columns
+        self._columns = [*columns, *OPTIONAL_COLUMNS]
         self._stream.write(BYTE_ORDER_MARK)
-        self._writer.writerow(columns)
+        self._writer.writerow(self._columns)
 
 
 def markdown(records: Records) -> str:
@@ -75,7 +78,7 @@ def latex(records: Records) -> str:
 
 
 def _title(record: Mapping[str, Any]) -> str:
-    return f"Figure {record['label'] or 'without a number'}, page {record['page']}"
+    return f"{figure_name(record['label'], record.get('label_word'))}, page {record['page']}"
 
 
 def _cell(name: str, value: object) -> object:

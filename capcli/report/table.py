@@ -28,12 +28,16 @@ class TablePrinter:
         table.add_column(title, ratio=1, overflow="fold")
         for record in records:
             original = _rated(record["original_caption"], record["original_rating"])
-            table.add_row(_text(record["label"]), str(record["page"]), original, last_cell(record))
+            table.add_row(_text(_label(record)), str(record["page"]), original, last_cell(record))
         self._console.print(Text(printable(records[0]["source"]), "bold"), soft_wrap=True)
         self._console.print(table)
 
     def close(self) -> None:
         """Every table is whole as it is."""
+
+
+def _label(record: Mapping[str, Any]) -> str | None:
+    return " ".join(filter(None, (record.get("label_word"), record["label"]))) or None
 
 
 def _text(value: str | None) -> Text:

@@ -65,7 +65,7 @@ def build_prompt(
         return _plain_prompt(target, guard, inputs, layout, budget)
     request, alike = INSTRUCTION if options.trained else QUESTION, []
     if options.hints:
-        name = f"Figure {one_line(target.label)}" if target.label and set(inputs) & set("PM") else "this figure"
+        name = one_line(target.name) if target.label and set(inputs) & set("PM") else "this figure"
         request = f"Write the caption of {name} in {length_hint(words or wanted_words(target, profiles, options))}."
         alike = [each for each in profiles if looks_alike(target, each, inputs)]
     sees_figure = "F" in inputs

@@ -15,7 +15,7 @@ try {
 }
 
 const current = (record) => ({ ...record, ...edits[record.id] });
-const title = (record) => `Figure ${record.label ?? "without a number"}, page ${record.page}`;
+const title = (record) => `${record.label_word ?? "Figure"} ${record.label ?? "without a number"}, page ${record.page}`;
 const rated = (rating) => (rating ? `${rating.toFixed(1)} of 6` : "");
 const say = (text) => (byId("status").textContent = text);
 const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });

@@ -17,7 +17,7 @@ _BODY = b"\n# Figures and their captions\n\nOne record per figure. `image` is a 
 _VALUES = {
     **dict.fromkeys(("version", "page"), "int64"),
     **dict.fromkeys(("id", "document", "source", "label", "original_caption", "image"), "string"),
-    **dict.fromkeys(("figure_type", "printed_label", "rated_by"), "string"),
+    **dict.fromkeys(("figure_type", "printed_label", "rated_by", "label_word"), "string"),
     "original_rating": "float64",
 }
 _LISTS = {"bbox": "float64", **dict.fromkeys(("mentions", "paragraphs", "ocr", "profile"), "string")}
