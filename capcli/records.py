@@ -31,6 +31,9 @@ class Figure:
     ocr: tuple[str, ...] = ()
     image: str | None = None
     original_rating: float | None = None
+    original_alt_text: str | None = field(default=None, metadata=IF_SET)
+    fingerprint: str | None = field(default=None, metadata=IF_SET)
+    """What the stored crop looks like, to know the figure again in another version of its paper."""
     panels: tuple[Panel, ...] | None = field(default=None, metadata=IF_SET)
     contradictions: tuple[str, ...] | None = field(default=None, metadata=IF_SET)
     file: str | None = field(default=None, metadata=IF_SET)
@@ -108,7 +111,10 @@ class Described(Figure):
 
     alt_text: str | None = None
     model: str | None = None
-    """What wrote the text, if that is known."""
+    """What wrote the text or its first draft, if that is known."""
+    written_by: str | None = None
+    """One of `report.authorship.Author`, if that is known."""
+    approved: bool = False
     long_description: str | None = None
 
 

@@ -113,6 +113,7 @@ SHARED: dict[str, Any] = {
             metavar="FILE",
         ),
     ],
+    "approved": Annotated[bool, option(OUTPUT, "With --from, take only the texts that were approved.", "--approved")],
     "replace": Annotated[bool, option(OUTPUT, "Also write over alt text that a person wrote.", "--replace")],
     "panels": Annotated[bool, option(READING, "Also read each figure's panels, axes, series and values.", "--panels")],
     "debug": Annotated[bool, option(OUTPUT, "Draw the boxes on each page, under --out.", "--debug")],

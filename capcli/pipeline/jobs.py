@@ -66,6 +66,10 @@ class Paper:
     """By a record's id."""
     survey: Survey | None = None
     notices: tuple[str, ...] = ()
+    unselected: tuple[Figure, ...] = ()
+    """What --pages and --figures leave out. A review may still speak of them."""
+    unused: tuple[str, ...] = ()
+    """Each reviewed text that the annotated copy does not get, and why."""
     features: Mapping[str, Any] = field(default_factory=dict)
     """What the captioner's vision tower made of each crop, by a record's id. The evaluator may share them."""
     debug_figures: Mapping[str, bytes] = field(default_factory=dict)

@@ -38,6 +38,7 @@ class Options:
     suggest: bool = False
     replace: bool = False
     reviewed: Path | None = None
+    approved: bool = False
 
     @classmethod
     def of(cls, **values: Any) -> Self:

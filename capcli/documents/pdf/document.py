@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from capcli.documents.annotation import Replacing, Survey
@@ -53,6 +55,7 @@ class PdfDocument:
 
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
         found = self._found[figure.id]
+        figure = replace(figure, original_alt_text=self._alt_texts.get(figure.id))
         read = ocr and self._options.ocr != OcrEngine.NONE and inner_text.needs_ocr(found)
         if not (read or crop):
             return figure
@@ -61,6 +64,14 @@ class PdfDocument:
             texts = [*inner_text.read_figure(image, self._options), *figure.ocr]
             figure = replace(figure, ocr=inner_text.merged(texts, found.caption))
         return replace(figure, png=crops.png_bytes(image)) if crop else figure
+
+    @cached_property
+    def _alt_texts(self) -> dict[str, str | None]:
+        # A file that `annotate` refuses, such as a signed one, still has figures.
+        with suppress(InputError):
+            if self._reader.is_tagged:
+                return {name: each.text for name, each in self.survey(Replacing.NOTHING).figures.items()}
+        return {}
 
     def sheet(self, figure: Figure) -> Sheet:
         return sheet_of(self._found[figure.id], self._reader)

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from capcli.compared import Compared
@@ -30,7 +31,7 @@ def add_papers(store: Store, records: Sequence[Record], ocr: OcrEngine, plan: Sp
     """Move the figures of the waiting run into the data set."""
     waiting, figures = _waiting(store, ocr), dict[str, Figure]()
     for figure in map(Figure.from_dict, records):
-        figures.setdefault(figure.id, figure)
+        figures.setdefault(figure.id, replace(figure, fingerprint=None, original_alt_text=None))
     captioned = [figure for figure in figures.values() if not is_placeholder(figure.original_caption)]
     if left_out := len(figures) - len(captioned):
         logger.info("Left out %d of %d figures: they have no real caption.", left_out, len(figures))

@@ -35,6 +35,10 @@ class PdfReader:
     def close(self) -> None:
         self._pdf.close()
 
+    @property
+    def is_tagged(self) -> bool:
+        return bool(raw.FPDFCatalog_IsTagged(self._pdf))
+
     def pages(self) -> Iterator[Page]:
         """Every page, with its text as spans."""
         limits.check_limit(len(self._pdf), limits.MAX_PAGES, "pages")
