@@ -1,4 +1,6 @@
 import os
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -7,8 +9,12 @@ from hypothesis import settings
 from capcli.runtime.gpu import has_nvidia_gpu
 from tests import tiny_models
 from tests.chat_server import KEY, serve
+from tests.sharing import made_once, shared_folder
 from tests.training.parts import save_parts
 
+# Container images often set this, and then each of the tests' many processes compiles its imports anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 # Idle threads would spin on the cores that the other test processes need.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 # Tests that rate name an evaluator of their own.
@@ -21,11 +27,10 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def export_cache(tmp_path_factory):
+def export_cache():
     """Keeps the tests' exports out of the user's cache."""
-    folder = tmp_path_factory.mktemp("cache")
-    os.environ["CAPCLI_CACHE"] = str(folder)
-    return folder
+    os.environ["CAPCLI_CACHE"] = str(shared_folder() / "cache")
+    return shared_folder() / "cache"
 
 
 @pytest.fixture(scope="session")
@@ -34,35 +39,35 @@ def example_pdf():
 
 
 @pytest.fixture(scope="session")
-def tiny_model(tmp_path_factory):
-    return tiny_models.save_smolvlm(tmp_path_factory.mktemp("tiny-smolvlm"))
+def tiny_model():
+    return made_once("tiny-smolvlm", tiny_models.save_smolvlm)
 
 
 @pytest.fixture(scope="session")
-def tiny_qwen(tmp_path_factory):
-    return tiny_models.save_qwen(tmp_path_factory.mktemp("tiny-qwen"))
+def tiny_qwen():
+    return made_once("tiny-qwen", tiny_models.save_qwen)
 
 
 @pytest.fixture(scope="session")
-def parts(tmp_path_factory):
-    return save_parts(tmp_path_factory.mktemp("parts"))
+def parts():
+    return made_once("parts", save_parts)
 
 
 @pytest.fixture(scope="session")
-def tiny_capnet(tmp_path_factory, parts):
-    keys = {"encoder": parts / "vit", "decoder": parts / "gpt2"}
-    return tiny_models.save_random(tmp_path_factory.mktemp("tiny-capnet"), "vit-gpt2-ocr", image_size=32, **keys)
+def tiny_capnet(parts):
+    keys = {"encoder": parts / "vit", "decoder": parts / "gpt2", "image_size": 32}
+    return made_once("tiny-capnet", partial(tiny_models.save_random, recipe="vit-gpt2-ocr", **keys))
 
 
 @pytest.fixture(scope="session")
-def tiny_resnet(tmp_path_factory, parts):
-    keys = {"encoder": parts / "resnet", "width": 32, "layers": 1, "heads": 2, "feed_forward": 64}
-    return tiny_models.save_random(tmp_path_factory.mktemp("tiny-resnet"), "capnet-baseline", image_size=32, **keys)
+def tiny_resnet(parts):
+    keys = {"encoder": parts / "resnet", "width": 32, "layers": 1, "heads": 2, "feed_forward": 64, "image_size": 32}
+    return made_once("tiny-resnet", partial(tiny_models.save_random, recipe="capnet-baseline", **keys))
 
 
 @pytest.fixture(scope="session")
-def tiny_evaluator(tmp_path_factory, tiny_model):
-    return tiny_models.save_random(tmp_path_factory.mktemp("tiny-evaluator"), "evaluator", base=tiny_model, layers=1)
+def tiny_evaluator(tiny_model):
+    return made_once("tiny-evaluator", partial(tiny_models.save_random, recipe="evaluator", base=tiny_model, layers=1))
 
 
 @pytest.fixture

@@ -235,7 +235,7 @@ def test_light_commands_import_no_heavy_packages(caption, tiny_model, example_pd
 
 def test_reading_imports_no_torch(example_pdf):
     program = (
-        "import sys; from capcli.batch import inputs, jobs, worker\n"
+        "import sys; from capcli.pipeline import inputs, jobs; from capcli.pipeline.workers import worker\n"
         "paper = worker.read_paper(inputs.Source.named(sys.argv[1]), jobs.Reading())\n"
         "print(len(paper.records), {'torch', 'transformers'} & set(sys.modules))"
     )

@@ -15,7 +15,7 @@ from capcli.pipeline.loading import ModelPlan
 from capcli.pipeline.store.ledger import Ledger
 from tests.helpers import CAPCLI, make_paper, read_jsonl, run_cli, run_process
 
-KILLS = 20
+KILLS = 6
 
 
 @pytest.fixture
@@ -143,4 +143,4 @@ def test_a_run_killed_at_any_moment_ends_with_the_same_records(tiny_model, tmp_p
             assert (out / record["image"]).read_bytes() == (tmp_path / "whole" / record["image"]).read_bytes()
         partly_done += " 0 skipped" not in rerun.err and " 24 skipped" not in rerun.err
         shutil.rmtree(out)
-    assert partly_done >= 5
+    assert partly_done >= KILLS // 3

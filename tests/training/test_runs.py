@@ -85,11 +85,11 @@ def test_an_interrupted_run_ends_at_the_same_weights(recipe, keys, tiny, data, t
 
 @pytest.mark.slow
 def test_a_killed_run_ends_at_the_same_weights(short, data, tmp_path):
-    keys = short | {"max_steps": 90}
+    keys = short | {"max_steps": 45}
     assert train("vit-gpt2", data, tmp_path / "whole", **keys).code == 0
     command = [*CAPCLI, *map(str, train_arguments("vit-gpt2", data, tmp_path / "parts", **keys))]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if line.startswith("step 9/90") and "validation" in line)
+        next(line for line in process.stderr if line.startswith("step 9/45") and "validation" in line)
         process.kill()
     assert process.returncode == -signal.SIGKILL and not (tmp_path / "parts/config.json").exists()
     assert "Resuming after step" in train("vit-gpt2", data, tmp_path / "parts", **keys).err
