@@ -39,14 +39,6 @@ def caption(folder: Path, out: Path, model: str = DEFAULT_MODEL) -> None:
 
 
 @app.command()
-def rating(folder: Path, papers: int = 10, model: str = DEFAULT_MODEL) -> None:
-    """What rating adds to `caption`. Both models must be exported already."""
-    command = ["caption", *sorted(folder.glob("*.pdf"))[:papers], "--ocr", "none", "--model", model]
-    without, rated = run_capcli(*command, "--no-rating"), run_capcli(*command)
-    print(f"--no-rating: {without}\nrated: {rated}, {rated.seconds / without.seconds - 1:+.0%}")
-
-
-@app.command()
 def growth() -> None:
     """200 and 2,000 distinct small papers, with a tiny model."""
     with tempfile.TemporaryDirectory() as name:

@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import replace
 from enum import StrEnum
 from typing import Literal, TypeVar
 
@@ -47,7 +46,8 @@ def extract(
 
     An input that cannot be read raises `InputError`, unless `on_error` is there to take it.
     """
-    asked = _reading(pages, figures, password, context, ocr, workers, timeout)
+    read = ReadOptions(password, _choose(OcrEngine, ocr), context)
+    asked = Options(read, Selection(pages, figures), WorkerLimits(workers, timeout))
     return _collect(path, resolve(Command.EXTRACT, asked), Models(), on_error)
 
 
@@ -105,8 +105,9 @@ class Captioner:
         on_error: OnError | None = None,
     ) -> list[Caption]:
         """A caption for each figure that `extract` finds with the same arguments."""
-        asked = _reading(pages, figures, password, context, ocr, workers, timeout)
-        settings = with_reading(self._settings, replace(asked, style_from=_names(style_from)))
+        read = ReadOptions(password, _choose(OcrEngine, ocr), context)
+        asked = Options(read, Selection(pages, figures), WorkerLimits(workers, timeout), style_from=_names(style_from))
+        settings = with_reading(self._settings, asked)
         # Calls from several threads would share one KV cache.
         with self._one_at_a_time:
             records = _collect(path, settings, self._models, on_error)
@@ -127,19 +128,6 @@ def _collect(path: Paths, settings: Settings, models: Models, on_error: OnError 
 
 def _names(path: Paths) -> list[str]:
     return [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
-
-
-def _reading(
-    pages: str | None,
-    figures: str | None,
-    password: str | None,
-    context: str | None,
-    ocr: Ocr,
-    workers: int | None,
-    timeout: float,
-) -> Options:
-    read = ReadOptions(password, _choose(OcrEngine, ocr), context)
-    return Options(read, Selection(pages, figures), WorkerLimits(workers, timeout))
 
 
 def _choose(choices: type[Choice], value: str) -> Choice:

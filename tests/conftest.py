@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from capcli.models.cache import cache_folder
 from capcli.runtime.gpu import has_nvidia_gpu
 from tests import tiny_models
 from tests.chat_server import KEY, serve
@@ -17,6 +18,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 # Idle threads would spin on the cores that the other test processes need.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+USERS_CACHE = cache_folder()
 # Tests that rate name an evaluator of their own.
 os.environ["CAPCLI_EVALUATOR"] = "none"
 if not has_nvidia_gpu():
@@ -31,6 +33,13 @@ def export_cache():
     """Keeps the tests' exports out of the user's cache."""
     os.environ["CAPCLI_CACHE"] = str(shared_folder() / "cache")
     return shared_folder() / "cache"
+
+
+@pytest.fixture
+def as_installed(monkeypatch):
+    """The bundled models, from the cache that the README's first command fills."""
+    monkeypatch.setenv("CAPCLI_CACHE", str(USERS_CACHE))
+    monkeypatch.delenv("CAPCLI_EVALUATOR")
 
 
 @pytest.fixture(scope="session")

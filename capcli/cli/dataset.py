@@ -12,6 +12,7 @@ from capcli.cli import flags
 from capcli.cli.console import show
 from capcli.cli.running import Follower, interruptible, name_sources
 from capcli.errors import InputError, UsageError
+from capcli.files import refuse_to_replace
 from capcli.pipeline.options import Command, Options
 from capcli.pipeline.resolving import resolve
 from capcli.pipeline.store.run import Status, open_run
@@ -90,7 +91,6 @@ def import_(
     seed: Seed = 0,
 ) -> None:
     """Make a data set from a public one, which keeps its splits, or from your own table."""
-    from capcli.files import refuse_to_replace
     from capcli_training.data.dataset import Dataset
     from capcli_training.data.importers.challenge import read_challenge
     from capcli_training.data.importers.found import import_figures
@@ -196,7 +196,6 @@ def filter_(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the data set that --out holds.")] = False,
 ) -> None:
     """Copy the figures that have a certain rating or length, or a sample of them."""
-    from capcli.files import refuse_to_replace
     from capcli_training.data.dataset import SPLITS, Dataset, name_split
     from capcli_training.data.filtering import Filter, copy_filtered, parse_samples
     from capcli_training.data.store import open_store

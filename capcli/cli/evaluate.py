@@ -11,6 +11,7 @@ from capcli.cli import flags
 from capcli.cli.console import show
 from capcli.cli.running import GATE_FAILED, interruptible
 from capcli.errors import UsageError
+from capcli.files import prepare_folder, refuse_to_replace
 from capcli.models.card import Task
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.loading import EvaluatorPlan, Plan, plan_evaluator, plan_model, plan_rating
@@ -40,16 +41,12 @@ Predictions = Annotated[
     flags.option(COMPARED, "Ids and captions, as JSON, JSONL or CSV, or a run's folder. Repeatable.", metavar="FILE"),
 ]
 SplitName = Annotated[str, flags.option(COMPARED, "The figures to use.", metavar="train|val|test")]
-OutputFormat = Annotated[
-    ReportFormat, flags.option(flags.OUTPUT, "How to print the scores.", "--format", case_sensitive=False)
-]
+OutputFormat = Annotated[ReportFormat, flags.option(flags.OUTPUT, "How to print the scores.", "--format")]
 
-ProtocolChoice = Annotated[
-    Protocol, flags.option(TABLES, "scicap scores as the SciCap Challenge does, with labels.", case_sensitive=False)
-]
+ProtocolChoice = Annotated[Protocol, flags.option(TABLES, "scicap scores as the SciCap Challenge does, with labels.")]
 By = Annotated[
     list[Grouping] | None,
-    flags.option(TABLES, "Add a table by profile count or by the author's rating. Repeatable.", case_sensitive=False),
+    flags.option(TABLES, "Add a table by profile count or by the author's rating. Repeatable."),
 ]
 Ablate = Annotated[
     bool, flags.option(TABLES, "Add a table of the inputs F, F+P, F+P+M, F+P+M+O and shuffled images.", "--ablate")
@@ -150,7 +147,6 @@ def _judge_evaluators(
 
 
 def _prepare(out: Path | None, inputs: Sequence[Path | None]) -> None:
-    from capcli.files import prepare_folder, refuse_to_replace
     from capcli_training.evaluation.report import OUTPUTS
 
     if out:

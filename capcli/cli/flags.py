@@ -18,7 +18,7 @@ READING, OUTPUT, PROMPT, MODEL, FOLDERS = "Reading", "Output", "Prompt", "Model"
 
 
 def option(panel: str, help_text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=help_text, rich_help_panel=panel, **settings)
+    return typer.Option(*names, help=help_text, rich_help_panel=panel, case_sensitive=False, **settings)
 
 
 Paths = Annotated[
@@ -27,8 +27,8 @@ Paths = Annotated[
 ]
 
 
-OutputFormat = Annotated[Format, option(OUTPUT, "How to print the records.", "--format", case_sensitive=False)]
-Summary = Annotated[SummaryFormat, option(OUTPUT, "How to print the result.", "--format", case_sensitive=False)]
+OutputFormat = Annotated[Format, option(OUTPUT, "How to print the records.", "--format")]
+Summary = Annotated[SummaryFormat, option(OUTPUT, "How to print the result.", "--format")]
 Out = Annotated[
     Path | None,
     option(
@@ -45,7 +45,7 @@ SHARED: dict[str, Any] = {
     ],
     "password": Annotated[str | None, option(READING, "Opens locked PDFs.", envvar="CAPCLI_PASSWORD")],
     "context": Annotated[str | None, option(READING, "What a lone image is about. PDFs bring their own context.")],
-    "ocr": Annotated[OcrEngine, option(READING, "Reads text that a PDF holds only as pixels.", case_sensitive=False)],
+    "ocr": Annotated[OcrEngine, option(READING, "Reads text that a PDF holds only as pixels.")],
     "inputs": Annotated[
         str | None,
         option(
@@ -63,9 +63,7 @@ SHARED: dict[str, Any] = {
     ],
     "length": Annotated[
         Length | None,
-        option(
-            PROMPT, "About 12 words, or about 60.", case_sensitive=False, show_default="as the author's other captions"
-        ),
+        option(PROMPT, "About 12 words, or about 60.", show_default="as the author's other captions"),
     ],
     "candidates": Annotated[
         int, option(PROMPT, "Write up to 8 captions, and keep the one that agrees most with the rest.")
@@ -87,11 +85,9 @@ SHARED: dict[str, Any] = {
     "rating": Annotated[
         bool, option(MODEL, "Rate the new captions and the authors' from 1 to 6.", "--rating/--no-rating")
     ],
-    "runtime": Annotated[Runtime, option(MODEL, "What runs the model.", case_sensitive=False)],
-    "device": Annotated[Device, option(MODEL, "Where it runs.", case_sensitive=False)],
-    "precision": Annotated[
-        Precision, option(MODEL, "auto is int8 for ONNX on a CPU, and bf16 on a GPU.", case_sensitive=False)
-    ],
+    "runtime": Annotated[Runtime, option(MODEL, "What runs the model.")],
+    "device": Annotated[Device, option(MODEL, "Where it runs.")],
+    "precision": Annotated[Precision, option(MODEL, "auto is int8 for ONNX on a CPU, and bf16 on a GPU.")],
     "threads": Annotated[int | None, option(MODEL, "CPU threads for the model.", show_default="the cores available")],
     "batch_size": Annotated[int | None, option(MODEL, "Captions written at once.", show_default="8, or 32 on a GPU")],
     "workers": Annotated[int | None, option(FOLDERS, "Processes that read files.", show_default="the cores, up to 8")],

@@ -8,6 +8,7 @@ import typer
 from capcli.cli import evaluate, flags
 from capcli.cli.console import show
 from capcli.cli.running import interruptible
+from capcli.files import prepare_folder
 from capcli.pipeline.options import Options
 from capcli_training.evaluation.options import ReportFormat
 
@@ -29,7 +30,6 @@ def create(
     seed: Annotated[int, flags.option(evaluate.COMPARED, "Decides which figures, and the captions' order.")] = 0,
 ) -> None:
     """Write a page for rating the authors' and the models' captions blind, and its key."""
-    from capcli.files import prepare_folder
     from capcli_training.data.dataset import name_split
     from capcli_training.evaluation.generation import ModelRunner
     from capcli_training.evaluation.systems import Split, read_predictions

@@ -37,7 +37,7 @@ Minutes = Annotated[float | None, flags.option(RUN, "Stop after this long, with 
 Features = Annotated[
     Path | None, flags.option(RUN, "Cache a frozen encoder's features here, to share them between runs.", metavar="DIR")
 ]
-DeviceChoice = Annotated[Device, flags.option(RUN, "Where to train.", case_sensitive=False)]
+DeviceChoice = Annotated[Device, flags.option(RUN, "Where to train.")]
 Threads = Annotated[int | None, flags.option(RUN, "CPU threads in each process.", show_default="the cores")]
 
 

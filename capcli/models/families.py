@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from capcli.errors import UnavailableError
+from capcli.text.words import one_line
 
 if TYPE_CHECKING:
     from capcli.models.graphs import Attention, Graphs
@@ -71,4 +72,4 @@ def _reading(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, KeyError, ValueError) as error:
-        raise UnavailableError(f"{folder} is not a whole model: {type(error).__name__}: {error}") from error
+        raise UnavailableError(one_line(f"{folder} is not a whole model: {type(error).__name__}: {error}")) from error

@@ -56,20 +56,16 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        from pydantic import TypeAdapter
+
         path = folder / MANIFEST_FILE
         try:
             values = json.loads(path.read_bytes())
             if (version := values.pop("version")) != MANIFEST_VERSION:
                 raise UnavailableError(f"{path} has version {version}, which is not known to this capcli: upgrade it")
-            parts = {
-                "runtime": Runtime(values["runtime"]),
-                "precision": Precision(values["precision"]),
-                "check": Check(**values["check"]),
-                "engines": values["engines"] and EngineTarget(**values["engines"]),
-            }
-            return cls(**values | parts)
+            return TypeAdapter(cls).validate_python(values)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise UnavailableError(f"{path} is damaged ({error})") from error
+            raise UnavailableError(f"{path} is damaged ({str(error).splitlines()[0]})") from error
 
     def to_dict(self) -> dict[str, object]:
         return {"version": MANIFEST_VERSION} | asdict(self)

@@ -11,7 +11,7 @@ from capcli.checking.rater import Rater
 from capcli.checking.remarks import remarks_on
 from capcli.pipeline.loading import plan_evaluator
 from capcli.records import Clues, Figure
-from capcli.runtime.options import RunOptions, Runtime
+from capcli.runtime.options import RunOptions
 from tests.documents.pages import chart, prose
 from tests.helpers import FILLER, make_paper, run_cli
 
@@ -119,8 +119,8 @@ def test_no_remark_is_made_without_a_finding(caption, fields):
 
 
 @pytest.mark.slow
-def test_the_bundled_evaluator_prefers_a_full_caption_on_real_weights(example_pdf):
-    rater = plan_evaluator("evaluator", RunOptions(Runtime.TORCH)).load()
+def test_the_bundled_evaluator_prefers_a_full_caption_on_real_weights(as_installed, example_pdf):
+    rater = plan_evaluator("evaluator", RunOptions()).load()
     foreign = "Survival of mice after treatment with the antibody, by dose and sex. Shading shows 95% intervals."
     for figure in capcli.extract(example_pdf, ocr="none"):
         caption = figure.original_caption

@@ -51,6 +51,7 @@ def test_markdown_has_no_markup_but_its_own(printed):
     assert HOSTILE in "".join(each.content for each in tokens)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles_and_prints_the_text(printed, tmp_path):
     symbols = latex_text(" ".join(TRANSLATIONS) + " é ü ß ø ł x̂ 𝑥 ℝ ½ µ ☃ \ue000")

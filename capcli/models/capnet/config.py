@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+from pydantic import TypeAdapter
+
 from capcli.errors import UnavailableError
 
 MODEL_TYPE = "capnet"
@@ -85,16 +87,7 @@ class CapNetConfig:
         values = json.loads(path.read_bytes())
         if values["version"] != CONFIG_VERSION:
             raise UnavailableError(f"{path} has version {values['version']}, which is not known here: upgrade capcli")
-        try:
-            encoder: VitConfig | ResNetConfig
-            if "vit" in values:
-                encoder = VitConfig(**values["vit"] | {"layer": LayerConfig(**values["vit"]["layer"])})
-            else:
-                encoder = ResNetConfig(**values["resnet"])
-            decoder = DecoderConfig(**values["decoder"] | {"layer": LayerConfig(**values["decoder"]["layer"])})
-        except TypeError as error:
-            raise UnavailableError(f"{path} is damaged ({error})") from error
-        return cls(encoder=encoder, decoder=decoder, prefix_tokens=values["prefix_tokens"])
+        return TypeAdapter(cls).validate_python(values | {"encoder": values.get("vit") or values["resnet"]})
 
     def write(self, folder: Path) -> None:
         values = {

@@ -1,50 +1,33 @@
 """Qwen2.5-VL's sizes, read from a checkpoint's config.json."""
 
-import json
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Self
+from typing import Any
 
-from capcli.models.text_config import TextConfig
+from pydantic import Field, model_validator
+
+from capcli.models.text_config import Config, TextConfig
 
 
-@dataclass(frozen=True)
-class VisionConfig:
+class VisionConfig(Config):
     hidden_size: int
-    inner_size: int
-    layers: int
-    heads: int
-    patch_size: int
-    frames: int
+    inner_size: int = Field(3420, alias="intermediate_size")
+    layers: int = Field(32, alias="depth")
+    heads: int = Field(16, alias="num_heads")
+    patch_size: int = 14
+    frames: int = Field(2, alias="temporal_patch_size")
     """A patch is this many video frames deep. A still image is repeated."""
-    merge: int
+    merge: int = Field(2, alias="spatial_merge_size")
     """Each image token stands for `merge` by `merge` patches."""
-    window_size: int
-    global_layers: tuple[int, ...]
+    window_size: int = 112
+    global_layers: tuple[int, ...] = Field((7, 15, 23, 31), alias="fullatt_block_indexes")
     """The layers that see past their window."""
 
 
-@dataclass(frozen=True)
-class QwenConfig:
-    vision: VisionConfig
+class QwenConfig(Config):
+    vision: VisionConfig = Field(alias="vision_config")
     text: TextConfig
 
+    @model_validator(mode="before")
     @classmethod
-    def read(cls, folder: Path) -> Self:
-        config = json.loads((folder / "config.json").read_bytes())
-        vision = config["vision_config"]
-        return cls(
-            VisionConfig(
-                hidden_size=vision["hidden_size"],
-                inner_size=vision.get("intermediate_size", 3420),
-                layers=vision.get("depth", 32),
-                heads=vision.get("num_heads", 16),
-                patch_size=vision.get("patch_size", 14),
-                frames=vision.get("temporal_patch_size", 2),
-                merge=vision.get("spatial_merge_size", 2),
-                window_size=vision.get("window_size", 112),
-                global_layers=tuple(vision.get("fullatt_block_indexes", (7, 15, 23, 31))),
-            ),
-            # The published checkpoints have the decoder's sizes at the top level.
-            replace(TextConfig.parse(config.get("text_config") or config), attention_bias=True),
-        )
+    def _with_text(cls, config: dict[str, Any]) -> dict[str, Any]:
+        """The published checkpoints have the decoder's sizes at the top level."""
+        return config | {"text": (config.get("text_config") or config) | {"attention_bias": True}}

@@ -18,7 +18,7 @@ from capcli.pipeline.loading import Plan
 from capcli.records import Caption
 from capcli_training.data.dataset import Dataset, Example
 from capcli_training.evaluation.systems import Kind, System
-from capcli_training.progress import Pace
+from capcli_training.progress import counted
 
 CAPTIONS = "captions"
 
@@ -87,14 +87,11 @@ class ModelRunner:
         level = f", quality {options.quality}" if options.quality else ""
         title = f"{self._plan.source.name} ({options.inputs}{level})"
         logger.info("%s: captioning %d figures.", title, len(examples))
-        pace = Pace(0, len(examples))
-        written = writer.write((None, [self._dataset.load(each)]) for each in examples)
-        for done, (_, captions) in enumerate(written, 1):
+        loaded = map(self._dataset.load, counted(examples, f"figures by {title}"))
+        for _, captions in writer.write((None, [each]) for each in loaded):
             if isinstance(captions, InputError):
                 raise captions
             yield from (each.caption for each in captions)
-            if pace.is_due():
-                logger.info("%s: %d/%d figures, %s left", title, done, len(examples), pace.left(done))
 
 
 def _take_up(path: Path) -> dict[str, str]:
