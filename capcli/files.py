@@ -1,6 +1,7 @@
 """Read the user's text files, and write files whole."""
 
 import codecs
+import hashlib
 import io
 import os
 from collections.abc import Iterable, Iterator
@@ -48,7 +49,9 @@ def whole_file(path: Path, *, is_shared: bool = False) -> Iterator[Path]:
 
     With `is_shared`, other processes may be writing the same file.
     """
-    partial = path.with_name(f".{path.name}{f'.{os.getpid()}' * is_shared}.partial")
+    # The name itself may be as long as the disk allows.
+    short = hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]
+    partial = path.with_name(f".{short}{f'.{os.getpid()}' * is_shared}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -70,6 +73,12 @@ def write_whole(path: Path, chunks: Iterable[bytes], *, sync: bool = True, is_sh
 
 def write_text(path: Path, text: str) -> None:
     write_whole(path, [text.encode(errors="replace")])
+
+
+def use_utf8(stream: TextIO) -> None:
+    """For output that is meant for a file. Windows would write it in a code page that has no Greek."""
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 def prepare_folder(folder: Path) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, Protocol, TextIO
 
+from capcli.files import use_utf8
+
 Records = Sequence[Mapping[str, Any]]
 
 
@@ -33,6 +35,7 @@ class Printer(Protocol):
 
 class TextPrinter:
     def __init__(self, stream: TextIO, text_of: Callable[[Records], str]) -> None:
+        use_utf8(stream)
         self._stream, self._text_of = stream, text_of
 
     def add(self, records: Records) -> None:

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,6 +18,7 @@ SEPARATORS = ",;\t|"
 MAX_LINES_ABOVE_HEADER = 50
 MAX_CELL_CHARACTERS = 1 << 26
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average):?", re.IGNORECASE)
+_COMPUTED = re.compile(r"[=#].*|[\d\s.,%/+-]+(?: \w+)?")
 _RULE = re.compile(r"[\s\-=_*:+\x1a]*")
 
 
@@ -49,12 +50,15 @@ class Columns:
         return InputError(where, f"there is no {wanted} column among: {present:.200}" + self.hint)
 
 
-def read_table(path: Path, columns: Columns) -> Iterator[Row | InputError]:
-    """Each row, or why it cannot be read. A file that cannot be read at all raises."""
+def read_table(path: Path, columns: Columns, ids: Container[str] = ()) -> Iterator[Row | InputError]:
+    """Each row, or why it cannot be read. A file that cannot be read at all raises.
+
+    A row of sums is passed over, unless its heading, such as "total", is among the `ids` that rows may have.
+    """
     text = read_text(path)
     if not text.strip():
         raise InputError(str(path), "the file is empty")
-    return _json_rows(path, text, columns) if looks_like_json(text) else _csv_rows(path, text, columns)
+    return _json_rows(path, text, columns) if looks_like_json(text) else _csv_rows(path, text, columns, ids)
 
 
 @lru_cache(maxsize=1024)
@@ -94,7 +98,7 @@ def _unwrap(path: Path, item: Item, columns: Columns) -> list[Item]:
     return [item]
 
 
-def _csv_rows(path: Path, text: str, columns: Columns) -> Iterator[Row | InputError]:
+def _csv_rows(path: Path, text: str, columns: Columns, ids: Container[str]) -> Iterator[Row | InputError]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     lines = [f"{line}\n" for line in text.split("\n")]
     start, separator, header = _find_header(path, lines, columns)
@@ -108,7 +112,7 @@ def _csv_rows(path: Path, text: str, columns: Columns) -> Iterator[Row | InputEr
         cells, at = _read_row(lines, at, separator)
         if cells is None:
             yield InputError(where, "a quotation mark opens a cell and is never closed")
-        elif _is_decoration(cells, header) or (is_comment and not any(cells[1:])):
+        elif _is_decoration(cells, header) or _is_summary(cells, ids) or (is_comment and not any(cells[1:])):
             continue
         elif any(cells[len(header) :]):
             advice = f"put quotation marks around a cell that holds {separator!r}"
@@ -146,8 +150,13 @@ def _read_row(lines: Sequence[str], at: int, separator: str) -> tuple[list[str] 
 
 
 def _is_decoration(cells: Sequence[str], header: Sequence[str]) -> bool:
-    """An empty row, a ruled line, a sum, or the header again where two files were joined."""
+    """An empty row, a ruled line, or the header again where two files were joined."""
     filled = [cell for cell in cells if cell]
-    if all(map(_RULE.fullmatch, filled)) or _SUMMARY.fullmatch(filled[0]):
+    if all(map(_RULE.fullmatch, filled)):
         return True
     return [cell.lstrip("\ufeff") for cell in filled] == [cell for cell in header if cell]
+
+
+def _is_summary(cells: Sequence[str], ids: Container[str]) -> bool:
+    heading, *values = filter(None, cells)
+    return bool(_SUMMARY.fullmatch(heading)) and heading not in ids and all(map(_COMPUTED.fullmatch, values))

@@ -13,6 +13,11 @@ from capcli.errors import InputError
 
 MAX_ERRORS_SHOWN = 10
 _NO_VALUE = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+# A spreadsheet saves a ticked box as TRUE in its own language.
+_YES = {"true", "yes", "y", "x", "1", "1.0", "ok", "approved", "✓", "✔", "☑", "ja", "oui", "si", "sí", "sì", "sim"}
+_YES |= {"wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar", "prawda", "истина", "да", "是"}
+_NO = {"false", "no", "n", "0", "0.0", "☐", "nein", "non", "não", "nee"}
+_NO |= {"falsch", "faux", "falso", "onwaar", "fałsz", "ложь", "нет", "否"}
 _RATING = re.compile(r"'?\+?(?P<value>\d+(?:[.,]\d*)?(?:e[+-]?\d+)?)(?:\s*(?:/|of|out of)\s*(?P<scale>\d+))?")
 
 Given = TypeVar("Given")
@@ -53,6 +58,15 @@ class Row:
         if isinstance(value, str):
             value = _printed_list(value) or ([] if self.optional(name) in (None, "[]") else value.splitlines())
         return tuple(text for text in map(_tidy, _flatten(value)) if text)
+
+    def is_ticked(self, name: str) -> bool:
+        value = self.cells.get(name)
+        if isinstance(value, bool):
+            return value
+        text = (self.optional(name) or "no").casefold()
+        if text not in _YES | _NO:
+            raise self.error(f"{name} must be yes, no or empty, not {self.text(name)!r:.60}")
+        return text in _YES
 
     def rating(self, name: str, highest: int) -> float | None:
         text = self.optional(name)

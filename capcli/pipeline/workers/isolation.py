@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 import psutil
@@ -27,6 +28,8 @@ class IsolatedReader:
     def __init__(self, limits: WorkerLimits) -> None:
         self._limits = limits
         self._process: subprocess.Popen[bytes] | None = None
+        self._family: list[psutil.Process] = []
+        """The process with its children: in a virtual environment on Windows, `python` only launches the worker."""
         self._interrupted = False
         self._lock = threading.Lock()
 
@@ -35,7 +38,7 @@ class IsolatedReader:
             return Paper(source, error=InputError(source.name, source.problem))
         process = self._running_process()
         assert process.stdin and process.stdout
-        watchdog = _Watchdog(process, self._limits)
+        watchdog = _Watchdog(self._family, self._limits)
         try:
             pickle.dump((source, job), process.stdin)
             process.stdin.flush()
@@ -48,7 +51,7 @@ class IsolatedReader:
         finally:
             watchdog.finish()
         # What one file left behind must not count against the next.
-        if watchdog.cause or _megabytes(process) > self._limits.max_memory / 2:
+        if watchdog.cause or _megabytes(self._family) > self._limits.max_memory / 2:
             self.stop()
         if isinstance(reply, CapcliError):
             raise reply
@@ -58,6 +61,7 @@ class IsolatedReader:
         """Make a `read` in another thread return now, and refuse later ones."""
         with self._lock:
             self._interrupted = True
+            _kill(self._family)
             if self._process:
                 self._process.kill()
 
@@ -85,11 +89,16 @@ class IsolatedReader:
             if process.returncode > 0:
                 raise UnavailableError("the PDF reader does not start; `capcli doctor` says what is missing") from None
             return self._running_process()
+        with suppress(psutil.Error):
+            launched = psutil.Process(process.pid)
+            self._family = [*launched.children(recursive=True), launched]
         return process
 
     def stop(self) -> None:
         with self._lock:
             process, self._process = self._process, None
+            _kill(self._family)
+            self._family = []
         if process:
             # Leaving the block closes the pipes and collects the exit status.
             with suppress(OSError), process:
@@ -100,33 +109,39 @@ class IsolatedReader:
 class _Watchdog:
     """Kills a process that takes too long or too much over one file, and keeps the reason."""
 
-    def __init__(self, process: subprocess.Popen[bytes], limits: WorkerLimits) -> None:
+    def __init__(self, family: Sequence[psutil.Process], limits: WorkerLimits) -> None:
         self.cause: str | None = None
         self._finished = threading.Event()
-        self._thread = threading.Thread(target=self._watch, args=(process, limits), daemon=True)
+        self._thread = threading.Thread(target=self._watch, args=(family, limits), daemon=True)
         self._thread.start()
 
     def finish(self) -> None:
         self._finished.set()
         self._thread.join()
 
-    def _watch(self, process: subprocess.Popen[bytes], limits: WorkerLimits) -> None:
+    def _watch(self, family: Sequence[psutil.Process], limits: WorkerLimits) -> None:
         deadline = time.monotonic() + limits.timeout
         while not self._finished.wait(min(WATCH_SECONDS, limits.timeout)):
             if time.monotonic() > deadline:
                 self.cause = f"timed out after {limits.timeout:g} s (--timeout raises the limit)"
-            elif _megabytes(process) > limits.max_memory:
+            elif _megabytes(family) > limits.max_memory:
                 self.cause = f"needs more than {limits.max_memory} MB of memory (--max-memory raises the limit)"
             if self.cause:
-                process.kill()
+                _kill(family)
                 return
 
 
-def _megabytes(process: subprocess.Popen[bytes]) -> float:
+def _megabytes(family: Sequence[psutil.Process]) -> float:
     try:
-        return psutil.Process(process.pid).memory_info().rss / MEGABYTE
+        return sum(each.memory_info().rss for each in family) / MEGABYTE
     except psutil.Error:
         return 0
+
+
+def _kill(family: Sequence[psutil.Process]) -> None:
+    for each in family:
+        with suppress(psutil.Error):
+            each.kill()
 
 
 def _describe_exit(status: int) -> str:

@@ -58,8 +58,8 @@ class AgreementReport(Report[Agreements]):
             for each in self.scores.systems
         ]
 
-    def keep(self, folder: Path) -> None:
-        super().keep(folder)
+    def write_files(self, folder: Path) -> None:
+        super().write_files(folder)
         systems = self.scores.systems
         figure = Figure(figsize=(4.4 * len(systems), 4.2), layout="constrained")
         for axes, system in zip(figure.subplots(ncols=len(systems)), systems, strict=True):

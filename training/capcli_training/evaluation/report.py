@@ -3,12 +3,15 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from xml.etree import ElementTree
 
+from capcli.errors import UsageError
 from capcli.files import write_text
+from capcli.records import document_id
 from capcli.report.terminal import printable
 from capcli_training.evaluation.gates import SCORES_VERSION, Verdict
 from capcli_training.evaluation.grids import Grid, render, to_csv
@@ -18,6 +21,9 @@ if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 SCORES, SUMMARY, JUNIT, PLOT = OUTPUTS = ("scores.json", "summary.md", "junit.xml", "agreement.png")
+# The digests of the outputs as they were written, to tell them from a person's files of the same names.
+WRITTEN = ".written.json"
+WRITING_SECONDS = 10
 
 Measured = TypeVar("Measured", bound="DataclassInstance")
 
@@ -47,6 +53,11 @@ class Report(ABC, Generic[Measured]):
         return render([*self.grids(), self._gates()] if self.verdicts else self.grids(), kind)
 
     def keep(self, folder: Path) -> None:
+        (folder / WRITTEN).unlink(missing_ok=True)
+        self.write_files(folder)
+        write_text(folder / WRITTEN, json.dumps({"version": SCORES_VERSION, "files": _digests(folder)}))
+
+    def write_files(self, folder: Path) -> None:
         write_text(folder / SCORES, self.text(ReportFormat.JSON))
         write_text(folder / SUMMARY, self.text(ReportFormat.MARKDOWN))
         write_text(folder / JUNIT, self._junit())
@@ -70,3 +81,30 @@ class Report(ABC, Generic[Measured]):
             ElementTree.SubElement(case, "system-out").text = each.message
         ElementTree.indent(root)
         return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def refuse_foreign_files(folder: Path) -> None:
+    """Only what `eval` wrote, and nobody has changed since, may be written over."""
+    written = _json_object(folder / WRITTEN).get("files")
+    for name, digest in _digests(folder).items():
+        if not (digest == written.get(name) if written else _came_with_the_scores(folder / name)):
+            advice = "move it, or use another --out"
+            raise UsageError(f"{folder / name} is not as capcli wrote it, and would be lost: {advice}")
+
+
+def _came_with_the_scores(path: Path) -> bool:
+    """For the folders of the first release, which noted no digests."""
+    scores = path.with_name(SCORES)
+    is_evals = {"version", "systems", "gates"} <= _json_object(scores).keys()
+    return is_evals and abs(path.stat().st_mtime - scores.stat().st_mtime) < WRITING_SECONDS
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    return {name: document_id(folder / name) for name in OUTPUTS if (folder / name).is_file()}
+
+
+def _json_object(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        if isinstance(found := json.loads(path.read_bytes()), dict):
+            return found
+    return {}

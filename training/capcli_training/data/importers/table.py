@@ -10,6 +10,7 @@ from capcli.errors import InputError, UsageError
 from capcli.records import Figure, document_id, figure_id
 from capcli.tables.reading import Columns, read_table
 from capcli.tables.rows import Row, each_or_error
+from capcli.text.labels import parse_label
 from capcli_training.data.dataset import find_split
 from capcli_training.data.entries import HIGHEST_RATING
 from capcli_training.data.importers.found import Found, captioned
@@ -25,7 +26,7 @@ NAMES = {
     "id": ("id", "figure id", "image id"),
     "document": ("document", "document id", "paper", "paper id", "doc", "doc id", "article", "arxiv id", "doi"),
     "split": ("split", "set", "subset", "partition"),
-    "label": ("figure number", "figure label"),
+    "label": ("figure number", "figure label", "label"),
     "mentions": ("mentions", "mention"),
     "paragraphs": ("paragraphs", "paragraph", "context"),
     "ocr": ("ocr", "ocr text", "inner text"),
@@ -68,7 +69,7 @@ def read_figure_table(
             id=_name(row, "id") or name,
             document=_name(row, "document") or content,
             source=row.required("image"),
-            label=_name(row, "label"),
+            label=_label(row),
             mentions=row.texts("mentions"),
             paragraphs=row.texts("paragraphs"),
             ocr=row.texts("ocr"),
@@ -84,6 +85,13 @@ def _name(row: Row, column: str) -> str | None:
     """A table library turns the ids of a column with a gap into 12.0."""
     text = row.optional(column)
     return re.sub(r"^(\d+)\.0$", r"\1", text) if text else None
+
+
+def _label(row: Row) -> str | None:
+    """Given as 3, or as Figure 3."""
+    text = _name(row, "label")
+    printed = parse_label(text or "")
+    return printed.number if printed else text
 
 
 def _split(row: Row) -> str | None:
