@@ -111,6 +111,10 @@ SHARED: dict[str, Any] = {
     ],
     "approved": Annotated[bool, option(OUTPUT, "With --from, take only the texts that were approved.", "--approved")],
     "replace": Annotated[bool, option(OUTPUT, "Also write over alt text that a person wrote.", "--replace")],
+    "language": Annotated[
+        str | None,
+        option(OUTPUT, "The language that the PDFs are in, such as de or pt-BR.", "--lang", metavar="CODE"),
+    ],
     "panels": Annotated[bool, option(READING, "Also read each figure's panels, axes, series and values.", "--panels")],
     "debug": Annotated[bool, option(OUTPUT, "Draw the boxes on each page, under --out.", "--debug")],
 }

@@ -38,6 +38,7 @@ class AltText:
     label: str | None
     figure: str
     """The id to record."""
+    long_description: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,22 @@ class Changes:
 
     alt_texts: Mapping[str, AltText]
     captions: Mapping[str, str] = field(default_factory=dict)
+    language: str | None = None
+    """The document's, if the user has named it."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a person must still do to make a copy accessible."""
+
+    text: str
+    pages: tuple[int, ...] = ()
 
 
 class Writer(Protocol):
     """Holds what the reading has found out. It is pickled, since another process writes."""
 
-    def write(self, changes: Changes, options: ReadOptions, target: Path) -> None:
+    def write(self, changes: Changes, options: ReadOptions, target: Path) -> tuple[Task, ...]:
         """Write the copy, or the patch, to `target`."""
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from capcli.documents.annotation import Changes, Existing, Replacing, Survey, Writer
+from capcli.documents.annotation import Changes, Existing, Replacing, Survey, Task, Writer
 from capcli.documents.options import ReadOptions
 from capcli.errors import InputError, require_positive
 from capcli.pipeline.inputs import Source
@@ -66,6 +66,8 @@ class Paper:
     """By a record's id."""
     survey: Survey | None = None
     notices: tuple[str, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    """What is left to do in the copy that has been written."""
     unselected: tuple[Figure, ...] = ()
     """What --pages and --figures leave out. A review may still speak of them."""
     unused: tuple[str, ...] = ()

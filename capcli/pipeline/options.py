@@ -37,6 +37,7 @@ class Options:
     panels: bool = False
     suggest: bool = False
     replace: bool = False
+    language: str | None = None
     reviewed: Path | None = None
     approved: bool = False
 

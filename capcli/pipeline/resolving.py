@@ -16,6 +16,7 @@ from capcli.pipeline.settings import Settings
 from capcli.pipeline.store.out_folder import RESULTS
 from capcli.pipeline.workers.cluster import fit_to_cluster
 from capcli.report.edits import Review, read_review
+from capcli.text.language import require_language_code
 
 
 def resolve(command: Command, asked: Options, *, keeps_crops: bool = True) -> Settings:
@@ -43,7 +44,8 @@ def with_reading(settings: Settings, asked: Options) -> Settings:
         replacing=replacing if settings.command is Command.ANNOTATE else None,
     )
     style = find_sources(asked.style_from or ())
-    return replace(settings, reading=reading, limits=asked.limits, style=style, ray=asked.ray)
+    language = None if asked.language is None else require_language_code(asked.language)
+    return replace(settings, reading=reading, limits=asked.limits, style=style, ray=asked.ray, language=language)
 
 
 def _captioner(command: Command, asked: Options) -> Plan | None:

@@ -27,6 +27,8 @@ class Settings:
     evaluator: EvaluatorPlan | None = None
     review: Review | None = None
     ray: str | None = None
+    language: str | None = None
+    """What the annotated copies are to declare."""
 
     @property
     def on_gpu(self) -> bool:

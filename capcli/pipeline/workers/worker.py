@@ -55,12 +55,12 @@ def read_paper(source: Source, reading: Reading) -> Paper:
 
 def copy_paper(source: Source, job: Copying) -> Paper:
     try:
-        job.writer.write(job.changes, job.options, job.copy)
+        tasks = job.writer.write(job.changes, job.options, job.copy)
         with job.copy.open("rb+") as file:
             os.fsync(file.fileno())
     except OSError as error:
         raise OutputError(f"cannot write the copy of {source.name}: {error.strerror or error}") from error
-    return Paper(source)
+    return Paper(source, tasks=tasks)
 
 
 def answer(source: Source, job: Reading | Copying) -> Paper | CapcliError:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-from capcli.documents.annotation import AltText, Changes, Existing, Replacing, Survey
+from capcli.documents.annotation import AltText, Changes, Existing, Replacing, Survey, Task
 from capcli.documents.options import ReadOptions
 from capcli.documents.pdf.tagging import alt
 from capcli.documents.pdf.tagging.page import PageTags
@@ -43,8 +43,9 @@ class PdfWriter:
     outline: Outline
     replacing: Replacing
 
-    def write(self, changes: Changes, options: ReadOptions, target: Path) -> None:
+    def write(self, changes: Changes, options: ReadOptions, target: Path) -> tuple[Task, ...]:
         write_copy(self.source, options.password, self.outline, changes.alt_texts, self.replacing, target)
+        return ()
 
 
 def write_copy(
