@@ -1,5 +1,6 @@
 """capcli eval"""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from capcli.cli import flags
 from capcli.cli.console import show
 from capcli.cli.running import GATE_FAILED, interruptible
 from capcli.errors import UsageError
-from capcli.files import prepare_folder, refuse_to_replace
+from capcli.files import prepare_folder, refuse_to_replace, use_utf8
 from capcli.models.card import Task
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.loading import EvaluatorPlan, Plan, plan_evaluator, plan_model, plan_rating
@@ -147,14 +148,17 @@ def _judge_evaluators(
 
 
 def _prepare(out: Path | None, inputs: Sequence[Path | None]) -> None:
-    from capcli_training.evaluation.report import OUTPUTS
+    from capcli_training.evaluation.report import OUTPUTS, refuse_foreign_files
 
     if out:
         refuse_to_replace([out / name for name in OUTPUTS], inputs)
+        refuse_foreign_files(out)
         prepare_folder(out)
 
 
 def _finish(report: "Report[Any]", output: ReportFormat, out: Path | None) -> None:
+    if output is not ReportFormat.TABLE:
+        use_utf8(sys.stdout)
     print(report.text(output), end="", flush=True)
     if out:
         report.keep(out)

@@ -70,6 +70,8 @@ class Paper:
     """What is left to do in the copy that has been written."""
     unselected: tuple[Figure, ...] = ()
     """What --pages and --figures leave out. A review may still speak of them."""
+    reviewed_as: tuple[str, ...] = ()
+    """The documents of a review that this paper is, or is a version of."""
     unused: tuple[str, ...] = ()
     """Each reviewed text that the annotated copy does not get, and why."""
     features: Mapping[str, Any] = field(default_factory=dict)

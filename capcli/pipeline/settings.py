@@ -49,7 +49,6 @@ class Settings:
             named["--suggest"] = self.captioner is not None
         if self.command is Command.ANNOTATE:
             named["--replace"] = self.reading.replacing is Replacing.ALL
-            named["--from"] = self.review and f"a file with the hash {self.review.digest}"
         if plan := self.captioner or (self.evaluator and self.evaluator.model):
             named |= {"--runtime": plan.runtime_name, "--precision": plan.precision}
         if self.captioner:
