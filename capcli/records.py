@@ -41,6 +41,8 @@ class Figure:
     latex_label: str | None = field(default=None, metadata=IF_SET)
     label_word: str | None = field(default=None, metadata=IF_SET)
     """What the paper calls it, such as "Scheme", if it is numbered apart from the plain figures."""
+    error: str | None = field(default=None, metadata=IF_SET)
+    """Why the model gave this figure no caption or no alt text, when it did answer for the rest."""
     png: bytes | None = field(default=None, repr=False, compare=False)
     """The crop itself. It is not part of the JSON form."""
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from capcli.documents.annotation import Replacing, Survey
+from capcli.documents.front_matter import FrontMatter
 from capcli.documents.sheet import Sheet
 from capcli.records import Clues, Figure
 
@@ -23,6 +24,8 @@ class Document(Protocol):
         """What one of `figures` is drawn with. It can be rendered while the document is open."""
 
     def clues(self, figure: Figure) -> Clues: ...
+
+    def front_matter(self) -> FrontMatter: ...
 
     def survey(self, replacing: Replacing) -> Survey:
         """The alt text that each figure has, and what writes a copy with more."""

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from capcli.documents import limits
 from capcli.documents.annotation import Replacing, Survey
+from capcli.documents.front_matter import FrontMatter
 from capcli.documents.options import ReadOptions
 from capcli.documents.pdf.contents import crops, inner_text
 from capcli.documents.sheet import Sheet, image_sheet
@@ -42,6 +43,9 @@ class ImageDocument:
 
     def clues(self, figure: Figure) -> Clues:
         return Clues()
+
+    def front_matter(self) -> FrontMatter:
+        return FrontMatter()
 
     def survey(self, replacing: Replacing) -> Survey:
         raise InputError(self.figures[0].source, "this is an image, and only a PDF can hold alt text")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from capcli.documents.annotation import Changes, Existing, Replacing, Survey, Task, Writer
+from capcli.documents.front_matter import FrontMatter
 from capcli.documents.options import ReadOptions
 from capcli.errors import InputError, require_positive
 from capcli.pipeline.inputs import Source
@@ -68,6 +69,7 @@ class Paper:
     notices: tuple[str, ...] = ()
     tasks: tuple[Task, ...] = ()
     """What is left to do in the copy that has been written."""
+    front_matter: FrontMatter = field(default_factory=FrontMatter)
     unselected: tuple[Figure, ...] = ()
     """What --pages and --figures leave out. A review may still speak of them."""
     reviewed_as: tuple[str, ...] = ()

@@ -8,10 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from capcli.documents.annotation import Replacing, Survey
+from capcli.documents.front_matter import FrontMatter
 from capcli.documents.options import OcrEngine, ReadOptions
 from capcli.documents.pdf.analysis import Found, analyse
 from capcli.documents.pdf.contents import crops, inner_text
 from capcli.documents.pdf.contents.legends import key_entries
+from capcli.documents.pdf.context.front_matter import front_matter
 from capcli.documents.pdf.debug import draw_page
 from capcli.documents.pdf.page.parts import Page
 from capcli.documents.pdf.page.reader import PdfReader
@@ -79,6 +81,9 @@ class PdfDocument:
     def clues(self, figure: Figure) -> Clues:
         found = self._found[figure.id]
         return Clues(tuple(key_entries(found)), found.context.is_cited)
+
+    def front_matter(self) -> FrontMatter:
+        return front_matter(self.analysis)
 
     def survey(self, replacing: Replacing) -> Survey:
         from capcli.documents.pdf.tagging.copy import survey

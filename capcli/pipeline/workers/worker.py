@@ -49,6 +49,7 @@ def read_paper(source: Source, reading: Reading) -> Paper:
             clues={figure.id: document.clues(figure) for figure in selected if reading.clues},
             survey=survey,
             notices=document.notices,
+            front_matter=document.front_matter(),
             unselected=tuple(figure for figure in figures if survey and not reading.selection.holds(figure)),
         )
 
