@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 
-from capcli.documents.pdf.analysis import Found
+from capcli.documents.pdf.analysis import Analysis, Found
 from capcli.documents.pdf.context.prose import reading_order
 from capcli.documents.pdf.figures.scene import Scene
 from capcli.documents.pdf.layout.blocks import group_blocks
 from capcli.documents.pdf.page.parts import Block, Line
-from capcli.documents.pdf.tagging.parts import Role, Slot
+from capcli.documents.pdf.tagging.parts import Outline, Role, Slot
 from capcli.geometry import Box, hull
 
 INSIDE = 0.6
+
+
+def outline_of(analysis: Analysis, figures: Mapping[str, Found]) -> Outline:
+    return {scene.page.number: page_slots(scene, figures) for scene in analysis.scenes}
 
 
 def page_slots(scene: Scene, figures: Mapping[str, Found]) -> list[Slot]:
