@@ -2,10 +2,11 @@
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
-from capcli.captioning.prompt import caption as prompt
-
+# The vocabulary's size decides the random weights, so it must not follow the product's wording.
 CORPUS = [
-    *(value for name, value in vars(prompt).items() if name.isupper() and isinstance(value, str)),
+    *("FPMO", "Write the caption of this figure.", "Caption:", "Quality:", "The figure shows"),
+    *("In one or two sentences, what does this figure show?", "Another figure by the same authors:"),
+    *("Captions of the paper's other figures:", "(Of a figure much like this one) ", "The figure to describe:"),
     "User: Assistant: system user assistant You are a helpful assistant. Mentions: Paragraphs: Text in the figure:",
     "Figure shows the error of each method over time. A red, green or blue square. Levels 1 2 3 4 5 6",
 ]

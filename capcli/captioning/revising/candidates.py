@@ -21,7 +21,7 @@ STRETCHES = (1, 0.7, 1.4, 0.5, 1.2, 0.85, 1.7, 2)
 # A caption repeats another when more than this share of its words stand there, in the same order.
 COPIED_SHARE = 0.8
 _OF_THE_PROMPT = re.compile(
-    rf"{re.escape(ALIKE_MARK.strip())}|(?:{CAPTIONS_HEADING}|{TARGET_HEADING}|{CAPTION_START}).*"
+    rf"{re.escape(ALIKE_MARK.strip())}|(?:{CAPTIONS_HEADING}|{TARGET_HEADING}|{CAPTION_START}).*|(?<=\.) \."
 )
 _COUNT = re.compile(r"(^|\b(?:across|after|for|from|of|on|over|with) )([2-9]|[1-9]\d+)(?= (?:[a-z]+ )?[a-z]{3,}s\b)")
 _CLOSED = re.compile(r"[.!?][)\"”’]?$")

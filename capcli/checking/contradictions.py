@@ -1,0 +1,37 @@
+"""Check a caption or an alt text, whoever wrote it, against what was read from its figure."""
+
+from collections.abc import Iterator, Sequence
+
+from capcli.checking.claims.clauses import Contradiction, read_sentences
+from capcli.checking.claims.comparisons import comparison_claims
+from capcli.checking.claims.layout import count_claims, missing_panels, panel_claims
+from capcli.checking.claims.styles import style_claims
+from capcli.checking.claims.trends import trend_claims
+from capcli.checking.claims.values import value_claims
+from capcli.checking.facts.wording import counted
+from capcli.panel import Panel
+from capcli.text.words import one_line
+
+MOST_LETTERS = 4000
+
+
+def find_contradictions(text: str, panels: Sequence[Panel]) -> tuple[str, ...]:
+    """Each quotes a claim, and says what the figure shows instead."""
+    return tuple(map(str, contradicted(text, panels)))
+
+
+def contradicted(text: str, panels: Sequence[Panel]) -> list[Contradiction]:
+    return list(dict.fromkeys(_claims(one_line(text)[:MOST_LETTERS], panels))) if panels else []
+
+
+def _claims(text: str, panels: Sequence[Panel]) -> Iterator[Contradiction]:
+    sentences = list(read_sentences(text, panels))
+    for sentence in sentences:
+        yield from style_claims(sentence.whole, panels)
+        yield from count_claims(sentence.whole, panels)
+        for clause in sentence.clauses:
+            for claims in (value_claims, trend_claims, comparison_claims):
+                yield from claims(clause)
+    yield from panel_claims(sentences, panels)
+    for letter in missing_panels(sentences, panels):
+        yield Contradiction(f"({letter})", f"there are only {counted(len(panels), 'panel')}", is_detail=True)
