@@ -19,7 +19,7 @@ from capcli.documents.pdf.page.parts import Page
 from capcli.documents.pdf.page.reader import PdfReader
 from capcli.documents.pdf.page.scans import with_scan_read
 from capcli.documents.pdf.sheet.source import sheet_of
-from capcli.documents.pdf.tagging.outline import page_slots
+from capcli.documents.pdf.tagging.outline import outline_of
 from capcli.documents.sheet import Sheet
 from capcli.errors import InputError
 from capcli.records import Clues, Figure, document_id, figure_id
@@ -88,7 +88,7 @@ class PdfDocument:
     def survey(self, replacing: Replacing) -> Survey:
         from capcli.documents.pdf.tagging.copy import survey
 
-        outline = {scene.page.number: page_slots(scene, self._found) for scene in self.analysis.scenes}
+        outline = outline_of(self.analysis, self._found)
         return survey(self._reader.source, self._options.password, outline, replacing)
 
     def debug_pages(self) -> Iterator[tuple[int, bytes]]:
