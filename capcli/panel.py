@@ -15,6 +15,8 @@ class Axis:
     scale: Literal["linear", "log", "category"] | None = None
     range: tuple[float, float] | None = None
     categories: tuple[str, ...] = ()
+    dated: bool = False
+    """Whether it prints dates. Its values are then years, as 2020.5 for July 2020."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,8 @@ class Panel:
     series: tuple[Series, ...] = ()
     nodes: tuple[str, ...] = ()
     edges: tuple[tuple[str, str], ...] = ()
+    links: tuple[tuple[str, str], ...] = ()
+    """Pairs of nodes that a line joins without an arrow."""
     phrases: tuple[str, ...] = ()
     """The printed text that none of the above holds, in reading order."""
 

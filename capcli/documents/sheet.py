@@ -25,6 +25,7 @@ class Word:
     angle: float = 0.0
     """Degrees counterclockwise: 90 for the usual title of a vertical axis."""
     bold: bool = False
+    colour: Colour | None = None
 
 
 @dataclass(frozen=True, eq=False)

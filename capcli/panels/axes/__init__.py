@@ -1,0 +1,1 @@
+"""Where the plots of a figure are, and what their axes say."""

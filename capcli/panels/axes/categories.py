@@ -1,0 +1,112 @@
+"""Read the names along one side of a frame."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+
+from capcli.documents.sheet import Word
+from capcli.geometry import hull
+from capcli.panels.axes.rulers import Ruler
+from capcli.panels.axes.sides import Side, Words, snapped
+
+LINE_GAP = 0.62  # ems between the lines of one label, at most
+EVEN = 0.2  # of the usual step, by which one may differ
+
+
+def first_row(side: Side, nearest_first: Sequence[Word]) -> list[Word]:
+    """The largest set of words in line with one of the nearest, in their order along the side."""
+    best: list[Word] = []
+    for first in nearest_first[:3]:
+        near, far = side.out(first.box)
+        reach = max(near + 0.5 * first.size, far - 0.25 * first.size)
+        row = [
+            word
+            for word in nearest_first
+            if side.out(word.box)[0] <= reach
+            and side.out(word.box)[1] > near
+            and abs(word.angle - first.angle) < 8
+            and 0.66 < word.size / first.size < 1.5
+        ]
+        if len(best) < 2 and len(row) > len(best):
+            best = row
+    return sorted(best, key=lambda word: side.middle(word.box))
+
+
+def anchors(side: Side, row: Sequence[Word]) -> list[float]:
+    """Where each label points. A slanted one does so with its middle, or with the end that is near the axis."""
+    middles, angle, em = [side.middle(word.box) for word in row], row[0].angle, row[0].size
+    if not 5 < abs(angle) < 85:
+        return middles
+    is_last = (angle > 0) == (side.edge in ("bottom", "right"))
+    ends = [side.along(word.box)[is_last] + (-0.2 if is_last else 0.2) * em for word in row]
+    ticks = side.ticks(em)[:, 0]
+
+    def misfit(places: list[float]) -> float:
+        unevenness = float(np.ptp(np.diff(places))) if len(places) > 2 else 0.0
+        return unevenness + (float(abs(np.subtract.outer(places, ticks)).min(axis=1).mean()) if len(ticks) > 2 else 0)
+
+    return ends if misfit(ends) <= misfit(middles) + 0.1 * em else middles
+
+
+def category_ruler(side: Side, words: Words) -> Ruler | None:
+    beside = side.beside(words)
+    row = first_row(side, [word for word in beside if not (side.is_vertical and _is_title(word, beside))])
+    if len(row) < 2:
+        return None
+    em = median(word.size for word in row)
+    labels = _lines_beside(side, row, em) if side.is_vertical or row[0].angle else _lines_under(side, row, words)
+    boxes = [hull(word.box for word in label) for label in labels]
+    middles = anchors(side, row) if 5 < abs(row[0].angle) < 85 else [side.middle(box) for box in boxes]
+    exact = snapped(middles, side.ticks(em), 1.4 * em)
+    ticked = None not in exact and len(set(exact)) == len(exact)
+    places = [place or 0.0 for place in exact] if ticked else middles
+    steps, (low, high) = np.diff(places), side.along(side.frame)
+    if not len(steps) or steps.min() <= 0 or places[-1] - places[0] < 0.25 * (high - low):
+        return None
+    if not ticked and abs(steps - np.median(steps)).max() > EVEN * np.median(steps):
+        return None
+    names = tuple(joined(label) for label in labels)
+    return Ruler("category", tuple(places), names, tuple(word for label in labels for word in label), ticked=ticked)
+
+
+def joined(lines: Sequence[Word]) -> str:
+    text = ""
+    for line in lines:
+        text += line.text if not text or (text[-1] == "-" and text[-2:-1].isalpha()) else f" {line.text}"
+    return text
+
+
+def _is_title(word: Word, beside: Sequence[Word]) -> bool:
+    return abs(word.angle) > 85 and sum(abs(other.angle) > 85 for other in beside) < 2
+
+
+def _lines_under(side: Side, row: list[Word], words: Words) -> list[list[Word]]:
+    labels, em = [[word] for word in row], row[0].size
+    for word in side.beside(words, reach=7):
+        for label in labels:
+            last = label[-1]
+            gap = side.out(word.box)[0] - side.out(last.box)[1]
+            is_under = -0.2 * em < gap < LINE_GAP * em and abs(word.box.centre_x - last.box.centre_x) < 0.4 * em
+            if is_under and abs(word.size / last.size - 1) < 0.15 and not word.angle:
+                label.append(word)
+    longer = [label for label in labels if len(label) > 1]
+    if len(longer) == 1 and abs(longer[0][-1].box.centre_x - side.frame.centre_x) < em:
+        longer[0].pop()  # the axis's title
+    return labels if side.edge == "bottom" else [label[::-1] for label in labels]
+
+
+def _lines_beside(side: Side, row: list[Word], em: float) -> list[list[Word]]:
+    """Lines that follow each other closely are one label, unless all do."""
+    gaps = [side.along(after.box)[0] - side.along(before.box)[1] for before, after in pairwise(row)]
+    ticks = snapped([side.middle(word.box) for word in row], side.ticks(em), 0.6 * em)
+    if max(gaps) < 1.5 * LINE_GAP * em or None not in ticks or 5 < abs(row[0].angle) < 85:
+        return [[word] for word in row]
+    labels = [[row[0]]]
+    for word, gap in zip(row[1:], gaps, strict=True):
+        if gap < LINE_GAP * em:
+            labels[-1].append(word)
+        else:
+            labels.append([word])
+    return labels

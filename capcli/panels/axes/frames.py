@@ -1,0 +1,112 @@
+"""The boxes that may be a plot's area. Their labels decide which are."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from capcli.documents.sheet import Sheet, Word
+from capcli.geometry import Box, hull
+from capcli.panels.axes.numbers import number_in
+from capcli.panels.axes.rules import Rules
+from capcli.panels.shapes import Floats, is_rectangle, table, transposed, visible_box
+
+SMALLEST = 2.0  # ems along each side of a plot
+CORNER_GAP = 1.6  # ems by which two axes may stop short of their corner
+MOST_FRAMES = 1_500
+MOST_RULES = 600  # in each direction
+
+
+class Frame(NamedTuple):
+    box: Box
+    certainty: int
+    """2 if it is drawn as a box or as two axes, 1 if it is a clip, and 0 if it is inferred from labels."""
+
+
+def possible_frames(sheet: Sheet, rules: Rules, em: float) -> list[Frame]:
+    least = SMALLEST * em
+    large = (mark for mark in sheet.marks if mark.box.width >= least and mark.box.height >= least)
+    drawn = [*(visible_box(mark) for mark in large if is_rectangle(mark)), *_corners(rules, em)]
+    clips = [*dict.fromkeys(mark.clip for mark in sheet.marks if mark.clip), *(each.box for each in sheet.pictures)]
+    frames: dict[tuple[int, ...], Frame] = {}
+    for certainty, boxes in ((2, drawn), (1, clips), (0, _inferred(sheet, rules))):
+        for box in boxes:
+            if min(box.width, box.height) >= least:
+                frames.setdefault(tuple(round(side * 4 / em) for side in box), Frame(box, certainty))
+    return sorted(frames.values(), key=lambda frame: -frame.box.area)[:MOST_FRAMES]
+
+
+def _long(rules: Floats, em: float) -> Floats:
+    long = rules[rules[:, 2] - rules[:, 1] >= SMALLEST * em]
+    return long[np.argsort(long[:, 1] - long[:, 2], kind="stable")[:MOST_RULES]]
+
+
+def _corners(rules: Rules, em: float) -> Iterator[Box]:
+    """An upright rule with a level one at its foot, or across it as the zero line of bars is."""
+    level, upright = _long(rules.level, em), _long(rules.upright, em)
+    y, left, right = level.T
+    for x, top, bottom in upright.tolist():
+        starts_here = (left - x > -0.6 * em) & (left - x < CORNER_GAP * em)
+        meeting = np.flatnonzero(starts_here & (y > top - 0.3 * em) & (y < bottom + CORNER_GAP * em))
+        if len(meeting):
+            lowest = meeting[y[meeting] > y[meeting].max() - 0.1 * em]
+            index = lowest[right[lowest].argmax()]
+            foot = float(y[index]) if y[index] > bottom - 0.6 * em else bottom
+            yield Box(x, top, float(right[index]), foot)
+
+
+def _inferred(sheet: Sheet, rules: Rules) -> Iterator[Box]:
+    """From a run of numbers across the grid lines that start at it, or else across the marks that follow it."""
+    numbers = [(word, value) for word in sheet.words if (value := number_in(word.text)) is not None]
+    marks = table(visible_box(mark) for mark in sheet.marks)
+    for run in _runs(numbers, vertical=True):
+        yield from _spanned([word.box for word in run], run[0].size, rules.level, marks)
+    for run in _runs(numbers, vertical=False):
+        # Mirrored, a row of numbers under a plot is a column on its left.
+        labels = [_mirrored(word.box) for word in run]
+        upright = rules.upright[:, [0, 2, 1]] * (1, -1, -1)
+        for box in _spanned(labels, run[0].size, upright, marks[:, [3, 0, 1, 2]] * (-1, 1, -1, 1)):
+            yield transposed(Box(-box.x1, box.y0, -box.x0, box.y1))
+
+
+def _mirrored(box: Box) -> Box:
+    return Box(-box.y1, box.x0, -box.y0, box.x1)
+
+
+def _spanned(labels: list[Box], em: float, level: Floats, marks: Floats) -> Iterator[Box]:
+    edge, top, bottom = hull(labels).x1, labels[0].centre_y, labels[-1].centre_y
+    step = (bottom - top) / (len(labels) - 1)
+    y, left, right = level.T
+    grid = level[(abs(left - edge - em) < 1.3 * em) & (right - left > 3 * em) & (y > top - step) & (y < bottom + step)]
+    is_level = (marks[:, 1] > top - step) & (marks[:, 3] < bottom + step) & (marks[:, 0] > edge)
+    following = marks[is_level][np.argsort(marks[is_level, 0])]
+    if len(grid):
+        start, end = float(np.median(grid[:, 1])), float(np.median(grid[:, 2]))
+        inside = following[following[:, 2] <= end + 0.1 * em]
+        inside = inside[inside[:, 3] - inside[:, 1] > 1.5 * em]
+        top, bottom = inside[:, 1].min(initial=top), inside[:, 3].max(initial=bottom)
+        yield Box(start, float(min(top, grid[:, 0].min())), end, float(max(bottom, grid[:, 0].max())))
+    elif len(following) and following[0, 0] < edge + 4 * em:
+        reach = np.maximum.accumulate(following[:, 2])
+        breaks = np.flatnonzero(following[1:, 0] - reach[:-1] > 4 * em)
+        near = following[: breaks[0] + 1 if len(breaks) else None]
+        start = min(float(near[0, 0]), edge + em)
+        yield Box(start, min(top, near[:, 1].min()), float(near[:, 2].max()), max(bottom, near[:, 3].max()))
+
+
+def _runs(numbers: Iterable[tuple[Word, float]], *, vertical: bool) -> Iterator[list[Word]]:
+    """Three or more numbers in line, at even steps and in order."""
+    runs: list[list[tuple[Word, Box, float]]] = []
+    placed = [(word, word.box if vertical else transposed(word.box), value) for word, value in numbers]
+    for word, box, value in sorted(placed, key=lambda each: each[1].centre_y):
+        for run in reversed(runs[-60:]):
+            _, last, before = run[-1]
+            step = box.centre_y - last.centre_y
+            if box.x_overlap(last) > 0.6 * min(box.width, last.width) and step > 0.5 * word.size:
+                is_even = len(run) < 2 or abs(step - last.centre_y + run[-2][1].centre_y) < 0.15 * step
+                if is_even and (value < before if vertical else value > before):
+                    run.append((word, box, value))
+                    break
+        else:
+            runs.append([(word, box, value)])
+    return ([word for word, _, _ in run] for run in runs if len(run) >= 3)

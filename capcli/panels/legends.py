@@ -1,0 +1,200 @@
+"""Find legends: words in line with each other, each beside a small sample of a line, marker or fill."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from capcli.documents.sheet import Mark, Sheet, Word
+from capcli.geometry import Box, hull
+from capcli.panels.shapes import Floats, holds, is_grey, is_rectangle, is_white, table, visible_box
+from capcli.panels.styles import Style, dots_among
+
+# In ems of the entry's text.
+SAMPLE_GAP, SAMPLE_WIDTH, SAMPLE_HEIGHT = 2.0, 6.5, 2.6
+ENTRY_STEP, COLUMN_GAP = 3.0, 5.0
+MOST_WORDS = 1_500
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    words: tuple[Word, ...]
+    sample: Box
+    style: Style
+    marks: tuple[Mark, ...]
+
+    @property
+    def box(self) -> Box:
+        return hull([self.sample, *(word.box for word in self.words)])
+
+
+@dataclass(frozen=True, eq=False)
+class Legend:
+    entries: tuple[Entry, ...]
+    box: Box
+    border: tuple[Mark, ...] = ()
+    heading: Word | None = None
+
+    @property
+    def words(self) -> list[Word]:
+        return [*(word for entry in self.entries for word in entry.words), *filter(None, [self.heading])]
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [*self.border, *(mark for entry in self.entries for mark in entry.marks)]
+
+
+def find_legends(sheet: Sheet, taken: Collection[Word] = ()) -> list[Legend]:
+    """`taken` are the words that are known to be something else, such as the labels of ticks."""
+    words = [word for word in sheet.words if not word.angle and word not in taken][:MOST_WORDS]
+    boxes = table(visible_box(mark) for mark in sheet.marks)
+    groups = []
+    for on_left in (True, False):
+        entries = [entry for word in words if (entry := _entry(word, sheet.marks, boxes, on_left=on_left))]
+        groups += [(group, on_left) for group in _grouped(_one_for_each_sample(entries), on_left=on_left)]
+    legends: list[Legend] = []
+    used: set[object] = set()
+    for group, on_left in sorted(groups, key=lambda pair: (-len(pair[0]), not pair[1])):
+        parts = {part for entry in group for part in (*entry.words, *entry.marks)}
+        if used.isdisjoint(parts) and (legend := _legend(group, sheet.marks, boxes, on_left=on_left)):
+            legends.append(legend)
+            used |= parts
+    return [_with_loose_words(legend, [word for word in words if word not in used]) for legend in legends]
+
+
+def _entry(word: Word, marks: Sequence[Mark], boxes: Floats, *, on_left: bool) -> Entry | None:
+    em, (x0, y0, x1, y1), box = word.size, boxes.T, word.box
+    gaps = (box.x0 - x1 if on_left else x0 - box.x1) / em
+    offsets = abs((y0 + y1) / 2 - box.centre_y) / em
+    small = (x1 - x0 <= SAMPLE_WIDTH * em) & (y1 - y0 <= SAMPLE_HEIGHT * em)
+    near = np.flatnonzero((offsets < 0.68) & (gaps > -0.05) & (gaps < SAMPLE_WIDTH) & small)
+    if not len(near):
+        return None
+    # What was painted before the legend's own background is data that lies under it.
+    under = np.flatnonzero((x0 < box.x0 - 0.5 * em) & (x1 >= box.x1) & (y0 <= box.centre_y) & (y1 >= box.centre_y))
+    backs = [index for index in under.tolist() if marks[index].fill and index < near[-1] and is_rectangle(marks[index])]
+    near = near[near > max(backs, default=-1)] if not marks[near[-1]].traced else near
+    leads = [index for index in near.tolist() if gaps[index] < SAMPLE_GAP and _can_lead(marks[index], em)]
+    if not leads:
+        return None
+    lead = marks[
+        min(
+            leads,
+            key=lambda index: (
+                2 * offsets[index] + 0.3 * gaps[index] - min(x1[index] - x0[index], 2 * em) / em,
+                -index,
+            ),
+        )
+    ]
+    own = [marks[index] for index in near.tolist() if abs(marks[index].box.centre_y - lead.box.centre_y) < 0.2 * em]
+    reach = hull([lead.box, *(mark.box for mark in own if mark.box.x_overlap(lead.box) > -0.15 * em)])
+    own = [mark for mark in own if mark.box.x_overlap(reach) >= 0]
+    style = _style(own, em)
+    return Entry(word.text, (word,), reach, style, tuple(own)) if style.colour else None
+
+
+def _can_lead(mark: Mark, em: float) -> bool:
+    if mark.closed:
+        return mark.box.width > 0.08 * em and not (is_white(mark.fill) and is_white(mark.stroke))
+    return mark.box.width > 0.25 * em and (len(mark.points) == 2 or mark.box.height < 0.1 * em)
+
+
+def _style(marks: list[Mark], em: float) -> Style:
+    back = marks[0]
+    if len(marks) > 1 and back.fill and is_grey(back.fill) and min(back.fill) > 215 and is_rectangle(back):
+        is_key = back.box.height > 0.9 * em and any(mark.box != back.box or mark.fill for mark in marks[1:])
+        marks = marks[1:] if is_key else marks
+    flat = [mark for mark in marks if mark.stroke and not mark.closed and mark.box.height < 0.1 * em]
+    line = max(flat, key=lambda mark: mark.box.width, default=None)
+    dots = dots_among([mark for mark in marks if not (mark is line and line.box.width > 1.2 * em)], em)
+    if line and (line.box.width < 0.6 * em or any(line in dot.marks for dot in dots)):
+        line = None
+    patches = [mark for mark in marks if mark.closed and mark.box.width > 0.3 * em and is_rectangle(mark)]
+    patch = max(patches, key=lambda mark: (not is_white(mark.fill), mark.box.area), default=None)
+    if patch and line and patch.box.width < 0.8 * line.box.width:
+        patch = None
+    if line and patch:
+        dots = [dot for dot in dots if patch not in dot.marks]
+    return Style(line, dots[-1] if dots else None, patch)
+
+
+def _one_for_each_sample(entries: Sequence[Entry]) -> list[Entry]:
+    """The lines of one name share their sample."""
+    by_sample: dict[Box, Entry] = {}
+    for entry in sorted(entries, key=lambda each: each.words[0].box.y0):
+        first = by_sample.setdefault(entry.sample, entry)
+        if first is not entry:
+            by_sample[entry.sample] = replace(first, name=f"{first.name} {entry.name}", words=first.words + entry.words)
+    return list(by_sample.values())
+
+
+def _grouped(entries: Sequence[Entry], *, on_left: bool) -> Iterator[list[Entry]]:
+    left = list(entries)
+    while left:
+        group = [left.pop()]
+        for entry in group:
+            near = [other for other in left if _are_neighbours(entry, other, on_left=on_left)]
+            left = [other for other in left if other not in near]
+            group += near
+        yield sorted(group, key=lambda each: (round(each.sample.centre_x / (2 * each.words[0].size)), each.sample.y0))
+
+
+def _are_neighbours(a: Entry, b: Entry, *, on_left: bool) -> bool:
+    one, other, em = a.words[0], b.words[0], a.words[0].size
+    step = abs(a.sample.centre_y - b.sample.centre_y)
+    if step > ENTRY_STEP * em or not 0.7 < other.size / em < 1.4:
+        return False
+    if step > 0.5 * em:
+        shifts = (
+            abs(one.box.x0 - other.box.x0),
+            abs(one.box.x1 - other.box.x1),
+            abs(one.box.centre_x - other.box.centre_x),
+        )
+        return min(shifts) < 0.4 * em and abs(a.sample.centre_x - b.sample.centre_x) < 0.6 * em
+    is_level = step < 0.15 * em and 0 < -a.box.x_overlap(b.box) < COLUMN_GAP * em
+    gaps = [
+        each.words[0].box.x0 - each.sample.centre_x if on_left else each.sample.centre_x - each.words[0].box.x1
+        for each in (a, b)
+    ]
+    return is_level and abs(gaps[0] - gaps[1]) < 0.6 * em
+
+
+def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, on_left: bool) -> Legend | None:
+    box, em, (x0, y0, x1, y1) = hull(entry.box for entry in entries), entries[0].words[0].size, boxes.T
+    margins = np.column_stack([box.x0 - x0, box.y0 - y0, x1 - box.x1, y1 - box.y1]) / em
+    around = np.flatnonzero((margins > -0.3).all(axis=1) & (margins < (2.2, 3, 3, 2)).all(axis=1))
+    border = tuple(marks[index] for index in around.tolist() if marks[index].closed or len(marks[index].points) == 5)
+    styles = {(e.style.colour, e.style.dashes, e.style.dot and e.style.dot[1:5], e.style.traced and e) for e in entries}
+    if len(entries) > 1 and len(styles) == 1 and not border:
+        return None  # labelled points, or ticks
+    first = entries[0]
+    is_plain = first.style.line and first.sample.width > 1.2 * em and len(first.name) > 1
+    if len(entries) == 1 and not (border or is_plain or (on_left and first.style.patch and first.style.patch.fill)):
+        return None
+    return Legend(tuple(entries), hull([box, *(mark.box for mark in border)]), border)
+
+
+def _with_loose_words(legend: Legend, loose: Sequence[Word]) -> Legend:
+    """The rest of a name, on its line or on the next, and the legend's heading."""
+    entries, heading, inner = list(legend.entries), None, hull(entry.box for entry in legend.entries)
+    for word in sorted(loose, key=lambda each: (round(each.box.centre_y / each.size), each.box.x0)):
+        em = word.size
+        if word.box.gap(legend.box) > 1.5 * em:
+            continue
+        for index, entry in enumerate(entries):
+            first, last = entry.words[0].box, entry.words[-1].box
+            is_after = (
+                abs(word.box.centre_y - last.centre_y) < 0.5 * em and -0.3 * em < word.box.x0 - last.x1 < 0.9 * em
+            )
+            is_under = abs(word.box.x0 - first.x0) < 0.3 * em and -0.1 * em < word.box.y0 - last.y1 < 0.55 * em
+            if is_after or (is_under and holds(legend.box.padded(0.5 * em), word.box) and word.box.y1 < inner.y1):
+                entries[index] = replace(entry, name=f"{entry.name} {word.text}", words=(*entry.words, word))
+                break
+        else:
+            is_above = 0 < inner.y0 - word.box.y1 < 1.4 * em and word.box.x0 > inner.x0 - 1.5 * em
+            is_column = inner.height > 1.5 * em and word.box.x0 < inner.x1
+            is_before = abs(word.box.centre_y - inner.centre_y) < 0.4 * em and 0 < inner.x0 - word.box.x1 < 1.5 * em
+            heading = word if (is_above and is_column) or is_before else heading
+    box = hull([legend.box, *(entry.box for entry in entries), *([heading.box] if heading else [])])
+    return Legend(tuple(entries), box, legend.border, heading)

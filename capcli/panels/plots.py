@@ -1,0 +1,165 @@
+"""Find a figure's plots: the frames that have axes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from capcli.documents.sheet import Sheet, Word
+from capcli.geometry import Box, hull
+from capcli.panels.axes.categories import category_ruler
+from capcli.panels.axes.frames import Frame, possible_frames
+from capcli.panels.axes.numeric import numeric_ruler
+from capcli.panels.axes.rulers import Ruler
+from capcli.panels.axes.rules import Rules, rules_of
+from capcli.panels.axes.sides import Edge, Side, Words
+from capcli.panels.shapes import text_size
+
+MOST_PLOTS = 150
+INSET = 0.45  # of a plot's area, at most, is taken by a plot inside it
+IN_LINE = 0.25  # ems by which the edges of plots that share an axis may differ
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    frame: Box
+    x: Ruler | None
+    y: Ruler | None
+    y2: Ruler | None
+    em: float
+    rules: Rules
+    words: tuple[Word, ...] = ()
+    """The labels along its own sides, without those of an axis that it shares."""
+
+    @property
+    def box(self) -> Box:
+        return hull([self.frame, *(word.box for word in self.words)])
+
+    def side(self, edge: Edge) -> Side:
+        return Side(self.frame, edge, self.rules)
+
+
+def find_plots(sheet: Sheet) -> list[Plot]:
+    if len(sheet.words) < 4:
+        return []
+    em = text_size(sheet)
+    rules, words = rules_of(sheet, em), Words(sheet.words)
+    frames = possible_frames(sheet, rules, em)
+    labelled = [(plot, frame) for frame in frames if (plot := _labelled(frame, rules, words))]
+    plots: list[Plot] = []
+    taken: set[Word] = set()
+    for plot, _ in sorted(labelled, key=lambda pair: _merit(*pair), reverse=True):
+        if plot.y2 and not taken.isdisjoint(plot.y2.words):
+            plot = replace(plot, y2=None, words=tuple(word for word in plot.words if word not in plot.y2.words))
+        if len(plots) < MOST_PLOTS and taken.isdisjoint(plot.words) and all(_can_both_be(plot, p) for p in plots):
+            plots.append(plot)
+            taken.update(plot.words)
+    plots = [_without_borrowed(plot, plots) for plot in plots]
+    plots += _unlabelled(frames, plots)
+    return [_sharing(plot, plots, words) for plot in plots]
+
+
+def _labelled(frame: Frame, rules: Rules, words: Words) -> Plot | None:
+    left, right, top, bottom = (Side(frame.box, edge, rules) for edge in ("left", "right", "top", "bottom"))
+    x, y, y2 = numeric_ruler(bottom, words), numeric_ruler(left, words), numeric_ruler(right, words)
+    if y2 and not _is_own_axis(y2, right):
+        y2 = None
+    if not (y or y2 or x or frame.certainty):
+        return None
+    x = x or category_ruler(bottom, words)
+    y = y or category_ruler(left, words)
+    if y and not x:
+        above = numeric_ruler(top, words) or category_ruler(top, words)
+        x = above if above and (above.ticked or not y.is_numeric) and _is_own_axis(above, top) else None
+    rulers = [ruler for ruler in (x, y, y2) if ruler]
+    is_sure = any(ruler.is_numeric and len(ruler.places) > 2 for ruler in rulers)
+    if not (is_sure or (x and y and frame.certainty)):
+        return None
+    if not y:
+        y, y2 = y2, None
+    return Plot(frame.box, x, y, y2, rulers[0].em, rules, tuple(word for ruler in rulers for word in ruler.words))
+
+
+def _is_own_axis(ruler: Ruler, side: Side) -> bool:
+    """Numbers on the right may as well be a legend's, or the next plot's."""
+    gaps = [side.out(word.box)[0] for word in ruler.words if word.text in ruler.names] or [0.0]
+    return min(gaps) < (1.6 if ruler.ticked else 1.0) * ruler.em and (not ruler.is_numeric or len(ruler.places) > 2)
+
+
+def _merit(plot: Plot, frame: Frame) -> tuple[float, ...]:
+    rulers = [ruler for ruler in (plot.x, plot.y) if ruler]
+    numbers = sum(len(ruler.places) for ruler in rulers if ruler.is_numeric)
+    names = sum(len(ruler.places) for ruler in rulers if not ruler.is_numeric)
+    # An inferred frame may run on into the next plot, and so gather more names than the true one.
+    return numbers, bool(names), frame.certainty > 0, names, frame.certainty, frame.box.area
+
+
+def _can_both_be(one: Plot, other: Plot) -> bool:
+    small, large = sorted((one, other), key=lambda plot: plot.frame.area)
+    inside = small.frame.share_in(large.frame)
+    is_inset = (
+        inside > 0.9 and small.frame.area < INSET * large.frame.area and all((small.x, small.y, large.x, large.y))
+    )
+    return inside < 0.1 or is_inset
+
+
+def _without_borrowed(plot: Plot, plots: Sequence[Plot]) -> Plot:
+    """Words inside another plot are not this one's categories."""
+    for name, ruler in (("x", plot.x), ("y", plot.y)):
+        apart = (other for other in plots if plot.frame.share_in(other.frame) < 0.5)
+        if ruler and not ruler.is_numeric and any(ruler.words[0].box.share_in(p.frame) > 0.9 for p in apart):
+            own = tuple(word for word in plot.words if word not in ruler.words)
+            plot = replace(plot, x=None, words=own) if name == "x" else replace(plot, y=None, words=own)
+    return plot
+
+
+def in_one_row(a: Box, b: Box, em: float) -> bool:
+    return abs(a.y0 - b.y0) <= IN_LINE * em >= abs(a.y1 - b.y1)
+
+
+def in_one_column(a: Box, b: Box, em: float) -> bool:
+    return abs(a.x0 - b.x0) <= IN_LINE * em >= abs(a.x1 - b.x1)
+
+
+def _unlabelled(frames: Sequence[Frame], plots: Sequence[Plot]) -> Iterator[Plot]:
+    """The inner plots of a grid, whose labels are all on the outer ones."""
+    boxes = [plot.frame for plot in plots]
+    for box, certainty in sorted(frames, key=lambda frame: -frame.certainty):
+        beside = [p for p in plots if in_one_row(p.frame, box, p.em) and abs(p.frame.width - box.width) < p.em]
+        over = [p for p in plots if in_one_column(p.frame, box, p.em) and abs(p.frame.height - box.height) < p.em]
+        is_free = (beside or over) and certainty and all(box.share_in(other) < 0.05 for other in boxes)
+        if is_free and len(boxes) < MOST_PLOTS:
+            like = (beside or over)[0]
+            plot = Plot(box, None, None, None, like.em, like.rules)
+            if (beside and over) or _has_ticks_of(plot, like.y if beside else like.x, "left" if beside else "bottom"):
+                boxes.append(box)
+                yield plot
+
+
+def _has_ticks_of(plot: Plot, ruler: Ruler | None, edge: Edge) -> bool:
+    ticks = plot.side(edge).ticks(plot.em)[:, 0]
+    if not ruler or not len(ticks):
+        return False
+    return bool((abs(np.subtract.outer(ruler.places, ticks)).min(axis=1) < IN_LINE * plot.em).all())
+
+
+def _sharing(plot: Plot, plots: Sequence[Plot], words: Words) -> Plot:
+    """A side without labels takes the axis of a plot in line with it, if its ticks do not say otherwise."""
+    if not plot.y:
+        row = [p for p in plots if p.y and p.frame.x1 <= plot.frame.centre_x and in_one_row(p.frame, plot.frame, p.em)]
+        donor = max(row, key=lambda other: other.frame.x0, default=None)
+        plot = replace(plot, y=donor.y) if donor and _is_bare(plot, "left", donor.y, words) else plot
+    if not plot.x:
+        column = [p for p in plots if p.x and in_one_column(p.frame, plot.frame, p.em)]
+        donor = min(column, key=lambda p: (p.frame.y0 < plot.frame.y0, abs(p.frame.y0 - plot.frame.y0)), default=None)
+        plot = replace(plot, x=donor.x) if donor and _is_bare(plot, "bottom", donor.x, words) else plot
+    return plot
+
+
+def _is_bare(plot: Plot, edge: Edge, ruler: Ruler | None, words: Words) -> bool:
+    side, (low, high) = plot.side(edge), plot.side(edge).along(plot.frame)
+    if ruler is None or sum(any(map(str.isdigit, word.text)) for word in side.beside(words, reach=1.2)) > 1:
+        return False
+    ticks = side.ticks(plot.em)
+    inner = ticks[(ticks[:, 0] > low + 0.3 * plot.em) & (ticks[:, 0] < high - 0.3 * plot.em)]
+    return not ruler.ticked or len(inner) < 2 or _has_ticks_of(plot, ruler, edge)

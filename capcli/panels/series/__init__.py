@@ -1,0 +1,1 @@
+"""What the marks inside a plot show."""

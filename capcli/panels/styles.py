@@ -1,0 +1,139 @@
+"""How a series is drawn, and how well that agrees with a sample in a legend."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from capcli.documents.sheet import Colour, Mark
+from capcli.geometry import Box, hull
+from capcli.panels import shapes
+from capcli.panels.shapes import Dashes, Shape, difference, is_tint, is_white
+
+LARGEST_MARKER = 1.9  # ems
+
+
+class Dot(NamedTuple):
+    """One marker."""
+
+    box: Box
+    shape: Shape | None
+    colour: Colour
+    hollow: bool
+    form: tuple[int, ...]
+    """Tells apart shapes that have one name or none, such as triangles that point up and down."""
+    marks: tuple[Mark, ...]
+
+
+@dataclass(frozen=True)
+class Style:
+    line: Mark | None = None
+    dot: Dot | None = None
+    patch: Mark | None = None
+
+    @property
+    def colour(self) -> Colour | None:
+        if self.line:
+            return self.line.stroke
+        return patch_colour(self.patch) if self.patch else self.dot.colour if self.dot else None
+
+    @property
+    def dashes(self) -> Dashes | None:
+        return shapes.dashes_of(self.line) if self.line else None
+
+    @property
+    def traced(self) -> bool:
+        marks = (self.line, self.patch, *(self.dot.marks if self.dot else ()))
+        return any(mark and (mark.traced or mark.patterned) for mark in marks)
+
+
+def patch_colour(patch: Mark) -> Colour | None:
+    is_outlined = is_white(patch.fill) and patch.stroke and not shapes.is_grey(patch.stroke)
+    return patch.stroke if is_outlined else patch.fill or (255, 255, 255)
+
+
+def dots_among(marks: Iterable[Mark], em: float) -> list[Dot]:
+    """Small closed shapes, and short strokes that cross at their middles."""
+    dots: list[Dot] = []
+    strokes: defaultdict[tuple[object, ...], list[Mark]] = defaultdict(list)
+    known: dict[tuple[int, ...], Shape | None] = {}
+    for mark in marks:
+        box = mark.box
+        short, long = sorted((box.width, box.height))
+        if long > LARGEST_MARKER * em:
+            continue
+        if mark.closed and long <= 1.9 * short and long:
+            colour = mark.stroke if is_white(mark.fill) else mark.fill
+            if colour and not is_white(colour):
+                form = _form(mark)
+                key = (*form, round(20 * short / em), int(mark.points[0, 0] - box.x0 < 0.1 * long))
+                if key not in known or mark.traced:
+                    known[key] = shapes.shape_of(mark)
+                dots.append(Dot(box, known[key], colour, is_white(mark.fill), form, (mark,)))
+        elif mark.stroke and long < 0.2 * mark.width:  # a round cap, and nothing else
+            dots.append(Dot(box.padded(mark.width / 2), "circle", mark.stroke, False, (0,), (mark,)))
+        elif mark.stroke and len(mark.points) == 2:
+            strokes[mark.stroke, round(box.centre_x * 8 / em), round(box.centre_y * 8 / em)].append(mark)
+    return dots + [dot for crossing in strokes.values() if (dot := _crossed(crossing))]
+
+
+def _form(mark: Mark) -> tuple[int, ...]:
+    if len(mark.points) != 3:
+        return (0 if mark.curved or len(mark.points) > 12 else len(mark.points),)
+    x, y = mark.points.mean(axis=0).tolist()
+    return 3, round(6 * (x - mark.box.centre_x) / mark.box.width), round(6 * (y - mark.box.centre_y) / mark.box.height)
+
+
+def _crossed(strokes: Sequence[Mark]) -> Dot | None:
+    box, colour = hull(mark.box for mark in strokes), strokes[0].stroke
+    if len(strokes) < 2 or not colour or not 0.75 * box.width <= box.height <= 1.33 * box.width or not box.area:
+        return None
+    slanted = {min(mark.box.width, mark.box.height) > 0.2 * box.width for mark in strokes}
+    shape: Shape = "star" if len(slanted) == 2 else "cross" if True in slanted else "plus"
+    return Dot(box, shape, colour, False, (-1,), tuple(strokes))
+
+
+def mismatch(drawn: Style, sample: Style) -> float | None:
+    """From 0 for the very same style. None if the colours differ, so that it cannot be that entry's series."""
+    traced = drawn.traced or sample.traced
+    ours, theirs = drawn.colour, sample.colour
+    if drawn.dot and sample.dot and not drawn.line and not drawn.patch:
+        theirs = sample.dot.colour
+    if drawn.patch and sample.patch:
+        theirs = patch_colour(sample.patch)
+    if not (ours and theirs):
+        return None
+    off = difference(ours, theirs)
+    if off <= (shapes.SAME_TRACED_COLOUR if traced else shapes.SAME_COLOUR):
+        cost = off / 100
+    elif is_tint(ours, theirs):
+        cost = 1.5 + off / 100
+    else:
+        return None
+    return cost + _line_mismatch(drawn, sample, traced=traced) + _dot_mismatch(drawn, sample, traced=traced)
+
+
+def _line_mismatch(drawn: Style, sample: Style, *, traced: bool) -> float:
+    if not (drawn.line and sample.line):
+        is_swatch = bool(sample.patch)
+        return 0.0 if bool(drawn.line) == bool(sample.line) else 0.6 if is_swatch or not drawn.line else 1.2
+    if drawn.dashes != sample.dashes:
+        return 0.8 if traced else 3.0
+    if traced:
+        return 0.0
+    ours, theirs = (sum(line.dashes) + line.width + 1e-6 for line in (drawn.line, sample.line))
+    return 0.4 * (1 - min(ours, theirs) / max(ours, theirs))
+
+
+def _dot_mismatch(drawn: Style, sample: Style, *, traced: bool) -> float:
+    ours, theirs = drawn.dot, sample.dot
+    if not (ours and theirs):
+        return 0.0 if drawn.patch or bool(ours) == bool(theirs) else 0.1 if traced else 0.7
+    if traced:
+        return 0.3 * (ours.shape != theirs.shape)
+    same_colour = difference(ours.colour, theirs.colour) <= shapes.SAME_COLOUR or is_tint(ours.colour, theirs.colour)
+    return (
+        1.0 * ((ours.shape, ours.form) != (theirs.shape, theirs.form))
+        + 0.8 * (ours.hollow != theirs.hollow)
+        + 0.8 * (not same_colour)
+    )

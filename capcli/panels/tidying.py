@@ -1,0 +1,71 @@
+"""Put together what a writer drew in pieces, so that one thing seen is one mark."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from capcli.documents.sheet import Mark, Sheet
+from capcli.geometry import hull
+from capcli.panels.shapes import coincide, text_size
+
+MEETING = 0.02  # ems within which the ends of two strokes are one point
+
+
+def tidied(sheet: Sheet) -> Sheet:
+    slack = MEETING * text_size(sheet)
+    return replace(sheet, marks=tuple(_chained(_overlaid(sheet.marks, slack), slack)))
+
+
+def _overlaid(marks: Iterable[Mark], slack: float) -> list[Mark]:
+    """A fill and then its outline, or the two triangles of a rectangle."""
+    result: list[Mark] = []
+    for mark in marks:
+        last = result[-1] if result else None
+        if not (last and last.fill and not last.stroke and coincide(last.box, mark.box, 3 * slack)):
+            result.append(mark)
+        elif mark.stroke and not mark.fill:
+            result[-1] = replace(last, stroke=mark.stroke, width=mark.width, dashes=mark.dashes)
+        elif mark.fill == last.fill and _are_halves(last, mark, slack):
+            x0, y0, x1, y1 = last.box
+            result[-1] = replace(last, points=np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]))
+        else:
+            result.append(mark)
+    return result
+
+
+def _are_halves(one: Mark, other: Mark, slack: float) -> bool:
+    if not len(one.points) == len(other.points) == 3:
+        return False
+    middle = np.vstack([one.points, other.points]).mean(axis=0)
+    return bool(abs(middle - (one.box.centre_x, one.box.centre_y)).max() <= slack)
+
+
+def _chained(marks: Sequence[Mark], slack: float) -> list[Mark]:
+    chains: list[list[Mark]] = []
+    open_ends: dict[tuple[object, ...], list[Mark]] = {}
+    for mark in marks:
+        if mark.closed or mark.fill or mark.traced:
+            chains.append([mark])
+            continue
+        style = (mark.stroke, round(mark.width / slack), bool(mark.dashes))
+        (x, y), (end_x, end_y) = mark.points[0].tolist(), mark.points[-1].tolist()
+        chain = open_ends.pop((style, round(x / slack), round(y / slack)), None)
+        if chain and _goes_on(chain[-1], mark, is_next=chain is chains[-1]):
+            chain.append(mark)
+        else:
+            chains.append(chain := [mark])
+        open_ends[style, round(end_x / slack), round(end_y / slack)] = chain
+    return [chain[0] if len(chain) == 1 else _joined(chain) for chain in chains]
+
+
+def _goes_on(before: Mark, after: Mark, *, is_next: bool) -> bool:
+    """An error bar or a tick may start where a line ends, but it does not lead on in the same direction."""
+    if is_next and len(before.points) > 4:
+        return len(after.points) > 2 or after.box.width > 0
+    return bool((before.points[-1, 0] - before.points[0, 0]) * (after.points[-1, 0] - after.points[0, 0]) > 0)
+
+
+def _joined(chain: Sequence[Mark]) -> Mark:
+    points = np.vstack([chain[0].points, *(mark.points[1:] for mark in chain[1:])])
+    return replace(chain[0], points=points, box=hull(mark.box for mark in chain))
