@@ -1,0 +1,89 @@
+"""Find what arrows can join: shapes with the text in or beside them, and bare text."""
+
+from collections.abc import Sequence
+
+from capcli.documents.sheet import Picture, Word
+from capcli.panels.diagrams.outlines import BoxIndex, corners_of, depth, distance_to_line, middle_of
+from capcli.panels.diagrams.phrases import Phrase, phrases_of
+from capcli.panels.diagrams.shapes import Node, as_wholes, mark_groups, nested
+from capcli.panels.diagrams.strokes import Line, Shape, Strokes
+
+# In ems.
+CAPTION_GAP = 1.3
+HEADING_BAND = 1.3  # from a group's top or bottom, where its name stands
+LONGEST_NAME = 400  # characters
+
+
+def nodes_of(strokes: Strokes, pictures: Sequence[Picture], words: Sequence[Word], em: float) -> list[Node]:
+    """Every phrase belongs to one node. A shape with no text is a node without a name."""
+    framed = [Shape(corners_of(each.box), each.box, -1, is_picture=True) for each in pictures]
+    shapes = nested([*strokes.shapes, *framed], em)
+    index, held = BoxIndex(node.box for node in shapes), dict[Node | None, list[Word]]()
+    for word in words:
+        around = (shapes[place] for place in reversed(index.near(middle_of(word.box), 0)))
+        held.setdefault(next((node for node in around if _holds(node, word)), None), []).append(word)
+    mark_groups(shapes, [node for node in held if node], strokes.lines, em)
+    bare: list[Node] = []
+    for holder, inside in held.items():
+        phrases = phrases_of(inside)
+        if holder and holder.kind != "group" and _is_one_text(phrases, em):
+            holder.phrases = phrases
+            continue
+        if holder:
+            holder.kind = "group"
+        bare += (Node(corners_of(each.box), each.box, "text", [each], holder) for each in phrases)
+    shapes = as_wholes(shapes, em)
+    named = _name_by_captions(shapes, bare, strokes.lines, em)
+    return [*shapes, *(node for node in bare if node not in named)]
+
+
+def _holds(node: Node, word: Word) -> bool:
+    """A label may be wider than the circle that it is centred on."""
+    box, shape = word.box, node.box
+    is_centred = abs(box.centre_x - shape.centre_x) + abs(box.centre_y - shape.centre_y) < shape.height / 4
+    fits = box.share_in(shape) > (0.3 if is_centred and box.height < shape.height else 0.6)
+    return fits and depth(node.outline, middle_of(box)) > 0
+
+
+def _is_one_text(phrases: Sequence[Phrase], em: float) -> bool:
+    """Labels that are scattered over a shape name the things in it, and not the shape."""
+    gaps = [min((one.box.gap(other.box) for other in phrases if other is not one), default=0) for one in phrases[:20]]
+    is_short = sum(len(each.text) for each in phrases) <= LONGEST_NAME
+    return is_short and max(gaps, default=0) < 1.5 * em
+
+
+def _name_by_captions(shapes: Sequence[Node], bare: Sequence[Node], lines: Sequence[Line], em: float) -> set[Node]:
+    """Name the shapes that have one heading or caption, which is no other's. Gives the texts so used."""
+    texts = [node for node in bare if not (node.phrases[0].is_number or node.phrases[0].is_subcaption)]
+    index, line_index = BoxIndex(node.box for node in texts), BoxIndex(line.box for line in lines)
+    claims: dict[Node, list[tuple[float, Node]]] = {}
+    for shape in shapes:
+        near = [] if shape.phrases else [texts[each] for each in index.touching(shape.box.padded(CAPTION_GAP * em))]
+        inner = [text for text in near if _is_heading(text, shape, shapes, em)]
+        fitting = inner or [text for text in near if _is_caption(text, shape)]
+        if len(fitting) == 1:
+            claims.setdefault(fitting[0], []).append((max(fitting[0].box.gap(shape.box), 0.0), shape))
+    used = set()
+    for text, wanting in claims.items():
+        (gap, shape), *others = sorted(wanting, key=lambda claim: claim[0])
+        middle = middle_of(text.box)
+        arrows = (lines[each] for each in line_index.touching(text.box.padded(em)) if any(lines[each].heads))
+        labels_arrow = any(distance_to_line(each.points, middle) < text.box.height / 2 + gap for each in arrows)
+        if not labels_arrow and all(other > 2 * gap + em / 10 for other, _ in others):
+            shape.phrases = text.phrases
+            used.add(text)
+    return used
+
+
+def _is_heading(text: Node, group: Node, shapes: Sequence[Node], em: float) -> bool:
+    if text.parent is not group or len(text.name) <= 3:
+        return False
+    margin = min(text.box.y0 - group.box.y0, group.box.y1 - text.box.y1)
+    top = min((node.box.y0 for node in shapes if node.parent is group), default=group.box.y0)
+    return margin < HEADING_BAND * em or text.box.y1 < top
+
+
+def _is_caption(text: Node, shape: Node) -> bool:
+    is_centred = abs(text.box.centre_x - shape.box.centre_x) < 0.2 * shape.box.width
+    is_beside = text.box.y_overlap(shape.box) < text.box.height / 2
+    return text.parent is shape.parent and is_centred and is_beside and text.box.width < 3 * shape.box.width

@@ -1,0 +1,148 @@
+"""Tell what each region of ink is, and give it its nodes or its labels."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Literal
+
+from capcli.geometry import Box, hull
+from capcli.panel import Panel
+from capcli.panels.diagrams.graph import Graph, Pair
+from capcli.panels.diagrams.phrases import Phrase, in_reading_order, readable
+from capcli.panels.diagrams.shapes import Node
+
+# In ems.
+TITLE_GAP = 1.3
+LABEL_REACH = 2.0  # beside charts, text further from a region than this is theirs
+PHOTO_SHARE = 0.45  # of a region, below which its photographs only illustrate a drawing
+FRAGMENT = 0.2  # of the largest region: a smaller one is a key or a stray part of its neighbour
+MOST_PICTURES = 36  # a larger grid is one picture
+LEAST_TICKS, MOST_TICKS = 3, 200
+SURE_EDGES = 3  # fewer may be the arrows that annotate a plot
+
+
+@dataclass(eq=False)
+class _Part:
+    kind: Literal["diagram", "picture", "other"]
+    box: Box
+    nodes: list[Node] = field(default_factory=list)
+
+
+def panels_of(
+    regions: Sequence[Box], graph: Graph, photos: Sequence[Box], charts: Sequence[Box], em: float
+) -> Iterator[Panel]:
+    parts = _without_fragments([part for box in regions for part in _parts(box, graph, photos)], charts)
+    for node in (node for node in graph.nodes if node.phrases and parts):
+        box = hull(phrase.box for phrase in node.phrases)
+        nearest = min(parts, key=lambda part: part.box.gap(box))
+        if not charts or nearest.box.gap(box) < LABEL_REACH * em:
+            nearest.nodes.append(node)
+    for part in in_reading_order(parts, lambda part: part.box):
+        if part.kind == "diagram":
+            yield _diagram(part, graph)
+        elif part.kind == "picture":
+            yield _picture(part, parts, em)
+        else:
+            yield Panel(bbox=_extent(part), phrases=readable(_phrases(part.nodes)))
+
+
+def _parts(region: Box, graph: Graph, photos: Sequence[Box]) -> list[_Part]:
+    if _is_diagram(region, graph):
+        return [_Part("diagram", region)]
+    inside = [box for box in photos if box.share_in(region) > 0.5]
+    if sum(box.area for box in inside) <= PHOTO_SHARE * region.area:
+        return [_Part("other", region)]
+    return [_Part("picture", box) for box in (inside if len(photos) <= MOST_PICTURES else [hull(inside)])]
+
+
+def _is_diagram(region: Box, graph: Graph) -> bool:
+    nodes = [node for node in graph.nodes if node.phrases and node.box.gap(region) < region.height / 8]
+    inside = {node for node in nodes if node.box.share_in(region) > 0.5}
+    joints = sum(one in inside for one, _ in (*graph.edges, *graph.links))
+    if _has_ticks(nodes):
+        return joints >= SURE_EDGES
+    boxes = sum(node.kind == "shape" and node.has_name for node in inside)
+    arrows = sum(arrow.share_in(region) > 0.5 for arrow in graph.arrows)
+    return joints > 0 or (boxes > 1 and arrows > 1)
+
+
+def _has_ticks(nodes: Sequence[Node]) -> bool:
+    """Whether several bare numbers stand in a row or a column."""
+    numbers = [node.box for node in nodes if node.kind == "text" and node.phrases[0].is_number][:MOST_TICKS]
+    rows = (sum(abs(one.centre_y - other.centre_y) < one.height / 3 for other in numbers) for one in numbers)
+    columns = (sum(abs(one.x1 - other.x1) < one.height / 2 for other in numbers) for one in numbers)
+    return any(count >= LEAST_TICKS for count in chain(rows, columns))
+
+
+def _without_fragments(parts: Sequence[_Part], charts: Sequence[Box]) -> list[_Part]:
+    """Ink that is not understood is not counted in panels either: it is one, as far as nothing lies between."""
+    largest = max((part.box.area for part in parts), default=0)
+    kept = [part for part in parts if part.kind != "other"]
+    for part in sorted((part for part in parts if part.kind == "other"), key=lambda part: -part.box.area):
+        is_fragment = part.box.area < FRAGMENT * largest
+        hosts = [each for each in kept if each.kind == "other" or (is_fragment and each.kind == "diagram")]
+        host = min(hosts, key=lambda each: each.box.gap(part.box), default=None)
+        apart = [*charts, *(each.box for each in kept if each is not host)]
+        if host and not any(box.share_in(host.box.joined(part.box)) > 0.2 for box in apart):
+            host.box = host.box.joined(part.box)
+        elif not is_fragment:
+            kept.append(part)
+    return kept
+
+
+def _phrases(nodes: Sequence[Node]) -> list[Phrase]:
+    whole = [Phrase(node.name, hull(each.box for each in node.phrases), node.phrases[0].size) for node in nodes]
+    return in_reading_order(whole, lambda phrase: phrase.box)
+
+
+def _extent(part: _Part) -> Box:
+    return hull([part.box, *(phrase.box for node in part.nodes for phrase in node.phrases if not phrase.is_subcaption)])
+
+
+def _diagram(part: _Part, graph: Graph) -> Panel:
+    members = set(part.nodes)
+    edges, links = ([pair for pair in pairs if members.issuperset(pair)] for pairs in (graph.edges, graph.links))
+    joined = {node for pair in (*edges, *links) for node in pair}
+    shown = [n for n in part.nodes if n in joined or (n.kind != "text" and n.has_name)]
+    names = _names(in_reading_order(shown, lambda node: node.phrases[0].box), joined)
+    places = {node: place for place, node in enumerate(names)}
+
+    def named(pairs: Sequence[Pair]) -> tuple[tuple[str, str], ...]:
+        ordered = sorted(pairs, key=lambda pair: (places[pair[0]], places[pair[1]]))
+        return tuple((names[one], names[other]) for one, other in ordered)
+
+    return Panel(
+        kind="diagram",
+        bbox=_extent(part),
+        nodes=tuple(dict.fromkeys(names.values())),
+        edges=named(edges),
+        links=named(links),
+        phrases=readable(_phrases([node for node in part.nodes if node not in names])),
+    )
+
+
+def _names(nodes: Sequence[Node], joined: set[Node]) -> dict[Node, str]:
+    """Nodes with one text are numbered where their edges would else be taken for one node's."""
+    counts, seen = Counter(node.name for node in joined), Counter[str]()
+    names = {}
+    for node in nodes:
+        seen[node.name] += 1
+        names[node] = f"{node.name} ({seen[node.name]})" if counts[node.name] > 1 else node.name
+    return names
+
+
+def _picture(part: _Part, parts: Sequence[_Part], em: float) -> Panel:
+    phrases = _phrases(part.nodes)
+    titles = [each for each in phrases if _is_title(each, part, parts, em)]
+    title = titles[0] if len(titles) == 1 else None
+    rest = readable(each for each in phrases if each is not title)
+    return Panel(kind="picture", bbox=part.box, title=title.text if title else None, phrases=rest)
+
+
+def _is_title(phrase: Phrase, part: _Part, parts: Sequence[_Part], em: float) -> bool:
+    """Above or below the picture, and clearly nearer to it than to any other."""
+    box, gap = phrase.box, phrase.box.gap(part.box)
+    is_centred = abs(box.centre_x - part.box.centre_x) < part.box.width / 8 and box.width < 1.3 * part.box.width
+    is_its_own = all(each.box.gap(box) > 1.5 * gap for each in parts if each is not part)
+    return is_centred and -box.height / 2 < gap < TITLE_GAP * em and is_its_own and bool(readable([phrase]))

@@ -1,0 +1,110 @@
+"""From closed outlines to the shapes that a reader sees: nested, each once, and solids and stacks as one."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from capcli.geometry import Box, hull
+from capcli.panels.diagrams.outlines import BoxIndex, Points, convex_hull, depth, middle_of
+from capcli.panels.diagrams.phrases import Phrase, joined
+from capcli.panels.diagrams.strokes import BLANK, JOINT, Line, Shape
+
+SMALLEST_SHAPE = 0.3  # ems
+SAME_SHAPE = 0.72  # the overlap of a shape's fill, its border and its shadow
+FRONT_FACE = 0.45  # the least share of a solid, a stack or a double frame that its labelled face covers
+OPERATORS = "+×⊕⊗⊙∑∫"
+
+
+@dataclass(eq=False)
+class Node:
+    outline: Points
+    box: Box
+    kind: Literal["shape", "picture", "group", "text"]
+    phrases: list[Phrase] = field(default_factory=list)
+    """Those that make up its name."""
+    parent: "Node | None" = None
+    hides: int = -1
+    """The lines that were painted before this place don't show through it."""
+
+    @property
+    def name(self) -> str:
+        return joined([phrase.text for phrase in self.phrases])
+
+    @property
+    def has_name(self) -> bool:
+        """A bare number is a tick or a weight, and of signs only an operator in a shape names anything."""
+        if not self.phrases or self.phrases[0].is_subcaption:
+            return False
+        if self.kind == "text":
+            return not self.phrases[0].is_number and any(map(str.isalnum, self.name))
+        return any(each.isalnum() or each in OPERATORS for each in self.name)
+
+    def is_within(self, other: "Node") -> bool:
+        outer = self.parent
+        while outer and outer is not other:
+            outer = outer.parent
+        return outer is other
+
+
+def nested(shapes: Sequence[Shape], em: float) -> list[Node]:
+    """The shapes that show, each once, the largest first."""
+    large = (each for each in shapes if min(each.box.width, each.box.height) > SMALLEST_SHAPE * em)
+    ordered = sorted(large, key=lambda each: -each.box.area)
+    index, nodes = BoxIndex(each.box for each in ordered), dict[int, Node]()
+    for place, shape in enumerate(ordered):
+        larger = [each for each in index.touching(shape.box) if each in nodes]
+        around = [each for each in reversed(larger) if shape.box.share_in(ordered[each].box) > 0.9]
+        same = next((nodes[each] for each in larger if ordered[each].box.share_in(shape.box) > SAME_SHAPE), None)
+        backdrop = next((ordered[each].fill for each in around if ordered[each].fill), None)
+        hides = shape.order if shape.is_opaque else -1
+        if same:
+            same.hides = max(same.hides, hides)
+            same.kind = "picture" if shape.is_picture else same.kind
+        elif shape.is_stroked or (shape.fill and shape.fill != backdrop and (backdrop or min(shape.fill) < BLANK)):
+            parent = next((nodes[e] for e in around if depth(nodes[e].outline, middle_of(shape.box)) > 0), None)
+            nodes[place] = Node(shape.outline, shape.box, "picture" if shape.is_picture else "shape", [], parent, hides)
+    return list(nodes.values())
+
+
+def mark_groups(shapes: Sequence[Node], with_text: Collection[Node], lines: Sequence[Line], em: float) -> None:
+    """A shape is a group if it holds shapes with text, or whole arrows."""
+    for node in with_text:
+        outer = node.parent
+        while outer:
+            outer.kind, outer = "group", outer.parent
+    index = BoxIndex(node.box for node in shapes)
+    for line in lines:
+        for place in index.around(line.box) if any(line.heads) and line.length > em / 2 else ():
+            if all(depth(shapes[place].outline, line.end(side)) > 0 for side in (0, 1)):
+                shapes[place].kind = "group"
+
+
+def as_wholes(shapes: Sequence[Node], em: float) -> list[Node]:
+    """The faces of a solid, the sheets of a stack and a double frame become one shape. What decorates a shape goes."""
+    shown = [node for node in shapes if node.parent is None or node.parent.kind == "group" or node.kind == "group"]
+    leaves = [node for node in shown if node.kind != "group"]
+    index, touching = BoxIndex(node.box for node in leaves), DisjointSet(leaves)
+    for node in leaves:
+        for other in (leaves[each] for each in index.touching(node.box.padded(JOINT * em))):
+            if other.parent is node.parent and not (node.phrases and other.phrases):
+                touching.merge(node, other)
+    wholes = [each for parts in touching.subsets() for each in _whole([node for node in leaves if node in parts])]
+    groups = [node for node in shown if node.kind == "group"]
+    for group in groups[::-1]:
+        children = [node for node in (*wholes, *groups) if node.parent is group]
+        if len(children) == 1 and children[0].phrases and children[0].box.area > FRONT_FACE * group.box.area:
+            children[0].outline, children[0].box, children[0].parent = group.outline, group.box, group.parent
+            groups.remove(group)
+    return [*groups, *wholes]
+
+
+def _whole(parts: list[Node]) -> list[Node]:
+    named, box = [node for node in parts if node.phrases], hull(node.box for node in parts)
+    if len(parts) == 1 or len(named) > 1 or (named and named[0].box.area < FRONT_FACE * box.area):
+        return parts
+    front = (named or parts)[0]
+    outline = convex_hull(np.vstack([node.outline for node in parts]))
+    return [Node(outline, box, front.kind, front.phrases, front.parent, front.hides if named else -1)]
