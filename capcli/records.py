@@ -100,6 +100,7 @@ class Scored(Figure):
     """A figure with what its author's caption lacks."""
 
     remarks: tuple[str, ...] = ()
+    remark_kinds: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,6 +128,8 @@ class Clues:
     legend: tuple[str, ...] = ()
     """The entries of the legends inside the figure, where they are text."""
     is_cited: bool = False
+    lacks_alt_text: bool = False
+    """In a file that can hold it."""
 
 
 def figure_name(label: str | None, label_word: str | None) -> str:

@@ -1,14 +1,15 @@
 """Rate captions from 1 to 6 with an evaluator: one prefill each, and no decoding."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from capcli.checking.rating_prompt import build_rating_prompt, rating_tokens
+from capcli.checking.relevance import without_padding
 from capcli.models.card import Card
 from capcli.models.layout import Layout
-from capcli.records import Caption, Figure
+from capcli.records import Figure
 from capcli.runtime.backend import Array, Backend
 from capcli.runtime.prefill import encode_png, next_logits
 from capcli.text.labels import is_placeholder
@@ -27,6 +28,7 @@ class Rater:
         layout, budget = self.layout, self.card.prompt_tokens or self.layout.prompt_tokens
         ratings = []
         for caption in captions:
+            caption = without_padding(caption)
             if is_placeholder(caption):
                 ratings.append(1.0)
                 continue
@@ -38,9 +40,3 @@ class Rater:
             chances = np.exp(logits - logits.max())
             ratings.append(round(float(np.average(np.arange(1, len(chances) + 1), weights=chances)), 2))
         return ratings
-
-    def rated(self, record: Caption, features: Array | None = None) -> Caption:
-        """With the ratings of both captions. `features` are the captioner's, of the record's crop."""
-        captions = [record.caption, *filter(None, [record.original_caption])]
-        new, *original = self.rate(record, captions, features if self.shares_vision else None)
-        return replace(record, rating=new, original_rating=original[0] if original else None)

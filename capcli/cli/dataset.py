@@ -43,7 +43,7 @@ app = typer.Typer(help="Prepare data to train and evaluate on.", no_args_is_help
 
 
 @app.command()
-@flags.shared("password", "ocr", *flags.LIMITS, "ray")
+@flags.shared("panels", "password", "ocr", *flags.LIMITS, "ray")
 def build(
     asked: Options,
     out: Out,

@@ -61,6 +61,12 @@ MaxDrop = Annotated[
     list[str] | None,
     flags.option(GATES, "How far under the baseline all metrics, or one, may be. Repeatable.", metavar="[METRIC=]N"),
 ]
+MaxContradicted = Annotated[
+    float | None,
+    flags.option(
+        GATES, "Fail if figures contradict more than this share of the captions.", metavar="SHARE", min=0, max=1
+    ),
+]
 Out = Annotated[
     Path | None,
     flags.option(flags.OUTPUT, "Keep scores.json, summary.md, junit.xml and the captions here.", metavar="DIR"),
@@ -80,12 +86,13 @@ def evaluate(
     floors: Floors = None,
     baseline: Baseline = None,
     max_drop: MaxDrop = None,
+    max_contradicted: MaxContradicted = None,
     output: OutputFormat = ReportFormat.TABLE,
     out: Out = None,
 ) -> None:
     """Score captions against the authors', or an evaluator against a teacher, and gate a CI run on the result."""
     from capcli_training.data.dataset import name_split
-    from capcli_training.evaluation.gates import Gates
+    from capcli_training.evaluation.gates import Gates, judge_contradictions
     from capcli_training.evaluation.generation import ModelRunner
     from capcli_training.evaluation.systems import Split, read_predictions
 
@@ -94,12 +101,15 @@ def evaluate(
     figures = Split.read(dataset, name_split(split))
     plans = plan_models(models, files, prompt, running)
     if any(plan.card.task is Task.EVALUATOR for plan in plans):
-        if files or by or ablate or baseline or max_drop or asked.evaluator or prompt != PromptOptions():
+        has_gates = baseline or max_drop or max_contradicted is not None
+        if files or by or ablate or has_gates or asked.evaluator or prompt != PromptOptions():
             raise UsageError("an evaluator is compared with ratings: of the tables and gates, it takes only --min")
         evaluators = [plan_evaluator(plan.source.name, running) for plan in plans]
         _finish(_judge_evaluators(figures, evaluators, floors or [], out), output, out)
         return
     gates = Gates.parse(floors or [], baseline, max_drop or [])
+    if max_contradicted is not None and all(each.figure.panels is None for each in figures.examples):
+        raise UsageError("--max-contradicted needs a data set from `dataset build --panels`")
     given = [read_predictions(path, figures) for path in files]
     if ablate and not plans:
         raise UsageError("--ablate runs a model on fewer inputs, so it needs --model")
@@ -118,7 +128,7 @@ def evaluate(
         for system in given:
             comparison.add_predictions(system)
         scores = comparison.score(protocol, rater)
-    _finish(CaptionReport(scores, gates.judge(scores)), output, out)
+    _finish(CaptionReport(scores, [*gates.judge(scores), *judge_contradictions(scores, max_contradicted)]), output, out)
 
 
 def plan_models(

@@ -4,15 +4,24 @@ from typing import Annotated
 
 from capcli.cli import flags
 from capcli.cli.running import name_sources, run_and_report
-from capcli.errors import UsageError
 from capcli.pipeline.options import Command, Options
 from capcli.pipeline.resolving import resolve
 from capcli.pipeline.store.ledger import Record
 from capcli.pipeline.store.run import RunPlan
+from capcli.records import figure_name
 from capcli.report.formats import Format
 
 MinRating = Annotated[
     float | None, flags.option(flags.OUTPUT, "Exit with 1 if a caption is rated under this, from 1 to 6.", metavar="N")
+]
+FailOn = Annotated[
+    list[str] | None,
+    flags.option(
+        flags.OUTPUT,
+        "Exit with 1 on these findings: contradiction, placeholder, mismatch, padding, panel, legend, takeaway, "
+        "uncited, alt-text or all.",
+        metavar="KIND,...",
+    ),
 ]
 
 
@@ -21,19 +30,20 @@ def score(
     asked: Options,
     paths: flags.Paths = None,
     min_rating: MinRating = None,
+    fail_on: FailOn = None,
     output: flags.OutputFormat = Format.TABLE,
     out: flags.Out = None,
     overwrite: flags.Overwrite = False,
 ) -> None:
-    """Rate the authors' captions from 1 to 6, and say what each lacks."""
-    if min_rating is not None and not 1 <= min_rating <= 6:
-        raise UsageError(f"--min-rating must be from 1 to 6, not {min_rating:g}")
+    """Check the authors' captions against their figures, rate them from 1 to 6, and say what each lacks."""
+    from capcli.checking.gate import Gate
+
+    limits = Gate.parse(min_rating, fail_on or [])
     sources, settings = name_sources(paths), resolve(Command.SCORE, asked)
 
     def gate(record: Record) -> str | None:
-        if min_rating is None or record["original_rating"] >= min_rating:
-            return None
-        place = f"{record['source']}, page {record['page']}, figure {record['label'] or 'without a number'}"
-        return f"{place}: rated {record['original_rating']:g}, under {min_rating:g}"
+        name = figure_name(record["label"], (record.get("label_word") or "figure").lower())
+        reasons = limits.reasons(record)
+        return f"{record['source']}, page {record['page']}, {name}: {'; '.join(reasons)}" if reasons else None
 
     run_and_report(RunPlan(sources, settings.compared(), out, overwrite), settings, output, gate)

@@ -1,27 +1,53 @@
-"""The step that rates a paper's captions, and for `score` says what each lacks."""
+"""The step that checks a paper's texts against its figures and rates them. For `score`, it says what each lacks."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+from capcli.checking.contradictions import capped, contradicted
 from capcli.checking.remarks import remarks_on
 from capcli.pipeline.jobs import Paper
 from capcli.pipeline.models import Models
 from capcli.pipeline.options import Command
 from capcli.pipeline.settings import Settings
-from capcli.records import Caption, Scored, Suggested
+from capcli.records import Caption, Figure, Scored, Suggested
+
+if TYPE_CHECKING:
+    from capcli.checking.rater import Rater
 
 
 def check(paper: Paper, settings: Settings, models: Models) -> Paper:
     rater = models.rater(settings.evaluator) if settings.evaluator and paper.records else None
-    records = []
-    for figure in paper.records:
-        if rater and isinstance(figure, Caption):
-            figure = rater.rated(figure, paper.features[figure.id])
-        if rater and settings.command is Command.SCORE:
-            rating = figure.original_rating or rater.rate(figure, [figure.original_caption or ""])[0]
-            kind, remarks = (
-                Suggested if isinstance(figure, Caption) else Scored,
-                remarks_on(figure, paper.clues[figure.id]),
-            )
-            figure = kind(**vars(replace(figure, original_rating=rating)), remarks=remarks)
-        records.append(figure)
+    records = [_rated(each, rater, paper.features.get(each.id)) if rater else each for each in paper.records]
+    if settings.command is Command.SCORE:
+        records = [_scored(each, paper) for each in records]
+    else:
+        records = [
+            _marked(each, each.caption, each.alt_text) if isinstance(each, Caption) else each for each in records
+        ]
     return replace(paper, records=tuple(records), features={})
+
+
+def _rated(figure: Figure, rater: "Rater", features: Any) -> Figure:
+    """A new caption has the author's rated beside it only if there is one."""
+    texts = {"original_rating": figure.original_caption or ""}
+    if isinstance(figure, Caption):
+        texts = {name: text for name, text in ({"rating": figure.caption} | texts).items() if text}
+    ratings = rater.rate(figure, texts.values(), features if rater.shares_vision else None)
+    faults = (contradicted(text, figure.panels or ()) for text in texts.values())
+    values: dict[str, Any] = dict(zip(texts, map(capped, ratings, faults), strict=True))
+    return replace(figure, **values)
+
+
+def _marked(figure: Figure, *texts: str | None) -> Figure:
+    found = (each for text in texts for each in contradicted(text or "", figure.panels or ()))
+    return replace(figure, contradictions=tuple(dict.fromkeys(map(str, found))))
+
+
+def _scored(figure: Figure, paper: Paper) -> Scored:
+    remarks = remarks_on(figure, paper.clues[figure.id], [each for each in paper.records if each.id != figure.id])
+    checked = replace(_marked(figure, figure.original_caption), original_rating=figure.original_rating or 1.0)
+    return (Suggested if isinstance(figure, Caption) else Scored)(
+        **vars(checked),
+        remarks=tuple(each.text for each in remarks),
+        remark_kinds=tuple(each.kind.value for each in remarks),
+    )

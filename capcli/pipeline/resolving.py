@@ -40,7 +40,7 @@ def with_reading(settings: Settings, asked: Options) -> Settings:
         profiles=0 if asked.style_from else settings.prompt.profiles,
         inner_ocr=not settings.review,
         clues=settings.command is Command.SCORE,
-        panels=asked.panels,
+        panels=asked.panels or bool(settings.captioner or settings.evaluator),
         replacing=replacing if settings.command is Command.ANNOTATE else None,
     )
     style = find_sources(asked.style_from or ())

@@ -26,7 +26,8 @@ def score(tiny_evaluator):
 
 def remarks(caption, legend=(), **fields):
     values = {"label": "3", "mentions": ("See Figure 3.",), "original_caption": caption} | fields
-    return " ".join(remarks_on(Figure(id="a", document="a", source="a", **values), Clues(legend, is_cited=True)))
+    found = remarks_on(Figure(id="a", document="a", source="a", **values), Clues(legend, is_cited=True))
+    return " ".join(each.text for each in found)
 
 
 def test_placeholders_get_a_one_and_fail_the_gate_also_on_a_finished_run(score, tmp_path):

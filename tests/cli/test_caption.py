@@ -96,7 +96,8 @@ def test_records_and_crops_are_kept(caption, example_pdf, tmp_path):
     assert [record["label"] for record in result.records] == ["1", "2", "3"]
     ids = {record["id"] for record in result.records}
     for record in result.records:
-        assert list(record) == FIGURE_FIELDS + CAPTION_FIELDS
+        assert [name for name in record if name in FIGURE_FIELDS + CAPTION_FIELDS] == FIGURE_FIELDS + CAPTION_FIELDS
+        assert record["panels"] and record["long_description"] is None
         assert record["caption"]
         assert set(record["profile"]) == ids - {record["id"]}
         assert Image.open(tmp_path / record["image"]).mode == "RGB"

@@ -145,8 +145,9 @@ def test_copies_and_numbers_are_counted(tmp_path):
     (tmp_path / "new.csv").write_text("id,caption\n0,Accuracy by depth\n1,Of 3 in 40\n2,Of 7\n3,Of GPT-2\n")
     done = run_cli("eval", tmp_path / "data", "--predictions", tmp_path / "new.csv", "--format", "json")
     scores = json.loads(done.out)
-    assert scores["systems"][0]["habits"] == {"near_copy": 0.25, "unsupported_number": 0.5, "supported_number": 0.25}
-    assert scores["author_habits"] == {"near_copy": 0, "unsupported_number": 0.25, "supported_number": 0.25}
+    alike = {"supported_number": 0.25, "contradicted": None}
+    assert scores["systems"][0]["habits"] == {"near_copy": 0.25, "unsupported_number": 0.5} | alike
+    assert scores["author_habits"] == {"near_copy": 0, "unsupported_number": 0.25} | alike
 
 
 def test_the_shuffled_row_sees_other_figures_images(tiny_model, tmp_path):

@@ -108,15 +108,13 @@ def panel_claims(found: Sequence[Sentence], panels: Sequence[Panel]) -> Iterator
             return
 
 
-def missing_panels(found: Sequence[Sentence], panels: Sequence[Panel]) -> list[str]:
-    """The letters that a text points at, and that come after the figure's last."""
+def absent_letters(letters: set[str], panels: Sequence[Panel]) -> list[str]:
+    """Those that come after the last of a figure whose panels were all read."""
     labels = [(each.label or "").lower() for each in panels]
     printed = {word for each in panels for text in (*each.phrases, *each.nodes) for word in words(text)}
     if len(labels) < 2 or labels != list("abcdefgh"[: len(labels)]) or not all(each.kind in CHARTS for each in panels):
         return []
-    return sorted(
-        {letter for each in found for pointer in each.pointers for letter in pointer.letters} - {*labels, *printed}
-    )
+    return sorted(letters - {*labels, *printed})
 
 
 def _measure(panel: Panel) -> str | None:

@@ -53,8 +53,9 @@ def _overall(scores: Scores) -> Grid:
 
 def _habits(scores: Scores) -> Grid:
     named = [*((each.system, each.habits) for each in scores.systems), ("the authors", scores.author_habits)]
-    rows = [[name, *(f"{share:.1%}" for share in astuple(each))] for name, each in named if each]
+    rows = [[name, *(f"{share:.1%}" for share in astuple(each) if share is not None)] for name, each in named if each]
     header = ["System", "Near copy of a profile", "An unsupported number", "A supported number"]
+    header += ["Contradicted by the figure"] * (scores.author_habits.contradicted is not None)
     return Grid("Shares of the captions", header, rows)
 
 

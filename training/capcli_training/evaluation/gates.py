@@ -30,7 +30,7 @@ Limits = Mapping[str, float]
 class Verdict:
     system: str
     gate: str
-    """The flag that set it: min or max-drop."""
+    """The flag that set it: min, max-drop or max-contradicted."""
     metric: str
     value: float
     floor: float
@@ -145,6 +145,16 @@ class Gates:
                 message = f"{metric} is {value:.{digits}f}, {relation} {floor:.{digits}f}{reason}"
                 verdicts.append(Verdict(score.system, gate, metric, value, floor, passed, message))
         return verdicts
+
+
+def judge_contradictions(scores: "Scores", limit: float | None) -> list[Verdict]:
+    verdicts = []
+    for score in (each for each in scores.systems if each.kind is not Kind.COPYING):
+        if limit is not None and score.habits and (share := score.habits.contradicted) is not None:
+            passed = share <= limit + ROUNDING
+            message = f"{share:.1%} of the captions are contradicted, {'at most' if passed else 'over'} {limit:.1%}"
+            verdicts.append(Verdict(score.system, "max-contradicted", "contradicted", share, limit, passed, message))
+    return verdicts
 
 
 def _plain(name: str) -> str:
