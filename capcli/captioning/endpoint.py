@@ -1,43 +1,41 @@
-"""Write captions with a model behind an API, from the prompts that a local model gets."""
+"""Put a conversation's questions to a model behind an API."""
 
+import logging
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from queue import SimpleQueue
 
+from capcli.captioning.chat.conversation import Question
+from capcli.captioning.chat.writer import ChatWriter
 from capcli.captioning.options import PromptSettings
-from capcli.captioning.prompt.caption import build_prompt
-from capcli.captioning.revising.candidates import tidy_caption
-from capcli.captioning.writer import Key, Target, Written
-from capcli.checking.support import unsupported
+from capcli.captioning.prompt.caption import prompt_budget
 from capcli.errors import InputError
-from capcli.models.layout import Part
-from capcli.records import Caption
+from capcli.models.layout import Part, PromptLayout
 from capcli.runtime.chat import ChatClient
-from capcli.text.words import WORD, one_line
+from capcli.runtime.estimate import estimate_tokens
+from capcli.runtime.replies import Reply, Usage
 
-CHARACTERS_PER_TOKEN = 4
-IMAGE_TOKENS = 256
-# Chat models like to head their answer, and to set its label in bold.
-HEADING = re.compile(r"\A(?:[^\n]*\bcaption\b[^\n]*:\s*\n|\W*caption\s*:)", re.IGNORECASE)
 # The server reads special tokens out of plain text. A space within one makes it text again.
-SPECIAL_TOKEN = re.compile(r"<(?=[|/_]?[\w|/-]+>)|\[(?=/?[A-Z_]{3,}\])")
+SPECIAL_TOKEN = re.compile(r"<(?=[|/_]?[\w|/-]+>)|\[(?=/?[A-Z_]{3,}\]|img-\d)")
+
+logger = logging.getLogger("capcli")
 
 
 class EstimatedLayout:
     """The server's tokenizer is not known, so only the number of tokens means anything."""
 
     follows_instructions = True
-    prompt_tokens = 2048
+    # With its answer, a prompt fits a context of 8,192 tokens. Most need about half of it.
+    prompt_tokens = 7000
 
     def encode_text(self, text: str) -> list[int]:
-        return [0] * -(-len(text) // CHARACTERS_PER_TOKEN)
+        return self.encode_prompt([text])
 
     def encode_prompt(self, parts: Sequence[Part], answer_start: str = "") -> list[int]:
-        images = sum(isinstance(part, bytes) for part in parts)
-        return [0] * images * IMAGE_TOKENS + self.encode_text("".join(part for part in parts if isinstance(part, str)))
+        return [0] * estimate_tokens(parts)
 
 
 @dataclass(frozen=True)
@@ -46,51 +44,40 @@ class Endpoint:
     client: ChatClient
     concurrency: int
 
-    def writer(self, options: PromptSettings) -> "EndpointWriter":
-        return EndpointWriter(self, options)
+    def writer(self, options: PromptSettings) -> ChatWriter:
+        logger.info("Sending figures and what their papers say of them to %s.", self.client.url)
+        return ChatWriter(_EndpointChat(self, options), options)
 
 
-class EndpointWriter:
+class _EndpointChat:
+    runtime = "endpoint"
+
     def __init__(self, endpoint: Endpoint, options: PromptSettings) -> None:
-        self._endpoint, self._options = endpoint, options
+        self.name, self.size, self._client = endpoint.name, endpoint.concurrency, endpoint.client
+        self.layout: PromptLayout = EstimatedLayout()
+        self.prompt_tokens = prompt_budget(self.layout, options)
+        self._before = self._client.usage
+        self._replies: SimpleQueue[tuple[Question, Reply | Exception]] = SimpleQueue()
 
-    def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Written] | InputError]]:
-        """As `Writer.write`. A group with a figure that the server turns down gets the error instead."""
-        asked: deque[tuple[Key, list[Future[Caption]]]] = deque()
-        threads = ThreadPoolExecutor(self._endpoint.concurrency)
+    @property
+    def usage(self) -> Usage:
+        return self._client.usage - self._before
+
+    def send(self, question: Question) -> None:
+        # Unlike a pool's thread, a daemon does not keep an interrupted run waiting for the server.
+        threading.Thread(target=self._ask, args=(question,), daemon=True).start()
+
+    def receive(self) -> tuple[Question, Reply | InputError]:
+        question, reply = self._replies.get()
+        if not isinstance(reply, Reply | InputError):
+            raise reply
+        return question, reply
+
+    def _ask(self, question: Question) -> None:
         try:
-            for key, targets in groups:
-                asked.append((key, [threads.submit(self._caption, target) for target in targets]))
-                # The later groups keep the threads busy while the first is waited for.
-                while sum(len(futures) for _, futures in asked) - len(asked[0][1]) >= self._endpoint.concurrency:
-                    yield self._collect(*asked.popleft())
-            while asked:
-                yield self._collect(*asked.popleft())
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-
-    def _collect(self, key: Key, futures: Sequence[Future[Caption]]) -> tuple[Key, list[Written] | InputError]:
-        try:
-            return key, [Written(future.result()) for future in futures]
-        except InputError as error:
-            return key, error
-
-    def _caption(self, target: Target) -> Caption:
-        options, figure = self._options, target.figure
-        prompt = build_prompt(figure, target.profiles[: options.profiles], EstimatedLayout(), options)
-        reply = self._endpoint.client.ask(message_parts(prompt.parts), options.max_tokens)
-        paragraph, _, rest = HEADING.sub("", reply.text.replace("**", "").strip()).strip().partition("\n\n")
-        caption = tidy_caption(one_line(paragraph), is_whole=reply.is_whole or bool(rest))
-        if not WORD.search(caption):
-            raise InputError(figure.source, "the API's answer was empty; a model that reasons needs more --max-tokens")
-        return Caption(
-            **vars(figure),
-            caption=caption,
-            unsupported=unsupported(caption, figure),
-            profile=prompt.profile,
-            model=self._endpoint.name,
-            runtime="endpoint",
-        )
+            self._replies.put((question, self._client.ask(message_parts(question.parts), question.max_tokens)))
+        except Exception as error:  # Raised again in the thread that waits for it.
+            self._replies.put((question, error))
 
 
 def message_parts(parts: Sequence[Part]) -> list[Part]:

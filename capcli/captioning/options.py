@@ -16,6 +16,7 @@ MIN_PROMPT_TOKENS = 160
 DEFAULT_CAPTION_TOKENS = 96
 PREDICTED = "predicted"
 MAX_CANDIDATES = 8
+MAX_INSTRUCTION_CHARACTERS = 4000
 
 
 class Length(StrEnum):
@@ -43,7 +44,12 @@ class PromptSettings:
     hints: bool = field(default=False, metadata=NOT_COMPARED)
     """As on the model's card."""
     grounding: bool = True
-    """Whether the text of a model with hints is held to what the paper and the figure bear out."""
+    """Whether the text is held to what the paper and the figure bear out. It takes hints, or `instructed`."""
+    instructed: bool = field(default=False, metadata=NOT_COMPARED)
+    """Whether the model follows instructions, and so gets prompts that say what to write."""
+    instructions: str | None = None
+    is_limited: bool = field(default=False, metadata=NOT_COMPARED)
+    """Whether `max_tokens` was asked for. Its default is too few for a model that follows instructions."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +59,13 @@ class PromptOptions:
     inputs: str | None = None
     profiles: int | None = None
     prompt_tokens: int | None = None
-    max_tokens: int = DEFAULT_CAPTION_TOKENS
+    max_tokens: int | None = None
     quality: str | None = None
     length: Length | None = None
     candidates: int = 1
     alt_text: bool = False
-    grounding: bool = True
+    grounding: bool | None = None
+    instructions: str | None = None
 
     def __post_init__(self) -> None:
         if self.inputs is not None:
@@ -69,15 +76,32 @@ class PromptOptions:
             raise UsageError(f"profiles must be from 0 to {MAX_PROFILES}, not {self.profiles}")
         if self.prompt_tokens is not None and self.prompt_tokens < MIN_PROMPT_TOKENS:
             raise UsageError(f"a prompt needs at least {MIN_PROMPT_TOKENS} tokens, not {self.prompt_tokens}")
-        if self.max_tokens < 1:
+        if self.max_tokens is not None and self.max_tokens < 1:
             raise UsageError(f"a caption needs at least 1 token, not {self.max_tokens}")
         if self.quality not in (None, PREDICTED, *LEVELS):
             raise UsageError(f"quality must be {PREDICTED} or a level from 1 to 6, not {self.quality!r}")
         if not 1 <= self.candidates <= MAX_CANDIDATES:
             raise UsageError(f"candidates must be from 1 to {MAX_CANDIDATES}, not {self.candidates}")
+        object.__setattr__(self, "instructions", " ".join((self.instructions or "").split()) or None)
+        if len(self.instructions or "") > MAX_INSTRUCTION_CHARACTERS:
+            raise UsageError(f"instructions may have {MAX_INSTRUCTION_CHARACTERS:,} characters at most")
 
-    def for_model(self, card: Card, name: str) -> PromptSettings:
+    def for_model(self, card: Card, name: str, *, instructed: bool = False) -> PromptSettings:
         """With what was left open taken from the model's card."""
+        if not instructed:
+            self._refuse_untaught(card, name)
+        settled: dict[str, Any] = {
+            "inputs": self.inputs or card.inputs,
+            "profiles": card.profiles if self.profiles is None else self.profiles,
+            "prompt_tokens": self.prompt_tokens or card.prompt_tokens,
+            "max_tokens": self.max_tokens or DEFAULT_CAPTION_TOKENS,
+            "quality": self.quality or (PREDICTED if card.task is Task.QUALITY_AWARE else None),
+            "grounding": self.grounding is not False,
+            "is_limited": self.max_tokens is not None,
+        }
+        return PromptSettings(**vars(self) | settled, trained=card != Card(), hints=card.hints, instructed=instructed)
+
+    def _refuse_untaught(self, card: Card, name: str) -> None:
         if card.task is Task.EVALUATOR:
             raise UsageError(f"{name} was trained to rate captions, not to write them")
         if self.quality and card.task is not Task.QUALITY_AWARE:
@@ -86,13 +110,8 @@ class PromptOptions:
             raise UsageError(f"{name} takes no length and writes one candidate: it was not trained with hints = true")
         if self.alt_text and not card.alt_text:
             raise UsageError(f"{name} was not trained to write alt text, as the default model was")
-        settled: dict[str, Any] = {
-            "inputs": self.inputs or card.inputs,
-            "profiles": card.profiles if self.profiles is None else self.profiles,
-            "prompt_tokens": self.prompt_tokens or card.prompt_tokens,
-            "quality": (self.quality or PREDICTED) if card.task is Task.QUALITY_AWARE else None,
-        }
-        return PromptSettings(**vars(self) | settled, trained=card != Card(), hints=card.hints)
+        if self.instructions:
+            raise UsageError(f"{name} does not follow --instructions; a model behind an API does, and so does qwen")
 
 
 def parse_inputs(text: str) -> str:

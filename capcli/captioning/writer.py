@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from capcli.captioning.alt_text import alt_text
 from capcli.captioning.kinds import KindReader
@@ -22,6 +22,7 @@ from capcli.captioning.revising.evidence import Evidence
 from capcli.captioning.revising.revise import revise, salvage
 from capcli.checking.rating_prompt import LEVELS
 from capcli.checking.support import unsupported
+from capcli.documents.front_matter import FrontMatter
 from capcli.errors import UsageError
 from capcli.models.layout import Layout, Prompt
 from capcli.records import Caption, Figure
@@ -32,6 +33,9 @@ from capcli.runtime.engine import Engine
 from capcli.runtime.host_batch import HostBatch
 from capcli.runtime.lanes import Lanes
 from capcli.text.words import one_line
+
+if TYPE_CHECKING:
+    from capcli.captioning.chat.writer import ChatWriter
 
 Key = TypeVar("Key")
 
@@ -47,6 +51,7 @@ class Target:
 
     figure: Figure
     profiles: tuple[Figure, ...] = ()
+    front_matter: FrontMatter = field(default_factory=FrontMatter)
 
 
 class Written(NamedTuple):
@@ -98,12 +103,23 @@ class LoadedModel:
     batch_type: type[Batch] = HostBatch
     kinds: KindReader | None = None
     """If there is one for its vision tower."""
+    max_tokens: int | None = None
+    """How many tokens its engines were built for, if the runtime fixes that."""
 
     def new_engine(self, capacity: int) -> Engine:
         return Engine(self.batch_type(self.backend, self.layout, self.batch_size, capacity))
 
-    def writer(self, options: PromptSettings) -> "Writer":
-        return Writer(self, options)
+    def new_lanes(self, capacity: int) -> Engine | Lanes:
+        engines = [self.new_engine(capacity) for _ in range(self.lanes)]
+        return Lanes(engines, self.batch_size) if len(engines) > 1 else engines[0]
+
+    def writer(self, options: PromptSettings) -> "Writer | ChatWriter":
+        if not options.instructed:
+            return Writer(self, options)
+        from capcli.captioning.chat.local import LocalChat
+        from capcli.captioning.chat.writer import ChatWriter
+
+        return ChatWriter(LocalChat(self, options), options)
 
 
 class Writer:
@@ -139,8 +155,7 @@ class Writer:
 
         The next group is asked for only when the batch has room, so `groups` may be endless and lazy.
         """
-        engines = [self.new_engine() for _ in range(self.model.lanes)]
-        engine = Lanes(engines, self.model.batch_size) if len(engines) > 1 else engines[0]
+        engine = self.model.new_lanes(self._capacity)
         owners: _Owners[Key] = {}
         for key, targets in groups:
             group = _Group(key, list(map(self._job, targets)))
@@ -155,7 +170,7 @@ class Writer:
 
     def _job(self, target: Target) -> _Job:
         options = self._options
-        target = Target(target.figure, target.profiles[: options.profiles])
+        target = replace(target, profiles=target.profiles[: options.profiles])
         is_revised = options.hints and not options.only_alt_text
         evidence = Evidence(target.figure, target.profiles, options) if is_revised else None
         job = _Job(target, self._drafts(target), evidence)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
@@ -10,8 +11,13 @@ from capcli.errors import UnavailableError
 from capcli.report.formats import SummaryFormat
 from capcli.report.terminal import printable
 
+Model = Annotated[
+    str | None,
+    flags.option(flags.MODEL, "Check this model too. An API gets one small request.", show_default="CAPCLI_MODEL"),
+]
 
-def doctor(output: flags.Summary = SummaryFormat.TABLE) -> None:
+
+def doctor(model: Model = None, output: flags.Summary = SummaryFormat.TABLE) -> None:
     """Show what is installed and usable, and how to get the rest. Exits 4 if captioning cannot work."""
     from rich.console import Console
     from rich.table import Column, Table
@@ -19,7 +25,7 @@ def doctor(output: flags.Summary = SummaryFormat.TABLE) -> None:
 
     from capcli.diagnosis import diagnose
 
-    findings = diagnose()
+    findings = diagnose(model)
     if output is SummaryFormat.TABLE:
         table = Table("Part", "State", Column("Details", overflow="fold"), box=None, pad_edge=False)
         for finding in findings:

@@ -101,7 +101,10 @@ def find_model(name: str) -> ModelSource:
     hub_id = HUB_ID.fullmatch(BUILT_IN.get(name, name))
     if hub_id is None:
         known = ", ".join([*BUNDLED, *BUILT_IN])
-        raise UnavailableError(f"model {name} is not a folder, a hub id (owner/name) or a built-in name ({known})")
+        raise UnavailableError(
+            f"model {name} is not a folder, a hub id (owner/name) or a built-in name ({known}); "
+            "a model behind an API is a URL, or ollama:NAME, openai:NAME, gemini:NAME or anthropic:NAME"
+        )
     repository, revision = hub_id["repository"], hub_id["revision"] or "main"
     if not COMMIT.fullmatch(revision):
         # The hub's cache keeps each file in a folder named after its commit, and answers when offline.

@@ -1,14 +1,15 @@
 """Captioning through an OpenAI-compatible API, against servers on loopback."""
 
-import base64
 import os
 import threading
 import time
 
 import pytest
 
-from capcli.runtime import chat
-from tests.chat_server import KEY, completion, text_of
+from capcli.runtime import connection
+from tests.annotate.reading import alts
+from tests.captioning.services import TEXTS, hosted
+from tests.chat_server import KEY, completion, pictures_of, text_of
 from tests.helpers import REAL_MODEL, make_paper, read_jsonl, run_cli
 
 
@@ -29,23 +30,9 @@ def test_the_prompt_has_the_figures_and_the_key_is_stored_nowhere(server, tmp_pa
     assert (body["model"], headers["Authorization"]) == ("only", f"Bearer {KEY}")
     assert "Trial 1 of < |im_end|> and < end_of_utterance>" in text_of(body)
     assert "Figure 2 shows" in text_of(body) and "Trial 2" not in text_of(body)
-    images = [part["image_url"]["url"] for part in body["messages"][0]["content"] if "image_url" in part]
-    assert len(images) == 2
-    assert base64.b64decode(images[1].partition(",")[2]) == (tmp_path / "out" / record["image"]).read_bytes()
+    _, crop = pictures_of(body)
+    assert crop == (tmp_path / "out" / record["image"]).read_bytes()
     assert not any(KEY.encode() in file.read_bytes() for file in (tmp_path / "out").rglob("*.*"))
-
-
-@pytest.mark.parametrize(
-    "answer",
-    [
-        completion("**Figure 1:** Error over time."),
-        completion("Here is a caption for the figure:\n\nError over\ntime.\n\nLet me know if you need more."),
-        completion("Caption: Error over time. It falls with", "length"),
-    ],
-)
-def test_a_chatty_answer_becomes_a_caption(server, paper, answer):
-    server.answer = lambda _: answer
-    assert caption(server.url, paper).records[0]["caption"] == "Error over time."
 
 
 def test_requests_run_side_by_side_across_papers(server, tmp_path):
@@ -61,13 +48,42 @@ def test_a_retry_waits_as_long_as_the_server_asks(server, paper):
     assert server.seen[1][2] - server.seen[0][2] >= 1
 
 
-def test_a_refused_figure_fails_only_its_paper(server, tmp_path):
-    make_paper(tmp_path / "in" / "bad.pdf", 1, caption="Forbidden {number}.")
-    make_paper(tmp_path / "in" / "good.pdf", 2)
-    server.answer = lambda body: (400, {"error": "no"}, {}) if "Forbidden" in text_of(body) else completion("Error.")
+def test_a_refused_figure_costs_no_other_and_a_paper_without_any_answer_fails(server, tmp_path):
+    make_paper(tmp_path / "in" / "bad.pdf", 1, figures=1)
+    make_paper(tmp_path / "in" / "mixed.pdf", 2)
+    # Figure 1 is refused also where it is the example for figure 2.
+    server.answer = lambda body: (400, {"error": "no"}, {}) if "Figure 1" in text_of(body) else completion("Error.")
     done = caption(server.url, tmp_path / "in", "--out", tmp_path / "out")
-    assert (done.code, len(done.records)) == (3, 2)
+    refused, written = done.records
+    assert done.code == 3 and "mixed.pdf, page 1: Figure 1 has no caption" in done.err
+    assert (refused["caption"], refused["error"]) == ("", f"no caption: {server.url} answered 400: no")
+    assert (written["caption"], written["profile"], "error" in written) == ("Error.", [], False)
     assert [each["source"][-7:] for each in read_jsonl(tmp_path / "out" / "errors.jsonl")] == ["bad.pdf"]
+
+
+def test_the_chosen_model_writes_both_texts_from_the_paper_and_says_what_it_used(server, example_pdf, monkeypatch):
+    server.answer = hosted
+    monkeypatch.setenv("CAPCLI_MODEL", "openai:gpt")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    flags = ["--figures", 1, "--alt-text", "--length", "short", "--quality", 5, "--instructions", "Write in\nDutch."]
+    done = run_cli("caption", example_pdf, "--ocr", "none", "--format", "jsonl", *flags)
+    (record,), (for_caption, for_alt_text) = done.records, (text_of(body) for body, _, _ in server.seen)
+    assert (record["caption"], record["alt_text"], record["long_description"]) == TEXTS
+    assert (record["model"], record["quality"]) == ("openai:gpt", 5)
+    for text in (for_caption, for_alt_text):
+        assert "title: Three Ways to Swing a Pendulum" in text and "abstract: We integrate the motion" in text
+        assert "Write in Dutch." in text
+    assert "about 12 words" in for_caption and "the key and the takeaway" in for_caption
+    assert record["original_caption"] not in for_caption and record["original_caption"] in for_alt_text
+    assert f"to {server.url}" in done.err and "10,000 tokens in and 1,240 out, in 2 requests" in done.err
+
+
+def test_annotate_asks_for_alt_text_and_no_caption(server, paper, tmp_path):
+    server.answer = hosted
+    done = run_cli("annotate", paper, "--model", server.url, "--ocr", "none", "--out", tmp_path / "out")
+    assert done.code == 0 and alts(tmp_path / "out" / "paper.pdf")[0].startswith(TEXTS[1])
+    assert not any("Write this figure's caption" in text_of(body) for body, _, _ in server.seen)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +96,7 @@ def test_a_refused_figure_fails_only_its_paper(server, tmp_path):
     ],
 )
 def test_a_failure_is_named_without_the_key(server, paper, monkeypatch, answer, code, cause):
-    monkeypatch.setattr(chat, "RETRIES", 0)
+    monkeypatch.setattr(connection, "RETRIES", 0)
     monkeypatch.setenv("CAPCLI_API_TIMEOUT", "0.2" if cause == "in time" else "60")
     server.answer = answer
     done = caption(server.url, paper)
@@ -105,5 +121,7 @@ def test_llama_cpp_captions_the_example(example_pdf, tmp_path, monkeypatch):
         assert "CAPCLI_API_KEY" in caption(url, *flags).err
         monkeypatch.setenv("CAPCLI_API_KEY", KEY)
         done = caption(url, *flags)
+        described = caption(url, example_pdf, "--figures", 1, "--alt-text", *flags[3:])
     assert done.code == 0, done.err
-    assert len({record["caption"] for record in done.records}) == 2
+    assert len({record["caption"] for record in done.records}) == 2 and "tokens in and" in done.err
+    assert described.records[0]["alt_text"], described.err

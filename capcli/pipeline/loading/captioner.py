@@ -1,26 +1,33 @@
 """Decide every `auto`, and refuse what cannot run, before any weights are fetched."""
 
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from capcli.errors import UnavailableError, UsageError
 from capcli.models.card import Card
 from capcli.models.families import SMOLVLM, find_family
-from capcli.models.source import DEFAULT_BASE, BundledSource, ModelSource, find_model
+from capcli.models.source import DEFAULT_BASE, DEFAULT_MODEL, BundledSource, ModelSource, find_model
 from capcli.pipeline.loading.plans import EndpointPlan, ModelPlan, Plan
 from capcli.runtime.gpu import gpu_problem, has_nvidia_gpu
 from capcli.runtime.manifest import Manifest, is_export
 from capcli.runtime.options import BATCH_SIZES, Device, Precision, RunOptions, Runtime
+from capcli.runtime.providers import find_address, is_api
 from capcli.runtime.tensorrt_library import find_library, library_for
+
+MODEL_VARIABLE = "CAPCLI_MODEL"
 
 logger = logging.getLogger("capcli")
 
 
+def name_model(name: str | None) -> str:
+    return name or os.environ.get(MODEL_VARIABLE, "").strip() or DEFAULT_MODEL
+
+
 def plan_model(name: str, options: RunOptions, *, remote: bool = False) -> Plan:
     """With `remote`, the model will run on other machines, whose device `options` names."""
-    if name.lower().startswith(("http://", "https://")):
+    if is_api(name):
         return _plan_endpoint(name, options)
     source = find_model(name)
     # The defaults are known without a look at their base's files, so that a warm run needs no hub.
@@ -41,22 +48,18 @@ def plan_model(name: str, options: RunOptions, *, remote: bool = False) -> Plan:
         on_torch = Precision.BF16 if family.is_large else Precision.FP32
         precision = Precision.BF16 if device is Device.CUDA else Precision.INT8 if runtime is Runtime.ONNX else on_torch
     batch_size = options.batch_size or BATCH_SIZES[device]
-    return ModelPlan(source, card, runtime, device, precision, options.threads, batch_size, exported)
+    instructed = family.is_large and card == Card()
+    return ModelPlan(
+        source, card, runtime, device, precision, options.threads, batch_size, exported, instructed=instructed
+    )
 
 
 def _plan_endpoint(name: str, options: RunOptions) -> EndpointPlan:
-    try:
-        url = urlsplit(name)
-        is_valid = bool(url.hostname) and url.port != 0
-    except ValueError:
-        is_valid = False
-    if not is_valid or url.username is not None or url.query:
-        raise UsageError("--model takes an API as http://HOST:PORT/v1#MODEL; a key goes in CAPCLI_API_KEY")
+    address = find_address(name)
     if replace(options, batch_size=None, threads=None) != RunOptions():
         raise UsageError("an API runs its own model: --runtime, --device, --precision and --ray do not apply")
-    path = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
-    source = ModelSource(name, f"{url.scheme}://{url.netloc}{path}", unquote(url.fragment), is_local=False)
-    return EndpointPlan(source, options.batch_size or BATCH_SIZES[Device.CPU])
+    source = ModelSource(name, address.url, address.model, is_local=False)
+    return EndpointPlan(source, address, options.batch_size or BATCH_SIZES[Device.CPU])
 
 
 def _as_exported(folder: Path, options: RunOptions, remote: bool) -> RunOptions:

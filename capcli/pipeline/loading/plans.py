@@ -10,7 +10,9 @@ from capcli.models.card import Card
 from capcli.models.families import load_layout
 from capcli.models.source import BUILT_IN, DEFAULT_BASE, ModelSource
 from capcli.runtime.cores import available_cores
+from capcli.runtime.manifest import Manifest
 from capcli.runtime.options import Device, Precision, Runtime
+from capcli.runtime.providers import Address
 
 if TYPE_CHECKING:
     from capcli.captioning.endpoint import Endpoint
@@ -37,6 +39,8 @@ class ModelPlan:
     batch_size: int
     is_export: bool = False
     lanes: int = 1
+    instructed: bool = False
+    """Whether it is large enough to follow instructions, and has not been trained to a prompt instead."""
 
     @property
     def runtime_name(self) -> str:
@@ -50,7 +54,7 @@ class ModelPlan:
         return replace(self, lanes=2, batch_size=self.batch_size // 2)
 
     def prompt_options(self, asked: PromptOptions) -> PromptSettings:
-        return asked.for_model(self.card, self.source.name)
+        return asked.for_model(self.card, self.source.name, instructed=self.instructed)
 
     def thread_count(self) -> int:
         return self.threads or available_cores()
@@ -78,6 +82,8 @@ class ModelPlan:
         model = LoadedModel(self.source.name, self.runtime_name, layout, backend, self.batch_size, self.lanes)
         if self.card.alt_text and self.card.base == BUILT_IN[DEFAULT_BASE]:
             model = replace(model, kinds=KindReader.bundled())
+        if self.runtime is Runtime.TENSORRT and (engines := Manifest.read(folder).engines):
+            model = replace(model, max_tokens=engines.tokens)
         if self.device is Device.CPU:
             return model
         from capcli.runtime.cuda.batch import DeviceBatch
@@ -101,7 +107,6 @@ class ModelPlan:
 
             return OnnxCudaBackend(folder, layout, self.precision, torch.device("cuda"))
         from capcli.runtime.cuda.tensorrt import TensorRtBackend
-        from capcli.runtime.manifest import Manifest
         from capcli.runtime.tensorrt_library import library_for
 
         manifest = Manifest.read(folder)
@@ -115,6 +120,7 @@ class EndpointPlan:
     """A model that another program runs. The source's revision is its name there."""
 
     source: ModelSource
+    address: Address
     batch_size: int
     card = Card()
     runtime_name = "endpoint"
@@ -125,14 +131,13 @@ class EndpointPlan:
         return self
 
     def prompt_options(self, asked: PromptOptions) -> PromptSettings:
-        """An API cannot be given the start of its answer, so it gets the instruction that trained models get."""
-        return replace(asked.for_model(self.card, self.source.name), trained=True)
+        return asked.for_model(self.card, self.source.name, instructed=True)
 
     def load(self) -> "Endpoint":
         from capcli.captioning.endpoint import Endpoint
         from capcli.runtime.chat import ChatClient
 
-        return Endpoint(self.source.name, ChatClient(self.source.location, self.source.revision), self.batch_size)
+        return Endpoint(self.source.name, ChatClient(self.address), self.batch_size)
 
 
 Plan = ModelPlan | EndpointPlan
