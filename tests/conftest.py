@@ -10,6 +10,7 @@ from capcli.models.cache import cache_folder
 from capcli.runtime.gpu import has_nvidia_gpu
 from tests import tiny_models
 from tests.chat_server import KEY, serve
+from tests.readers import reusing_readers
 from tests.sharing import made_once, shared_folder
 from tests.training.parts import save_parts
 
@@ -33,6 +34,11 @@ def export_cache():
     """Keeps the tests' exports out of the user's cache."""
     os.environ["CAPCLI_CACHE"] = str(shared_folder() / "cache")
     return shared_folder() / "cache"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def readers():
+    yield from reusing_readers()
 
 
 @pytest.fixture

@@ -110,7 +110,7 @@ def trap(tmp_path, monkeypatch):
             f"        {statement}\n"
             "sys.addaudithook(hook)\n"
         )
-        monkeypatch.setenv("PYTHONPATH", str(hooks))
+        monkeypatch.setenv("PYTHONPATH", str(hooks), prepend=os.pathsep)
         return [make_paper(tmp_path / name, name, figures=1) for name in ("a.pdf", "trap.pdf", "z.pdf")]
 
     return set_trap
@@ -149,7 +149,7 @@ def test_ctrl_c_keeps_finished_work(trap, tmp_path, monkeypatch):
     signal.signal(signal.SIGINT, before)
     assert result.code == 130
     assert [Path(record["source"]).name for record in read_jsonl(out / "results.jsonl")] == ["a.pdf"]
-    monkeypatch.delenv("PYTHONPATH")
+    (tmp_path / "hooks" / "sitecustomize.py").unlink()
     assert "2 done, 1 skipped, 0 failed" in extract(*papers, "--out", out).err
 
 
