@@ -7,10 +7,9 @@ from contextlib import closing
 from enum import StrEnum
 from typing import Literal, TypeVar
 
-from capcli.captioning.options import DEFAULT_CAPTION_TOKENS, Length, PromptOptions
+from capcli.captioning.options import Length, PromptOptions
 from capcli.documents.options import OcrEngine, ReadOptions
 from capcli.errors import InputError, UsageError
-from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.inputs import find_sources
 from capcli.pipeline.jobs import DEFAULT_TIMEOUT_SECONDS, WorkerLimits
 from capcli.pipeline.models import Models
@@ -57,7 +56,7 @@ class Captioner:
 
     def __init__(
         self,
-        model: AnyPath = DEFAULT_MODEL,
+        model: AnyPath | None = None,
         *,
         runtime: Literal["auto", "onnx", "tensorrt", "torch"] = "auto",
         device: Literal["auto", "cpu", "cuda"] = "auto",
@@ -69,10 +68,11 @@ class Captioner:
         quality: Literal["predicted"] | int | None = None,
         length: Literal["short", "long"] | None = None,
         candidates: int = 1,
-        grounding: bool = True,
+        grounding: bool | None = None,
+        instructions: str | None = None,
         alt_text: bool = False,
         prompt_tokens: int | None = None,
-        max_tokens: int = DEFAULT_CAPTION_TOKENS,
+        max_tokens: int | None = None,
         rating: bool = True,
         evaluator: AnyPath | None = None,
     ) -> None:
@@ -81,10 +81,10 @@ class Captioner:
         asked = Options(
             read=ReadOptions(ocr=OcrEngine.NONE),
             prompt=PromptOptions(
-                inputs, profiles, prompt_tokens, max_tokens, level, size, candidates, alt_text, grounding
+                inputs, profiles, prompt_tokens, max_tokens, level, size, candidates, alt_text, grounding, instructions
             ),
             running=RunOptions(*choices, threads, batch_size),
-            model=os.fspath(model),
+            model=os.fspath(model or "") or None,
             rating=rating,
             evaluator=os.fspath(evaluator or "") or None,
         )

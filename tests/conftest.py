@@ -22,6 +22,8 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 USERS_CACHE = cache_folder()
 # Tests that rate name an evaluator of their own.
 os.environ["CAPCLI_EVALUATOR"] = "none"
+# No test may reach a model that its user has chosen.
+os.environ.pop("CAPCLI_MODEL", None)
 if not has_nvidia_gpu():
     os.environ["TRITON_INTERPRET"] = "1"
 

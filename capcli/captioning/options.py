@@ -110,6 +110,8 @@ class PromptOptions:
             raise UsageError(f"{name} takes no length and writes one candidate: it was not trained with hints = true")
         if self.alt_text and not card.alt_text:
             raise UsageError(f"{name} was not trained to write alt text, as the default model was")
+        if self.grounding and not card.hints:
+            raise UsageError(f"{name} takes no --grounding: it was not trained with hints = true")
         if self.instructions:
             raise UsageError(f"{name} does not follow --instructions; a model behind an API does, and so does qwen")
 

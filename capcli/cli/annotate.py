@@ -22,7 +22,19 @@ Out = Annotated[
 ]
 
 
-@flags.shared("reviewed", "replace", "password", "ocr", "model", *flags.PLACE, "batch_size", *flags.LIMITS)
+@flags.shared(
+    "reviewed",
+    "replace",
+    "password",
+    "ocr",
+    "instructions",
+    "grounding",
+    "prompt_tokens",
+    "model",
+    *flags.PLACE,
+    "batch_size",
+    *flags.LIMITS,
+)
 def annotate(
     asked: Options,
     out: Out,
@@ -33,7 +45,7 @@ def annotate(
     """Copy PDFs, with alt text for their figures that a screen reader can read."""
     names = name_paths(paths)
     sources, settings = find_sources(names, only_pdfs=True), resolve(Command.ANNOTATE, asked)
-    if settings.captioner and asked.model == DEFAULT_MODEL:
+    if settings.captioner and settings.captioner.source.name == DEFAULT_MODEL:
         show("The default model's alt text names no trends, and can be wrong. --from takes reviewed text.")
     with closing(Copies(names, out, settings.reading, settings.limits, bool(settings.review))) as copies:
         inputs = [settings.review.path if settings.review else None, *(Path(source.path) for source in sources)]

@@ -72,10 +72,10 @@ def bench(
 
     same = {name: getattr(plan, name.replace("-", "_")) for name in ("runtime", "device", "precision", "batch-size")}
     same |= {
-        "model": asked.model,
+        "model": plan.source.name,
         "ocr": asked.read.ocr,
         "threads": comparison.threads,
-        "max-tokens": asked.prompt.max_tokens,
+        "max-tokens": settings.prompt.max_tokens,
     }
     command = ["caption", *(each.path for each in sources), *(f"--{name}={value}" for name, value in same.items())]
     timings, runs = comparison.timings, {"process": ("the whole process", ["--no-rating"])}

@@ -15,7 +15,7 @@ from capcli.errors import UsageError
 from capcli.files import prepare_folder, refuse_to_replace, use_utf8
 from capcli.models.card import Task
 from capcli.models.source import DEFAULT_MODEL
-from capcli.pipeline.loading import EvaluatorPlan, Plan, plan_evaluator, plan_model, plan_rating
+from capcli.pipeline.loading import EvaluatorPlan, Plan, name_model, plan_evaluator, plan_model, plan_rating
 from capcli.pipeline.options import Options
 from capcli.runtime.options import RunOptions
 from capcli_training.evaluation.options import AGREEMENT_METRICS, Grouping, Protocol, ReportFormat
@@ -31,10 +31,10 @@ Models = Annotated[
     list[str] | None,
     flags.option(
         COMPARED,
-        "A captioner or an evaluator: a built-in name, a hub id or a folder. Repeatable.",
+        "A captioner or an evaluator: a built-in name, a hub id, a folder or an API. Repeatable.",
         "--model",
         metavar="MODEL",
-        show_default=f"{DEFAULT_MODEL}, without --predictions",
+        show_default=f"CAPCLI_MODEL or {DEFAULT_MODEL}, without --predictions",
     ),
 ]
 Predictions = Annotated[
@@ -134,7 +134,7 @@ def evaluate(
 def plan_models(
     models: Sequence[str] | None, predictions: Sequence[Path], asked: PromptOptions, running: RunOptions
 ) -> list[Plan]:
-    names = models or ([] if predictions else [DEFAULT_MODEL])
+    names = models or ([] if predictions else [name_model(None)])
     if not names and asked != PromptOptions():
         raise UsageError("the prompt's options need --model: they cannot change captions that are already written")
     plans = [plan_model(name, running) for name in dict.fromkeys(names)]

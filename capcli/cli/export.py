@@ -52,7 +52,7 @@ def export(
     if to is Target.ONNX and any(each is not None for each in (gpu_arch, batch_size, prompt_tokens, max_tokens)):
         raise UsageError("--gpu-arch, --batch-size, --prompt-tokens and --max-tokens are for --to tensorrt")
     require_positive(batch_size=batch_size, max_tokens=max_tokens)
-    limits = PromptOptions(prompt_tokens=prompt_tokens, max_tokens=max_tokens or DEFAULT_CAPTION_TOKENS)
+    limits = PromptOptions(prompt_tokens=prompt_tokens)
     if precision is Precision.AUTO:
         precision = Precision.INT8 if to is Target.ONNX else Precision.BF16
     _check_out(out, overwrite)
@@ -62,7 +62,7 @@ def export(
         raise UsageError(f"{model} is an export already: start from the model that it came from")
     engines = None
     if to is Target.TENSORRT:
-        tokens = engine_tokens(source.folder(), limits.prompt_tokens, limits.max_tokens)
+        tokens = engine_tokens(source.folder(), limits.prompt_tokens, max_tokens or DEFAULT_CAPTION_TOKENS)
         engines = choose_target(gpu_arch, precision, batch_size or BATCH_SIZES[Device.CUDA], tokens)
     job = Job(model, source.folder(), precision, engines)
 

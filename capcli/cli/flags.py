@@ -57,9 +57,7 @@ SHARED: dict[str, Any] = {
     ],
     "quality": Annotated[
         str | None,
-        option(
-            PROMPT, "For a quality-aware model: the level to write for, or its own guess.", metavar="predicted|1..6"
-        ),
+        option(PROMPT, "The rubric's level to write for, or the model's own guess.", metavar="predicted|1..6"),
     ],
     "length": Annotated[
         Length | None,
@@ -69,14 +67,31 @@ SHARED: dict[str, Any] = {
         int, option(PROMPT, "Write up to 8 captions, and keep the one that agrees most with the rest.")
     ],
     "grounding": Annotated[
-        bool, option(PROMPT, "Hold the text to what the paper and the figure bear out.", "--grounding/--no-grounding")
+        bool | None,
+        option(
+            PROMPT,
+            "Hold the text to what the paper and the figure bear out.",
+            "--grounding/--no-grounding",
+            show_default="where the model allows",
+        ),
+    ],
+    "instructions": Annotated[
+        str | None, option(PROMPT, "For a large model: a house style, or another language.", metavar="TEXT")
     ],
     "prompt_tokens": Annotated[
         int | None, option(PROMPT, "The prompt's token budget.", show_default="the model's own")
     ],
-    "max_tokens": Annotated[int, option(PROMPT, "The most tokens in a caption.")],
+    "max_tokens": Annotated[
+        int | None, option(PROMPT, "The most tokens in a caption.", show_default="96, or 512 for a large model")
+    ],
     "model": Annotated[
-        str, option(MODEL, "A built-in name (small, small-base, qwen), a hub id, a folder, or an API's URL.")
+        str | None,
+        option(
+            MODEL,
+            "small, small-base, qwen, a hub id or a folder. Or an API: ollama:NAME, openai:NAME, gemini:NAME, "
+            "anthropic:NAME or a URL.",
+            show_default="CAPCLI_MODEL, or small",
+        ),
     ],
     "evaluator": Annotated[
         str | None,
@@ -120,7 +135,17 @@ SHARED: dict[str, Any] = {
 }
 """By their names in `Options`, which has their defaults."""
 READ = ("pages", "figures", "password", "ocr")
-WORDING = ("inputs", "profiles", "quality", "length", "candidates", "grounding", "prompt_tokens", "max_tokens")
+WORDING = (
+    "inputs",
+    "profiles",
+    "quality",
+    "length",
+    "candidates",
+    "grounding",
+    "instructions",
+    "prompt_tokens",
+    "max_tokens",
+)
 RATE = ("rating", "evaluator")
 PLACE = ("runtime", "device", "precision", "threads")
 LIMITS = ("workers", "timeout", "max_memory")

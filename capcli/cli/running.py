@@ -80,6 +80,7 @@ class Follower:
 
 def run_and_report(plan: RunPlan, settings: Settings, output: Format, gate: Gate | None = None) -> None:
     failures: list[str] = []
+    unanswered = 0
     nothing = "no figures found" + " within --pages and --figures" * (settings.reading.selection != Selection())
     with (
         interruptible("Finished work is kept" if plan.out else None),
@@ -90,6 +91,8 @@ def run_and_report(plan: RunPlan, settings: Settings, output: Format, gate: Gate
         for status, entry in follower.follow(settings):
             if gate and status is not Status.FAILED:
                 failures += filter(None, map(gate, run.records(entry)))
+            if settings.prompt.instructed and status is not Status.FAILED:
+                unanswered += sum("error" in record for record in run.records(entry))
             # A program gets every record. A person who resumes 10,000 papers does not want their tables again.
             if status is Status.DONE or (status is Status.SKIPPED and output is not Format.TABLE):
                 with follower.progress.paused():
@@ -99,9 +102,11 @@ def run_and_report(plan: RunPlan, settings: Settings, output: Format, gate: Gate
         kept = f" Results: {plan.out / RESULTS}. To review them, open {plan.out / REPORT}" if plan.out else ""
         copies = f" The copies are in {plan.out}." if plan.copies else ""
         show(f"{counts}; {follower.figures} new figures.{copies}{kept}")
+    if unanswered:
+        show(f"Figures that the model left without a text: {unanswered}. Each record's `error` says why.")
     for failure in failures:
         show(f"Gate failed: {failure}")
     if failures:
         raise typer.Exit(GATE_FAILED)
-    if follower.counts[Status.FAILED]:
+    if follower.counts[Status.FAILED] or unanswered:
         raise typer.Exit(InputError.exit_code)

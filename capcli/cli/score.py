@@ -25,7 +25,7 @@ FailOn = Annotated[
 ]
 
 
-@flags.shared("suggest", *flags.READ, "evaluator", "model", *flags.PLACE, *flags.LIMITS)
+@flags.shared("suggest", "instructions", *flags.READ, "evaluator", "model", *flags.PLACE, *flags.LIMITS)
 def score(
     asked: Options,
     paths: flags.Paths = None,

@@ -8,7 +8,6 @@ from typing import Any, Self, cast
 
 from capcli.captioning.options import PromptOptions
 from capcli.documents.options import ReadOptions
-from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.jobs import WorkerLimits
 from capcli.pipeline.selection import Selection
 from capcli.runtime.options import RunOptions
@@ -28,7 +27,7 @@ class Options:
     limits: WorkerLimits = field(default_factory=WorkerLimits)
     prompt: PromptOptions = field(default_factory=PromptOptions)
     running: RunOptions = field(default_factory=RunOptions)
-    model: str = DEFAULT_MODEL
+    model: str | None = None
     style_from: Sequence[str] | None = None
     rating: bool = True
     evaluator: str | None = None

@@ -10,7 +10,15 @@ from capcli.errors import UsageError
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.inputs import find_sources
 from capcli.pipeline.jobs import Reading
-from capcli.pipeline.loading import EvaluatorPlan, Plan, name_evaluator, plan_evaluator, plan_model, plan_rating
+from capcli.pipeline.loading import (
+    EvaluatorPlan,
+    Plan,
+    name_evaluator,
+    name_model,
+    plan_evaluator,
+    plan_model,
+    plan_rating,
+)
 from capcli.pipeline.options import Command, Options
 from capcli.pipeline.settings import Settings
 from capcli.pipeline.store.out_folder import RESULTS
@@ -51,8 +59,10 @@ def with_reading(settings: Settings, asked: Options) -> Settings:
 def _captioner(command: Command, asked: Options) -> Plan | None:
     if command is Command.CAPTION or asked.suggest or (command is Command.ANNOTATE and not asked.reviewed):
         running = fit_to_cluster(asked.ray, asked.running) if asked.ray else asked.running
-        return plan_model(asked.model, running, remote=bool(asked.ray))
-    if asked.model != DEFAULT_MODEL:
+        return plan_model(name_model(asked.model), running, remote=bool(asked.ray))
+    if asked.prompt.instructions:
+        raise UsageError("--instructions are for a model that writes, and none does in this run")
+    if asked.model not in (None, DEFAULT_MODEL):
         if asked.reviewed:
             raise UsageError("--from takes the text from a file, so --model does not go with it")
         raise UsageError("--model writes the captions of --suggest; the model that rates is --evaluator")
@@ -60,8 +70,8 @@ def _captioner(command: Command, asked: Options) -> Plan | None:
 
 
 def _prompt(command: Command, asked: Options, captioner: Plan) -> PromptSettings:
-    describes = command is Command.ANNOTATE and captioner.card.alt_text
     prompt = captioner.prompt_options(asked.prompt)
+    describes = command is Command.ANNOTATE and (captioner.card.alt_text or prompt.instructed)
     return replace(prompt, alt_text=True, only_alt_text=True) if describes else prompt
 
 

@@ -45,7 +45,7 @@ def targets(paper: Paper, style: Sequence[Figure], count: int) -> list["Target"]
     from capcli.captioning.writer import Target
 
     return [
-        Target(figure, tuple(similar_profiles(figure, style, count)) if style else profiles)
+        Target(figure, tuple(similar_profiles(figure, style, count)) if style else profiles, paper.front_matter)
         for figure, profiles in zip(paper.records, paper.profiles, strict=True)
         if paper.existing_alt_text(figure).needs_text
     ]

@@ -12,7 +12,7 @@ from typing import Any, Self
 import psutil
 
 from capcli.captioning.options import PromptSettings
-from capcli.captioning.writer import Target
+from capcli.captioning.writer import Target, Writer
 from capcli.models.layout import Prompt
 from capcli.pipeline.loading import EndpointPlan, ModelPlan
 from capcli.runtime.batch import Request
@@ -50,7 +50,7 @@ class Timing:
 class Capcli:
     def __init__(self, plan: ModelPlan, options: PromptSettings, first: Target) -> None:
         self._name = f"capcli, {plan.runtime} {plan.precision}, batch {plan.batch_size}"
-        self._writer = plan.load().writer(options)
+        self._writer = Writer(plan.load(), options)
         self._engine = self._writer.new_engine()
         # Not with a figure that is timed, whose features would be remembered.
         warm_up = self._writer.prompt(Target(replace(first.figure, png=sample_figures()[0])))
@@ -90,7 +90,7 @@ def time_server(plan: EndpointPlan, jobs: Sequence[Job]) -> Timing:
     client, start = plan.load().client, time.perf_counter()
     with ThreadPoolExecutor(plan.batch_size) as threads:
         list(
-            threads.map(lambda job: client.ask(message_parts(job.prompt.parts), job.new_tokens, ignore_eos=True), jobs)
+            threads.map(lambda job: client.send(message_parts(job.prompt.parts), job.new_tokens, ignore_eos=True), jobs)
         )
     return Timing(f"{plan.source.location}, {plan.batch_size} at once", len(jobs), time.perf_counter() - start)
 

@@ -197,7 +197,9 @@ def test_a_refused_alt_text_leaves_the_caption(server):
     assert (record.caption, record.alt_text) == ("Error.", None) and record.error.startswith("no alt text")
 
 
-@pytest.mark.parametrize(("asked", "flag"), [({"instructions": "In Dutch."}, "--instructions")])
+@pytest.mark.parametrize(
+    ("asked", "flag"), [({"instructions": "In Dutch."}, "--instructions"), ({"grounding": True}, "--grounding")]
+)
 def test_what_a_model_cannot_do_is_refused_by_name(asked, flag):
     with pytest.raises(UsageError, match=flag):
         PromptOptions(**asked).for_model(Card(), "small-base")

@@ -22,7 +22,9 @@ def ratings(data, split="train", key="original_rating"):
 
 
 def by_colour(**answers):
-    return lambda body: next(answer for colour, answer in answers.items() if f"A {colour} square" in text_of(body))
+    return lambda body: next(
+        (answer for colour, answer in answers.items() if f"A {colour} square" in text_of(body)), completion("Red.")
+    )
 
 
 def test_an_evaluator_rates_what_has_no_rating_and_is_recorded(tmp_path, tiny_evaluator):

@@ -88,10 +88,11 @@ class ModelRunner:
         title = f"{self._plan.source.name} ({options.inputs}{level})"
         logger.info("%s: captioning %d figures.", title, len(examples))
         loaded = map(self._dataset.load, counted(examples, f"figures by {title}"))
-        for _, captions in writer.write((None, [each]) for each in loaded):
+        for name, captions in writer.write((each.figure.id, [each]) for each in loaded):
             if isinstance(captions, InputError):
-                raise captions
-            yield from (each.caption for each in captions)
+                logger.warning("%s is left with %s", name, captions.cause)
+            else:
+                yield from (each.caption for each in captions)
 
 
 def _take_up(path: Path) -> dict[str, str]:
