@@ -11,17 +11,21 @@ from capcli.geometry import Box
 from capcli.text.fillers import is_filler
 
 ORIGIN, FIGURE, DIGEST = "Alt text origin", "capcli figure", "capcli alt text digest"
+SHORT = "capcli alt text length"
 
 
 def text_of(element: pikepdf.Object) -> str | None:
-    """None also for what describes nothing."""
+    """Without the long description that capcli has put after it. None also for what describes nothing."""
     given = element.get(Name.Alt)
-    text = " ".join(str(given).replace("\0", "").split()) if isinstance(given, pikepdf.String) else ""
+    if not isinstance(given, pikepdf.String):
+        return None
+    length = recorded(element).get(SHORT, "") if _is_own(element) else ""
+    text = " ".join(str(given)[: int(length) if length.isdecimal() else None].replace("\0", "").split())
     return None if is_filler(text) else text
 
 
 def gives_way(element: pikepdf.Object, replacing: Replacing) -> bool:
-    is_own = recorded(element).get(DIGEST) == _digest(str(element.get(Name.Alt, "")))
+    is_own = _is_own(element)
     if replacing is Replacing.ALL or (is_own and replacing is Replacing.OWN):
         return True
     return not is_own and text_of(element) is None
@@ -33,12 +37,17 @@ def recorded(element: pikepdf.Object) -> dict[str, str]:
 
 def write_text(element: pikepdf.Object, alt: AltText) -> bool:
     """Whether that has changed anything. The record is in user properties, which PDF editors show."""
-    if element.get(Name.Alt) == alt.text:
+    # Alt is the one entry that every screen reader speaks.
+    more = (alt.long_description or "").removeprefix(alt.text).strip()
+    whole = f"{alt.text}\n\n{more}" if more else alt.text
+    if element.get(Name.Alt) == whole:
         return False
-    values = {ORIGIN: alt.origin, FIGURE: alt.figure, DIGEST: _digest(alt.text)}
+    values = {ORIGIN: alt.origin, FIGURE: alt.figure, DIGEST: _digest(whole)} | (
+        {SHORT: str(len(alt.text))} if more else {}
+    )
     properties = Array([Dictionary(N=name, V=value, H=name != ORIGIN) for name, value in values.items()])
     others = [each for each in _attributes(element) if not _own_properties(each)]
-    element.Alt, element.A = alt.text, Array([*others, Dictionary(O=Name.UserProperties, P=properties)])
+    element.Alt, element.A = whole, Array([*others, Dictionary(O=Name.UserProperties, P=properties)])
     return True
 
 
@@ -50,6 +59,10 @@ def stated_box(element: pikepdf.Object) -> Box | None:
 def rectangle(given: object) -> Box | None:
     sides = [float(each) for each in given if isinstance(each, int | Decimal)] if isinstance(given, Array) else []
     return Box(min(sides[::2]), -max(sides[1::2]), max(sides[::2]), -min(sides[1::2])) if len(sides) == 4 else None
+
+
+def _is_own(element: pikepdf.Object) -> bool:
+    return recorded(element).get(DIGEST) == _digest(str(element.get(Name.Alt, "")))
 
 
 def _attributes(element: pikepdf.Object) -> list[object]:

@@ -33,32 +33,55 @@ class Piece:
     has_text: bool = False
     opened: "Content | None" = None
     """A form whose pieces are told apart."""
+    whole: "Piece | None" = None
+    """For one glyph, the run of text that it was split from."""
 
 
 class Content:
     def __init__(self, owner: pikepdf.Object, outer_resources: pikepdf.Object, tagged: Tagged) -> None:
         self.owner, self.resources = owner, owner.get(Name.Resources, outer_resources)
         self.instructions: list[Any] = pikepdf.parse_content_stream(owner)
-        self.operators = [str(each.operator) for each in self.instructions]
-        self.ids: dict[int, int] = {}
-        """The marked-content id that an instruction gives, whether or not the tree names it."""
-        self.pieces: list[Piece] = []
-        self._find_pieces(tagged.get(owner.objgen, ()))
+        self._named = tagged.get(owner.objgen, ())
+        self._find_pieces()
 
     def leaves(self) -> Iterator[tuple["Content", Piece]]:
         for piece in self.pieces:
             yield from piece.opened.leaves() if piece.opened else [(self, piece)]
 
+    def with_opened(self) -> Iterator["Content"]:
+        yield self
+        for piece in self.pieces:
+            yield from piece.opened.with_opened() if piece.opened else ()
+
+    def tangled(self) -> set[int]:
+        """The wrappers that cannot stay: artifacts and content within each other, and those around opened forms."""
+        outer = self.wrappers.items()
+        mixed = {inner for inner, around in outer if around is not None and (inner in self.ids) != (around in self.ids)}
+        return mixed | {piece.wrapper for piece in self.pieces if piece.opened and piece.wrapper is not None}
+
+    def split(self, parts: Mapping[Piece, list[Any]]) -> None:
+        """Put several instructions, each a piece, in the place of some runs of text."""
+        by_place, former = {piece.last: each for piece, each in parts.items()}, self.pieces
+        self.instructions = [part for at, each in enumerate(self.instructions) for part in by_place.get(at, [each])]
+        self._find_pieces()
+        origins = (piece for piece in former for _ in parts.get(piece, [piece]))
+        for piece, origin in zip(self.pieces, origins, strict=True):
+            piece.has_text, piece.opened = origin.has_text, origin.opened
+            piece.box, piece.whole = (None, origin) if origin in parts else (origin.box, None)
+
     def form(self, piece: Piece) -> pikepdf.Object | None:
-        found = self._resource("/XObject", piece.last, 0) if self.operators[piece.last] == "Do" else None
-        return found if isinstance(found, pikepdf.Stream) and found.get(Name.Subtype) == Name.Form else None
+        found = self.drawn(piece)
+        return found if found is not None and found.get(Name.Subtype) == Name.Form else None
+
+    def drawn(self, piece: Piece) -> pikepdf.Object | None:
+        """The image or form."""
+        found = self.resource("/XObject", piece.last, 0) if self.operators[piece.last] == "Do" else None
+        return found if isinstance(found, pikepdf.Stream) else None
 
     def properties(self, place: int) -> dict[str, Any]:
         """Of a mark, which has them in place or by name."""
         given = self.instructions[place].operands[1:]
-        found = (
-            self._resource("/Properties", place, 1) if given and isinstance(given[0], Name) else next(iter(given), 0)
-        )
+        found = self.resource("/Properties", place, 1) if given and isinstance(given[0], Name) else next(iter(given), 0)
         return dict(found.items()) if isinstance(found, Dictionary) else {}
 
     def with_forms(self, forms: Mapping[str, pikepdf.Object], drawn: Collection[str]) -> Dictionary:
@@ -68,9 +91,12 @@ class Content:
         resources["/XObject"] = Dictionary({name: each for name, each in former.items() if name in drawn} | dict(forms))
         return Dictionary(resources)
 
-    def spans(self, runs: list[list[Piece]]) -> Iterator[list[tuple[int, int]]]:
-        """For each run of neighbouring pieces, the fewest ranges that cover it and cross no `q`, `BT` or mark."""
-        closes, place = self._closes(), 0
+    def spans(self, runs: list[list[Piece]], staying: Collection[int]) -> Iterator[list[tuple[int, int]]]:
+        """For each run of neighbouring pieces, the fewest ranges that cover it and cross no `q`, `BT` or mark.
+
+        None of them holds one of the wrappers that are `staying`.
+        """
+        closes, place = {start: end for start, end in self._closes().items() if start not in staying}, 0
         for number, run in enumerate(runs):
             limit = runs[number + 1][0].first if number + 1 < len(runs) else len(self.operators)
             ranges, start = [], place
@@ -103,7 +129,15 @@ class Content:
                     opened.clear()
         return closes
 
-    def _find_pieces(self, named: Collection[int]) -> None:
+    def _find_pieces(self) -> None:
+        self.operators = [str(each.operator) for each in self.instructions]
+        self.pieces: list[Piece] = []
+        self.ids: dict[int, int] = {}
+        """The marked-content id that an instruction gives, if the tree names it."""
+        self.strays: set[int] = set()
+        """The instructions that give another id."""
+        self.wrappers: dict[int, int | None] = {}
+        """Each instruction that opens an element's content or an artifact, with the one around it."""
         wrappers: list[int | None] = [None]
         path_start = None
         for place, operator in enumerate(self.operators):
@@ -114,14 +148,21 @@ class Content:
                     self.pieces.append(Piece(place if path_start is None else path_start, place, wrappers[-1]))
                 path_start = None
             elif operator in ("BDC", "BMC"):
-                if isinstance(number := self.properties(place).get("/MCID"), int):
-                    self.ids[place] = number
-                wraps = self.ids.get(place) in named or Name.Artifact in list(self.instructions[place].operands)[:1]
-                wrappers.append(place if wraps else wrappers[-1])
+                self._note_mark(place, wrappers[-1])
+                wrappers.append(place if place in self.wrappers else wrappers[-1])
             elif operator == "EMC" and len(wrappers) > 1:
                 wrappers.pop()
 
-    def _resource(self, kind: str, place: int, operand: int) -> pikepdf.Object | None:
+    def _note_mark(self, place: int, around: int | None) -> None:
+        if isinstance(number := self.properties(place).get("/MCID"), int):
+            if number in self._named:
+                self.ids[place] = number
+            else:
+                self.strays.add(place)
+        if place in self.ids or Name.Artifact in list(self.instructions[place].operands)[:1]:
+            self.wrappers[place] = around
+
+    def resource(self, kind: str, place: int, operand: int) -> pikepdf.Object | None:
         names, named = list(self.instructions[place].operands)[operand:], self.resources.get(kind)
         return named.get(names[0]) if names and isinstance(names[0], Name) and isinstance(named, Dictionary) else None
 

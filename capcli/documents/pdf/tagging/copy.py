@@ -1,35 +1,47 @@
 """Find which figures of a PDF lack alt text, and write a copy that has it."""
 
 import shutil
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import pikepdf
-from pikepdf import Array, Dictionary, Name
+import pypdfium2 as pdfium
+from pikepdf import Dictionary, Name
 
-from capcli.documents.annotation import AltText, Changes, Existing, Replacing, Survey, Task
+from capcli.documents.annotation import Changes, Existing, Replacing, Survey, Task
 from capcli.documents.options import ReadOptions
-from capcli.documents.pdf.tagging import alt
-from capcli.documents.pdf.tagging.page import PageTags
-from capcli.documents.pdf.tagging.parts import Outline
-from capcli.documents.pdf.tagging.probe import first_difference
-from capcli.documents.pdf.tagging.tree import Element, Tree
+from capcli.documents.pdf.tagging import alt, metadata
+from capcli.documents.pdf.tagging.matching import figure_elements
+from capcli.documents.pdf.tagging.parts import Outline, Role
+from capcli.documents.pdf.tagging.pieces import PagePieces
+from capcli.documents.pdf.tagging.probe import differing_pages
+from capcli.documents.pdf.tagging.repairs import listed, repair
+from capcli.documents.pdf.tagging.tagger import Tagger
+from capcli.documents.pdf.tagging.tasks import remaining_tasks
+from capcli.documents.pdf.tagging.tree import Tree
 from capcli.errors import InputError
+from capcli.text.language import language_of
 
-# The first with tags.
-MIN_VERSION = "1.4"
+# The first in which a viewer follows the tags from link to link.
+MIN_VERSION = "1.5"
+_OUTDATED = Task(
+    "Annotate the original again, since this earlier copy was left as it is and lacks what capcli now writes"
+)
 
 
 def survey(source: str, password: str | None, outline: Outline, replacing: Replacing) -> Survey:
-    figures = {slot.figure: Existing() for slots in outline.values() for slot in slots if slot.figure}
+    figures = {}
     with _open(source, password, outline) as pdf:
         tree = Tree(pdf)
-        for number, page in enumerate(pdf.pages, 1):
-            if page.obj.objgen in tree.last_on_page and any(slot.figure for slot in outline[number]):
-                for name, elements in PageTags(pdf, tree, page.obj, outline[number]).elements.items():
+        for page, slots in zip(pdf.pages, outline.pages.values(), strict=True):
+            here = [slot for slot in slots if slot.role is Role.FIGURE]
+            figures |= {slot.figure: Existing() for slot in here}
+            if here and tree.figures:
+                pieces = PagePieces(pdf, tree, page.obj)
+                pieces.locate([slot.box for slot in slots])
+                for name, elements in figure_elements(tree, pieces, here).items():
                     texts = filter(None, (alt.text_of(each.object) for each in elements))
                     earlier = filter(None, (alt.recorded(each.object).get(alt.FIGURE) for each in elements))
                     needs_text = not elements or any(alt.gives_way(each.object, replacing) for each in elements)
@@ -44,62 +56,45 @@ class PdfWriter:
     replacing: Replacing
 
     def write(self, changes: Changes, options: ReadOptions, target: Path) -> tuple[Task, ...]:
-        write_copy(self.source, options.password, self.outline, changes.alt_texts, self.replacing, target)
-        return ()
+        """If there is nothing to change, the copy has the same bytes."""
+        with closing(pdfium.PdfDocument(self.source, options.password)) as shown:
+            tasks, redrawn = self._write(changes, options.password, shown, target, ())
+            # Text that is split at a link may be placed a hair's breadth off.
+            if differing := differing_pages(shown, target, redrawn, options.password):
+                tasks, _ = self._write(changes, options.password, shown, target, differing)
+                differing = differing_pages(shown, target, differing, options.password)
+        if differing:
+            raise InputError(
+                self.source, f"tags would change how page {differing[0]} looks or reads, so no copy is made"
+            )
+        return tasks
 
-
-def write_copy(
-    source: str, password: str | None, outline: Outline, texts: Mapping[str, AltText], replacing: Replacing, copy: Path
-) -> None:
-    """`texts` are by the figures' ids. If they change nothing, the copy has the same bytes."""
-    with _open(source, password, outline) as pdf:
-        tree = Tree(pdf)
-        elements, redrawn = _tag(pdf, tree, outline, texts) if texts else ({}, [])
-        if _fill(elements, texts, replacing):
-            tree.declare()
-            pdf.save(copy, encryption=pdf.is_encrypted, fix_metadata_version=False, min_version=MIN_VERSION)
-            if page := first_difference(Path(source), copy, redrawn, password):
-                raise InputError(source, f"tags would change how page {page} looks or reads, so no copy is made")
-        else:
-            shutil.copyfile(source, copy)
-
-
-def _tag(
-    pdf: pikepdf.Pdf, tree: Tree, outline: Outline, texts: Mapping[str, AltText]
-) -> tuple[dict[str, list[Element]], list[int]]:
-    """Each figure's elements, and the pages whose instructions were written again for them."""
-    elements, redrawn, last = dict[str, list[Element]](), [], None
-    for number, page in enumerate(pdf.pages, 1):
-        if page.obj.objgen in tree.last_on_page:
-            last = tree.last_on_page[page.obj.objgen]
-            if not any(slot.figure in texts for slot in outline[number]):
-                continue
-            tags = PageTags(pdf, tree, page.obj, outline[number])
-            if missing := [name for name, found in tags.elements.items() if name in texts and not found]:
-                tags.tag_figures(missing)
-                redrawn.append(number)
-        else:
-            tags = PageTags(pdf, tree, page.obj, outline[number])
-            last = tags.tag_everything(last)
-            redrawn.append(number)
-        elements |= tags.elements
-    return elements, redrawn
-
-
-def _fill(elements: Mapping[str, list[Element]], texts: Mapping[str, AltText], replacing: Replacing) -> bool:
-    """A figure may have an element for each panel, and one element may hold two figures."""
-    wanted, parts = defaultdict(list), dict[Element, list[AltText]]()
-    for name, text in texts.items():
-        free = [each for each in elements[name] if alt.gives_way(each.object, replacing)]
-        for element in free[:1]:
-            wanted[element].append(text)
-        part = f"Another part of figure {text.label}." if text.label else "Another part of the same figure."
-        parts |= {element: [replace(text, text=part)] for element in free[1:]}
-    changes = [
-        alt.write_text(element.object, replace(some[0], text=" ".join(each.text for each in some)))
-        for element, some in (parts | wanted).items()
-    ]
-    return any(changes)
+    def _write(
+        self, changes: Changes, password: str | None, shown: pdfium.PdfDocument, target: Path, unsplit: Collection[int]
+    ) -> tuple[tuple[Task, ...], list[int]]:
+        """What is left to do, and the pages whose instructions were written again."""
+        outline, found = self.outline, language_of(self.outline.text)
+        with _open(self.source, password, outline) as pdf:
+            declared, title = metadata.declared_language(pdf), metadata.stated_title(pdf)
+            language = changes.language or declared or found
+            tagger = Tagger(pdf, shown, changes.alt_texts)
+            was_annotated = tagger.tree.is_capclis
+            tagger.tag_pages(outline.pages, unsplit)
+            is_set = metadata.write_language(pdf, tagger.tree, language)
+            is_asked = tagger.fill(self.replacing, language) or changes.language not in (None, declared)
+            mended = [tagger.is_changed, is_set, metadata.write_title(pdf, outline.title), repair(pdf, tagger.tree)]
+            mended.append(tagger.tree.declare())
+            tasks = (
+                *metadata.language_tasks(language, found),
+                *metadata.title_tasks(title, outline.title),
+                *remaining_tasks(pdf, tagger.tree, outline, tagger.newly_tagged),
+            )
+            # An annotated copy may have been passed on, and changes only for a new text or language.
+            if not (is_asked or (any(mended) and not was_annotated)):
+                shutil.copyfile(self.source, target)
+                return (_OUTDATED, *tasks) if any(mended) else tasks, []
+            pdf.save(target, encryption=pdf.is_encrypted, fix_metadata_version=False, min_version=MIN_VERSION)
+        return tasks, tagger.redrawn
 
 
 @contextmanager
@@ -112,7 +107,7 @@ def _open(source: str, password: str | None, outline: Outline) -> Iterator[pikep
                 raise InputError(
                     source, "the PDF's permissions forbid changes: give its owner's password with --password"
                 )
-            if len(pdf.pages) != len(outline):
+            if len(pdf.pages) != len(outline.pages):
                 raise InputError(source, "the PDF is too damaged to be changed: its list of pages is faulty")
             yield pdf
     except pikepdf.PdfError as error:
@@ -122,7 +117,7 @@ def _open(source: str, password: str | None, outline: Outline) -> Iterator[pikep
 
 def _is_signed(pdf: pikepdf.Pdf) -> bool:
     """An empty field for a signature is none."""
-    fields = _listed(pdf.Root.get(Name.AcroForm), Name.Fields)
+    fields = listed(pdf.Root.get(Name.AcroForm), Name.Fields)
     seen = set()
     for field in fields:
         if isinstance(field, Dictionary) and not (field.is_indirect and field.objgen in seen):
@@ -131,10 +126,5 @@ def _is_signed(pdf: pikepdf.Pdf) -> bool:
                 Name.ByteRange in value or field.get(Name.FT) == Name.Sig
             ):
                 return True
-            fields += _listed(field, Name.Kids)
+            fields += listed(field, Name.Kids)
     return isinstance(permissions := pdf.Root.get(Name.Perms), Dictionary) and bool(permissions.keys())
-
-
-def _listed(holder: object, key: Name) -> list[object]:
-    found = holder.get(key) if isinstance(holder, Dictionary) else None
-    return list(found.as_list()) if isinstance(found, Array) else []

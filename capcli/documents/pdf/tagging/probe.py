@@ -1,17 +1,20 @@
 """Ask PDFium where each piece of a page shows, and whether a copy looks the same."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pikepdf
 import pypdfium2 as pdfium
 from pikepdf import Dictionary, Name
 
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.page.graphics import FLIP, Matrix, Walk
+from capcli.documents.pdf.page.parts import SOFT_HYPHEN
+from capcli.documents.pdf.page.spans import clean
 from capcli.documents.pdf.tagging.content import END_MARK, MARKS, Content, Piece, copy_form, draw, drawn_names, mark
 from capcli.geometry import Box, hull
 
@@ -20,7 +23,7 @@ COMPARED_SIDE = 1000  # pixels
 
 
 def locate(pdf: pikepdf.Pdf, content: Content) -> None:
-    """Fill in the boxes, from a throwaway page on which every piece has a number."""
+    """Fill in the missing boxes, from a throwaway page on which every piece has a number."""
     pieces: list[Piece] = []
     stream = pdf.make_stream(b"")
     resources = _number(pdf, content, stream, pieces)
@@ -38,10 +41,25 @@ def locate(pdf: pikepdf.Pdf, content: Content) -> None:
         _Locator(pieces).visit(objects, FLIP, EVERYWHERE, 0)
 
 
-def first_difference(original: Path, copy: Path, pages: Iterable[int], password: str | None) -> int | None:
-    """The first of the pages whose pixels or text differ."""
-    with closing(pdfium.PdfDocument(original, password)) as one, closing(pdfium.PdfDocument(copy, password)) as other:
-        return next((number for number in pages if _appearance(one, number) != _appearance(other, number)), None)
+def differing_pages(original: pdfium.PdfDocument, copy: Path, pages: Iterable[int], password: str | None) -> list[int]:
+    """Those of the pages whose pixels or text differ."""
+    with closing(pdfium.PdfDocument(copy, password)) as other:
+        return [number for number in pages if _appearance(original, number) != _appearance(other, number)]
+
+
+def texts_within(pdf: pdfium.PdfDocument, number: int, boxes: Sequence[Box]) -> list[str]:
+    """For each box, the characters whose middles lie in it."""
+    with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text:
+        places, address = range(text.count_chars()), native.address(text.raw)
+        left, right, bottom, top = native.per_character(native.char_box, address, places, 4).T
+        xs, ys, reference = (left + right) / 2, -(bottom + top) / 2, native.reference(address)
+        within = (np.flatnonzero((box.x0 <= xs) & (xs <= box.x1) & (box.y0 <= ys) & (ys <= box.y1)) for box in boxes)
+        # A gap in the numbering is a line's end, or a space that PDFium has put elsewhere.
+        runs = (np.split(each, np.flatnonzero(np.diff(each) > 1) + 1) for each in within)
+        codes = (
+            [[min(native.char_code(reference, at), 0x10FFFF) for at in run.tolist()] for run in each] for each in runs
+        )
+        return [clean(" ".join("".join(map(chr, run)) for run in each)).replace(SOFT_HYPHEN, "-") for each in codes]
 
 
 def _appearance(pdf: pdfium.PdfDocument, number: int) -> tuple[bytes, str]:
@@ -61,6 +79,9 @@ def _number(pdf: pikepdf.Pdf, content: Content, target: pikepdf.Object, pieces: 
             forms[name := f"/capcli{piece.last}"] = form = copy_form(pdf, piece.opened.owner)
             form.Resources = _number(pdf, piece.opened, form, pieces)
             written.append(draw(name))
+        elif piece.box:
+            # Text moves the pen, and a path may clip.
+            written += content.instructions[piece.first : done] if content.operators[piece.last] != "Do" else ()
         else:
             written += [mark("/P", {"/MCID": len(pieces)}), *content.instructions[piece.first : done], END_MARK]
             pieces.append(piece)

@@ -1,13 +1,15 @@
 """A PDF's structure tree: which element each marked content belongs to, and new elements."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, NumberTree
 
-from capcli.documents.pdf.tagging.alt import text_of
+from capcli.documents.pdf.tagging.alt import recorded, text_of
 from capcli.documents.pdf.tagging.content import StreamKey
 
 GROUPS = {"/Document", "/Part", "/Art", "/Sect", "/Div"}
@@ -22,6 +24,14 @@ class Element:
     role: str
     parent: "Element | None"
     page: pikepdf.Object | None
+    is_placed: bool = True
+    """A new link gets its place among its parent's kids when its text is marked."""
+    starts_on: StreamKey | None = None
+    """The page of its first content, or of that of an element within it."""
+
+    @property
+    def has_content(self) -> bool:
+        return self.starts_on is not None
 
     @property
     def kids(self) -> list[Any]:
@@ -33,12 +43,28 @@ class Element:
             self.object.K = Array(self.kids)
         self.object.K.append(kid)
 
+    def put(self, kid: Any, before: tuple[StreamKey, int] | None) -> None:
+        """Before that content, if it has it, and else at the end."""
+        kids = self.kids if before else []
+        if before in (contents := list(map(self.content_of, kids))):
+            kids.insert(contents.index(before), kid)
+            self.object.K = Array(kids)
+        else:
+            self.append(kid)
+
+    def drop(self, content: tuple[StreamKey, int]) -> None:
+        self.object.K = Array([kid for kid in self.kids if self.content_of(kid) != content])
+
+    def ancestry(self) -> Iterator["Element"]:
+        """Itself, and then the elements around it."""
+        element: Element | None = self
+        while element:
+            yield element
+            element = element.parent
+
     def within(self, role: str) -> "Element | None":
         """Itself, or the nearest element around it that has the role."""
-        element: Element | None = self
-        while element and element.role != role:
-            element = element.parent
-        return element
+        return next((each for each in self.ancestry() if each.role == role), None)
 
     def outermost(self) -> "Element":
         """The paragraph, list or table that it is part of."""
@@ -46,6 +72,10 @@ class Element:
         while element.parent and element.parent.parent and element.parent.role not in GROUPS:
             element = element.parent
         return element
+
+    def page_of(self, kid: Any = None) -> StreamKey | None:
+        page = kid.get(Name.Pg, self.page) if isinstance(kid, Dictionary) else self.page
+        return None if page is None else page.objgen
 
     def content_of(self, kid: Any) -> tuple[StreamKey, int] | None:
         """The stream and the id, if the kid is marked content."""
@@ -62,14 +92,30 @@ class Tree:
         self._pdf = pdf
         self.owners: dict[StreamKey, dict[int, Element]] = defaultdict(dict)
         self.last_on_page: dict[StreamKey, Element] = {}
-        self.figures: dict[StreamKey, list[Element]] = defaultdict(list)
+        self.objects: dict[StreamKey, Element] = {}
+        """The element of each annotation, image or form that the tree names as a whole."""
+        self.elements: list[Element] = []
+        """Those that were read, in reading order, and then the new ones."""
+        self.figures: list[Element] = []
         self._top: Element | None = None
         if isinstance(root := pdf.Root.get(Name.StructTreeRoot), Dictionary):
             self._top = Element(root, "", None, None)
             self._read(self._top)
+        self._has_headings = any(re.fullmatch(r"/H\d?", each.role) for each in self.elements)
+        self._levels: list[int] = []
+
+    @property
+    def is_capclis(self) -> bool:
+        """Whether capcli has written alt text into it."""
+        return any(recorded(each.object) for each in self.figures)
+
+    def heading(self, level: int) -> str:
+        """The tag of the next new heading. No level is skipped, and none is put among the PDF's own headings."""
+        self._levels = [*(each for each in self._levels if each < level), level]
+        return "/P" if self._has_headings else f"/H{len(self._levels)}"
 
     def add(self, role: str, page: pikepdf.Object, parent: Element) -> Element:
-        element = self._new(role, page, parent)
+        element = self.new(role, page, parent)
         parent.append(element.object)
         return element
 
@@ -77,7 +123,7 @@ class Tree:
         """Without a neighbour, at the document's start."""
         neighbour = neighbour and neighbour.outermost()
         parent = neighbour.parent if neighbour and neighbour.parent else self._document()
-        element, kids = self._new(role, page, parent), parent.kids
+        element, kids = self.new(role, page, parent), parent.kids
         places = (place for place, kid in enumerate(kids) if neighbour and _is_same(kid, neighbour.object))
         kids.insert(next(places, -after) + after, element.object)
         parent.object.K = Array(kids)
@@ -96,10 +142,15 @@ class Tree:
             number += 1
         numbers[number], holder[key], root.ParentTreeNextKey = parents, number, number + 1  # type: ignore[assignment]
 
-    def declare(self) -> None:
-        """Say that the PDF is tagged, which claims no conformance to PDF/UA."""
-        info = dict(self._pdf.Root.get(Name.MarkInfo, Dictionary()).items())
-        self._pdf.Root.MarkInfo = Dictionary(info | {"/Marked": True, "/UserProperties": True})
+    def declare(self) -> bool:
+        """Say that the PDF is tagged, which claims no conformance to PDF/UA. Returns whether that is new."""
+        given = self._pdf.Root.get(Name.MarkInfo)
+        info = dict(given.items()) if isinstance(given, Dictionary) else {}
+        wanted = {"/Marked": True} | ({"/UserProperties": True} if self.is_capclis else {})
+        if self._top is None or all(info.get(name) is True for name in wanted):
+            return False
+        self._pdf.Root.MarkInfo = Dictionary(info | wanted)
+        return True
 
     def _document(self) -> Element:
         if self._top is None:
@@ -110,15 +161,19 @@ class Tree:
             return Element(kids[0], "/Document", self._top, None)
         if kids:
             return self._top
-        document = self._new("/Document", None, self._top)
+        document = self.new("/Document", None, self._top)
         self._top.append(document.object)
         return document
 
-    def _new(self, role: str, page: pikepdf.Object | None, parent: Element) -> Element:
-        element = self._pdf.make_indirect(Dictionary(Type=Name.StructElem, S=Name(role), P=parent.object))
+    def new(self, role: str, page: pikepdf.Object | None, parent: Element) -> Element:
+        """Not yet among its parent's kids."""
+        made = self._pdf.make_indirect(Dictionary(Type=Name.StructElem, S=Name(role), P=parent.object))
         if page is not None:
-            element.Pg = page
-        return Element(element, role, parent, page)
+            made.Pg = page
+        self.elements.append(element := Element(made, role, parent, page))
+        if role == "/Figure":
+            self.figures.append(element)
+        return element
 
     def _read(self, top: Element) -> None:
         roles, seen, waiting = top.object.get(Name.RoleMap, Dictionary()), set(), [(top, top.kids[::-1])]
@@ -126,16 +181,20 @@ class Tree:
             parent, kids = waiting[-1]
             if not kids:
                 waiting.pop()
+                if parent.parent:
+                    parent.parent.starts_on = parent.parent.starts_on or parent.starts_on
             elif content := parent.content_of(kid := kids.pop()):
-                self.owners[content[0]][content[1]] = parent
-                page = kid.get(Name.Pg, parent.page) if isinstance(kid, Dictionary) else parent.page
-                self.last_on_page[content[0] if page is None else page.objgen] = parent
+                page = parent.page_of(kid) or content[0]
+                self.owners[content[0]][content[1]] = self.last_on_page[page] = parent
+                parent.starts_on = parent.starts_on or page
             elif isinstance(kid, Dictionary) and Name.S in kid and not (kid.is_indirect and kid.objgen in seen):
                 seen.add(kid.objgen)
-                element = Element(kid, _role(kid, roles), parent, kid.get(Name.Pg, parent.page))
-                if element.role == "/Figure" and element.page is not None:
-                    self.figures[element.page.objgen].append(element)
+                self.elements.append(element := Element(kid, _role(kid, roles), parent, kid.get(Name.Pg, parent.page)))
+                if element.role == "/Figure":
+                    self.figures.append(element)
                 waiting.append((element, element.kids[::-1]))
+            elif isinstance(kid, Dictionary) and isinstance(named := kid.get(Name.Obj), pikepdf.Object):
+                self.objects[named.objgen], parent.starts_on = parent, parent.starts_on or parent.page_of(kid)
 
 
 def _role(element: pikepdf.Object, roles: pikepdf.Object) -> str:
