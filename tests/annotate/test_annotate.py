@@ -141,7 +141,8 @@ def test_links_bookmarks_metadata_and_encryption_are_kept(paper):
     def furnish(pdf):
         link = Dictionary(Subtype=Name.Link, Rect=[72, 674, 140, 684], Dest=[pdf.pages[1].obj, Name.Fit])
         pdf.pages[0].Annots, pdf.docinfo.Title = Array([pdf.make_indirect(link)]), "Trials"
-        pdf.Root.Metadata = pdf.make_stream(b"<x:xmpmeta xmlns:x='adobe:ns:meta/'/>")
+        with pdf.open_metadata(update_docinfo=False) as xmp:
+            xmp["dc:source"] = "Field notes"
         with pdf.open_outline() as outline:
             outline.root.append(pikepdf.OutlineItem("Second", 1))
 
@@ -152,7 +153,7 @@ def test_links_bookmarks_metadata_and_encryption_are_kept(paper):
         pikepdf.open("out/paper.pdf")
     with pikepdf.open("out/paper.pdf", password="own") as pdf:
         assert pdf.owner_password_matched and not pdf.allow.extract and pdf.docinfo.Title == "Trials"
-        assert pdf.Root.Metadata.read_bytes() == b"<x:xmpmeta xmlns:x='adobe:ns:meta/'/>"
+        assert pdf.open_metadata()["dc:source"] == "Field notes" and pdf.open_metadata()["dc:title"] == "Trials"
         assert pdf.pages[0].Annots[0].Dest[0].objgen == pdf.pages[1].obj.objgen
         assert pdf.open_outline().root[0].title == "Second"
     assert [each.role for each in tags("out/paper.pdf", "open") if each.role != "P"][:2] == ["Link", "Figure"]
