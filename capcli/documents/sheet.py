@@ -26,6 +26,8 @@ class Word:
     """Degrees counterclockwise: 90 for the usual title of a vertical axis."""
     bold: bool = False
     colour: Colour | None = None
+    recognised: bool = False
+    """Read by OCR, and so less sure."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,10 @@ from capcli.documents.options import ReadOptions
 from capcli.documents.sheet import Sheet
 from capcli.geometry import Box
 from capcli.panel import Panel
+from capcli.panels.charts import read_charts
+from capcli.panels.diagrams import read_others
+from capcli.panels.letters import lettered
+from capcli.panels.shapes import holds
 
 Corners = tuple[float, float, float, float]
 
@@ -18,7 +22,13 @@ def read_panels(sheet: Sheet, options: ReadOptions) -> tuple[Panel, ...]:
 
 def read_sheet(sheet: Sheet, options: ReadOptions) -> tuple[Panel, ...]:
     """The same, with their boxes in the sheet's coordinates."""
-    return (Panel(bbox=sheet.box, phrases=tuple(word.text for word in sheet.words)),)
+    charts = read_charts(sheet)
+    rest = replace(
+        sheet,
+        words=tuple(word for word in sheet.words if word not in charts.words),
+        marks=tuple(mark for mark in sheet.marks if not any(holds(key, mark.box) for key in charts.legends)),
+    )
+    return tuple(lettered([*charts.panels, *read_others(rest, charts.panels)], charts.letters))
 
 
 def for_record(panels: Sequence[Panel], sheet: Sheet) -> tuple[Panel, ...]:

@@ -8,11 +8,12 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+import pypdfium2.raw as raw
 
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.page.spans import _font_names, _true_sizes
 from capcli.documents.pdf.sheet.objects import Matrix
-from capcli.documents.sheet import Mark
+from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
 
 MINUS = "−"
@@ -106,16 +107,24 @@ def is_marker(glyph: Glyph) -> bool:
     return glyph.text in _SHAPES and (not glyph.text.isascii() or bool(_SYMBOL_FONT.search(glyph.font)))
 
 
-def as_marks(markers: Sequence[Glyph]) -> Iterator[Mark]:
+def colour_of(glyph: Glyph) -> Colour:
+    """As it shows on white."""
     numbers = native.Out(c_uint, 4)
+    (native.stroke_colour if _is_hollow(glyph) else native.fill_colour)(glyph.owner, *numbers.at)
+    *channels, alpha = numbers.values
+    red, green, blue = (255 - round((255 - channel) * alpha / 255) for channel in channels)
+    return red, green, blue
+
+
+def _is_hollow(glyph: Glyph) -> bool:
+    return bool(native.text_mode(glyph.owner) == raw.FPDF_TEXTRENDERMODE_STROKE)
+
+
+def as_marks(markers: Sequence[Glyph]) -> Iterator[Mark]:
     for glyph in markers:
         corners, box = _SHAPES[glyph.text], glyph.box
-        is_hollow = native.text_mode(glyph.owner) == 1
-        (native.stroke_colour if is_hollow else native.fill_colour)(glyph.owner, *numbers.at)
-        *channels, alpha = numbers.values
-        red, green, blue = (255 - round((255 - channel) * alpha / 255) for channel in channels)
         turns = np.arange(corners) * (2 * math.pi / corners) + (math.pi / 4 if corners == 4 else 0)
         unit = np.column_stack([np.sin(turns), -np.cos(turns)])
         points = (unit - unit.min(axis=0)) / np.ptp(unit, axis=0) * (box.width, box.height) + box[:2]
-        stroke, fill = ((red, green, blue), None) if is_hollow else (None, (red, green, blue))
-        yield Mark(points, box, True, stroke, fill, curved=corners > 4, opacity=alpha / 255)
+        stroke, fill = (colour_of(glyph), None) if _is_hollow(glyph) else (None, colour_of(glyph))
+        yield Mark(points, box, True, stroke, fill, curved=corners > 4)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from capcli.documents.pdf.page.spans import clean
-from capcli.documents.pdf.sheet.glyphs import Glyph
+from capcli.documents.pdf.sheet.glyphs import Glyph, colour_of
 from capcli.documents.sheet import Word
 from capcli.geometry import hull
 
@@ -103,4 +103,4 @@ def _text(run: Sequence[_Set]) -> str:
 
 def _word(run: Sequence[_Set]) -> Word:
     base = _base(run).glyph
-    return Word(_text(run), hull(each.glyph.box for each in run), base.size, base.angle, base.bold)
+    return Word(_text(run), hull(each.glyph.box for each in run), base.size, base.angle, base.bold, colour_of(base))

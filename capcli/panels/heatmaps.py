@@ -1,0 +1,85 @@
+"""Plots that are filled with colour, and the bars that say what the colours mean."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from capcli.documents.sheet import Mark, Sheet
+from capcli.geometry import Box, clusters
+from capcli.panels.axes.numeric import numeric_ruler
+from capcli.panels.axes.rules import Rules
+from capcli.panels.axes.sides import Side, Words
+from capcli.panels.ink import Ink
+from capcli.panels.plots import Plot
+from capcli.panels.shapes import is_rectangle, visible_box
+
+SLENDER = 3.2  # a colour bar is at least this many times as long as it is wide
+WIDEST = 4.0  # ems
+FILLED = 0.6  # of a heat map, at least, is not the colour of paper
+FEWEST_CELLS = 4
+
+
+def find_colour_bars(sheet: Sheet, rules: Rules, ink: Ink, em: float) -> list[Plot]:
+    """Each as a plot with one axis."""
+    pieces = [mark.box for mark in sheet.marks if mark.fill and len(mark.points) == 4 and _is_sliver(mark.box, em)]
+    stacks = [box for box, members in clusters(pieces[:4000], lambda box: box, 0.05 * em) if len(members) > 5]
+    outlines = (visible_box(mark) for mark in sheet.marks if mark.closed and _is_slender(mark.box, em))
+    words = Words(sheet.words)
+    bars: list[Plot] = []
+    for box in [*outlines, *(picture.box for picture in sheet.pictures), *stacks, *_between_rules(rules, em)][:400]:
+        if not _is_slender(box, em) or any(box.share_in(bar.frame.padded(0.3 * em)) > 0.5 for bar in bars):
+            continue
+        is_upright = box.height > box.width
+        for edge in ("right", "left") if is_upright else ("bottom", "top"):
+            ruler = numeric_ruler(Side(box, edge, rules), words)
+            if ruler and _is_gradient(ink.within(box.padded(-0.2 * min(box.width, box.height))), is_upright=is_upright):
+                x, y = (None, ruler) if is_upright else (ruler, None)
+                bars.append(Plot(box, x, y, None, ruler.em, rules, ruler.words))
+                break
+    return bars
+
+
+def _is_sliver(box: Box, em: float) -> bool:
+    return 0.3 * em < max(box.width, box.height) < WIDEST * em
+
+
+def _is_slender(box: Box, em: float) -> bool:
+    short, long = sorted((box.width, box.height))
+    return 0.2 * em < short < WIDEST * em and long > max(SLENDER * short, 2.5 * em)
+
+
+def _between_rules(rules: Rules, em: float) -> list[Box]:
+    long = np.unique(rules.upright[rules.upright[:, 2] - rules.upright[:, 1] > 3 * em], axis=0).tolist()
+    pairs = zip(long, long[1:], strict=False)
+    return [Box(a[0], a[1], b[0], a[2]) for a, b in pairs if abs(a[1] - b[1]) + abs(a[2] - b[2]) < 0.5 * em]
+
+
+def _is_gradient(pixels: np.ndarray, *, is_upright: bool) -> bool:
+    rows = (pixels if is_upright else pixels.swapaxes(0, 1)).astype(np.int16)
+    middle = rows[:, rows.shape[1] // 2]
+    is_even = np.median(np.ptp(rows, axis=1)) < 25
+    return bool(is_even and len(np.unique(middle[:: len(middle) // 24 + 1] // 12, axis=0)) >= 5)
+
+
+def is_filled(plot: Plot, marks: Sequence[Mark], ink: Ink) -> bool:
+    """Whether colour covers the frame, as cells or as a picture."""
+    cells = [mark.box for mark in marks if mark.fill and is_rectangle(mark)]
+    if len(cells) >= FEWEST_CELLS and sum(box.area for box in cells) > 0.8 * plot.frame.area:
+        widths, heights = np.array([(box.width, box.height) for box in cells]).T
+        if (abs(widths - np.median(widths)) + abs(heights - np.median(heights)) < 0.2 * plot.em).mean() > 0.8:
+            return True
+    pixels = ink.within(plot.frame.padded(-0.2 * plot.em))[::3, ::3].reshape(-1, 3)
+    is_paper = (pixels.min(axis=1) > 205) & (np.ptp(pixels, axis=1) < 14)
+    return bool(1 - is_paper.mean() > FILLED)
+
+
+def without_colour_bars(sheet: Sheet, bars: Sequence[Plot]) -> Sheet:
+    if not bars:
+        return sheet
+    areas, labels = [bar.frame.padded(0.6 * bar.em) for bar in bars], {word for bar in bars for word in bar.words}
+    return replace(
+        sheet,
+        words=tuple(word for word in sheet.words if word not in labels),
+        marks=tuple(mark for mark in sheet.marks if not any(mark.box.share_in(area) > 0.99 for area in areas)),
+    )

@@ -1,0 +1,129 @@
+"""Tie series to their names: in a legend, or printed beside them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from capcli.documents.sheet import Word
+from capcli.panels import shapes
+from capcli.panels.legends import Entry, Legend
+from capcli.panels.plots import Plot
+from capcli.panels.series.drawn import Drawn
+from capcli.panels.styles import Style, mismatch
+
+WORST = 2.6  # the mismatch past which a sample is not a series's
+TIE = 0.02  # mismatches this close cannot be told apart
+
+
+def matched(series: Sequence[Drawn], entries: Sequence[Entry]) -> dict[Drawn, Entry]:
+    """Best fits first. A series that fits two entries equally has neither, and equal series share theirs."""
+    costs = {(each, entry): mismatch(each.style, entry.style) for each in series for entry in entries}
+    limit = {pair: WORST + 3 * _is_only_colour(*pair, costs) for pair in costs}
+    fitting = {pair: cost for pair, cost in costs.items() if cost is not None and cost < limit[pair]}
+    result: dict[Drawn, Entry] = {}
+    settled: dict[Entry, float] = {}
+    doubtful: set[Drawn] = set()
+    for (each, entry), cost in sorted(fitting.items(), key=lambda item: item[1]):
+        if each in result or each in doubtful or cost > settled.get(entry, cost) + TIE:
+            continue
+        rivals = (other for other in entries if other.name != entry.name and other not in settled)
+        if any(fitting.get((each, other), np.inf) <= cost + TIE for other in rivals):
+            doubtful.add(each)
+        else:
+            result[each] = entry
+            settled.setdefault(entry, cost)
+    return result
+
+
+def _is_only_colour(each: Drawn, entry: Entry, costs: dict[tuple[Drawn, Entry], float | None]) -> bool:
+    """A legend's short sample may not show dashes or markers. Then a colour that is used once still tells."""
+    colour = entry.style.colour
+    sharing = sum(cost is not None for (one, other), cost in costs.items() if one is each or other is entry)
+    return sharing == 1 and colour is not None and not shapes.is_grey(colour)
+
+
+def named_by_legend(series: Sequence[Drawn], entries: Sequence[Entry]) -> tuple[list[Drawn], list[Entry]]:
+    """The series with their names, and the entries that none has."""
+    if crossed := _by_colour_and_dashes(series, entries):
+        return crossed, []
+    pairs = matched(series, entries)
+    named = [replace(each, name=pairs[each].name) if each in pairs else each for each in series]
+    found = {entry.name for entry in pairs.values()}
+    return named, [entry for entry in entries if entry.name not in found]
+
+
+def _by_colour_and_dashes(series: Sequence[Drawn], entries: Sequence[Entry]) -> list[Drawn] | None:
+    """Where coloured samples say one thing and grey ones another, a series has two names."""
+    greys = [entry for entry in entries if entry.style.colour and shapes.is_grey(entry.style.colour)]
+    hues = [entry for entry in entries if entry not in greys]
+    if len(greys) < 2 or len(series) <= len(hues) or len({_pattern(entry.style) for entry in greys}) < len(greys):
+        return None
+    result = []
+    for each in series:
+        first = [entry for entry in hues if mismatch(each.style, entry.style) is not None]
+        second = [entry for entry in greys if _pattern(entry.style) == _pattern(each.style, entry.style)]
+        if len(first) != 1 or len(second) != 1:
+            return None
+        result.append(replace(each, name=f"{first[0].name}, {second[0].name}"))
+    return result
+
+
+def _pattern(style: Style, like: Style | None = None) -> tuple[object, ...]:
+    like = like or style
+    return like.line and style.dashes, like.dot and style.dot and style.dot.shape
+
+
+def legends_for(plot: Plot, series: Sequence[Drawn], legends: Sequence[Legend], plots: Sequence[Plot]) -> list[Legend]:
+    """Its own, or else one that it shares. Another plot's legend is shared only if it explains this one fully."""
+    if own := [legend for legend in legends if home_of(legend, plots) is plot and matched(series, legend.entries)]:
+        return own
+    for legend in sorted(legends, key=lambda each: each.box.gap(plot.frame)):
+        pairs, home = matched(series, legend.entries), home_of(legend, plots)
+        found, is_inside = len(set(pairs.values())), home and legend.box.share_in(home.frame) > 0.5
+        if is_inside and len(pairs) >= 0.75 * len(series) and found >= max(2, 0.6 * len(legend.entries)):
+            rivals = (other for other in legends if other.entries[0].name != legend.entries[0].name)
+            return [] if any(len(matched(series, other.entries)) >= len(pairs) for other in rivals) else [legend]
+        if not is_inside and (found >= min(2, len(legend.entries)) or (found and len(legends) == 1 and home is None)):
+            return [legend]
+    return [legend for legend in legends if home_of(legend, plots) is plot and len(legend.entries) > 1]
+
+
+def home_of(legend: Legend, plots: Sequence[Plot]) -> Plot | None:
+    """The plot that holds a legend, or the only one that it stands by."""
+    inside = [plot for plot in plots if legend.box.share_in(plot.frame) > 0.5]
+    if inside or len(plots) == 1:
+        return min(inside or plots, key=lambda plot: plot.frame.area)
+    near = sorted(plots, key=lambda plot: legend.box.gap(plot.box))
+    is_over_several = sum(legend.box.x_overlap(plot.frame) > 0 for plot in near[:2]) > 1
+    is_clear = near[1:] and legend.box.gap(near[1].box) > max(legend.box.gap(near[0].box), 0) + 1.5 * near[0].em
+    return near[0] if is_clear and not (is_over_several and near[0].frame.y_overlap(near[1].frame) > 0) else None
+
+
+def named_directly(series: Sequence[Drawn], loose: Sequence[Word], plot: Plot) -> list[Drawn]:
+    """By a word in the series's own colour, or else by one just after the end of its line."""
+    reach = plot.frame.padded(plot.em)._replace(x1=plot.frame.x1 + 8 * plot.em)
+    words = [word for word in loose if shapes.holds(reach, word.box) and any(map(str.isalpha, word.text))]
+    for fits in (_has_colour_of, _follows):
+        found = [[word for word in words if fits(word, each)] for each in series]
+        names = [each[0].text for each in found if len(each) == 1]
+        if len(set(names)) == len(names) >= max(2, 0.7 * len(series)):
+            return [
+                replace(each, name=own[0].text) if len(own) == 1 else each
+                for each, own in zip(series, found, strict=True)
+            ]
+    return list(series)
+
+
+def _has_colour_of(word: Word, each: Drawn) -> bool:
+    colour = each.style.colour
+    return bool(word.colour and colour and not shapes.is_grey(colour) and shapes.difference(word.colour, colour) < 30)
+
+
+def _follows(word: Word, each: Drawn) -> bool:
+    x, y = each.places[-1].tolist()
+    return (
+        bool(each.style.line)
+        and -0.2 < (word.box.x0 - x) / word.size < 2
+        and abs(word.box.centre_y - y) < 0.6 * word.size
+    )

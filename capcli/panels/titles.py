@@ -1,0 +1,150 @@
+"""The titles of plots and of their axes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from capcli.documents.sheet import Word
+from capcli.geometry import Box, hull
+from capcli.panels.axes.categories import joined
+from capcli.panels.axes.numbers import number_in
+from capcli.panels.axes.sides import Edge, Side, Words
+from capcli.panels.plots import Plot, in_one_column, in_one_row
+
+# In ems of the title.
+REACH = 3.2  # from the labels to the title
+PIECE_GAP, LINE_GAP = 1.1, 0.6
+OFF_CENTRE = 0.17  # of a side
+
+
+@dataclass
+class Titles:
+    texts: dict[tuple[Plot, Edge], str] = field(default_factory=dict)
+    own: dict[Plot, list[Word]] = field(default_factory=dict)
+    used: set[Word] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class _Claim:
+    cost: float
+    plots: tuple[Plot, ...]
+    edge: Edge
+    lines: tuple[tuple[Word, ...], ...]
+
+
+def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
+    """A word between two plots goes to the nearer."""
+    words, titles = Words(loose), Titles()
+    edges: tuple[Edge, ...] = ("bottom", "left", "right", "top")
+    groups = [((plot,), edge) for plot in plots for edge in edges]
+    groups += dict.fromkeys(
+        (group, edge) for edge in edges[:2] for plot in plots if len(group := _in_line(plot, plots, edge)) > 1
+    )
+    claims = [claim for group, edge in groups if (claim := _claim(group, edge, words, plots))]
+    for claim in sorted(claims, key=lambda each: each.cost):
+        lines = [line for line in claim.lines if titles.used.isdisjoint(line)]
+        if claim.lines[0] not in lines or any((plot, claim.edge) in titles.texts for plot in claim.plots):
+            continue
+        titles.used.update(word for line in lines for word in line)
+        is_reversed = claim.edge == "top" or (
+            claim.edge != "bottom" and (claim.edge == "left") == (lines[0][0].angle > 0)
+        )
+        text = joined([word for line in (lines[::-1] if is_reversed else lines) for word in line])
+        titles.texts |= {(plot, claim.edge): text for plot in claim.plots}
+        if len(claim.plots) == 1:
+            titles.own.setdefault(claim.plots[0], []).extend(word for line in lines for word in line)
+    _share(titles, plots)
+    return titles
+
+
+def _in_line(plot: Plot, plots: Sequence[Plot], edge: Edge) -> tuple[Plot, ...]:
+    same = in_one_row if edge == "bottom" else in_one_column
+    return tuple(other for other in plots if same(plot.frame, other.frame, 4 * plot.em))
+
+
+def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Plot]) -> _Claim | None:
+    side, em = Side(hull(plot.frame for plot in group), edge, group[0].rules), group[0].em
+    depth = max(0, *(side.out(plot.box)[1] for plot in group))
+    low, high = side.along(side.frame)
+    beside = [
+        word
+        for word in side.beside(words, depth / em + 2 * REACH)
+        if _runs_along(word, side, has_labels=depth > em / 2)
+    ]
+    beside = [
+        word
+        for word in beside
+        if not any(
+            word.box.share_in(p.frame) > 0.5
+            for p in plots
+            if p.frame.share_in(side.frame) < 0.5 > side.frame.share_in(p.frame)
+        )
+    ]
+    for word in beside:
+        line = _line_of(word, beside, side)
+        box, size = hull(each.box for each in line), max(each.size for each in line)
+        gap, off = (side.out(box)[0] - depth) / size, abs(side.middle(box) - (low + high) / 2) / (high - low)
+        start, end = side.along(box)
+        is_flush = (edge == "top" and abs(start - low) < 2 * em) or (edge == "bottom" and abs(end - high) < em)
+        is_centred = off < OFF_CENTRE if len(group) == 1 else off * (high - low) < 2 * em
+        is_number = len(line) == 1 and number_in(word.text) is not None and edge != "top"
+        if (
+            -0.8 < gap < REACH
+            and (is_centred or (is_flush and len(group) == 1 and len(word.text) > 2))
+            and not is_number
+        ):
+            cost = max(gap, 0) + 4 * off * is_centred + 0.8 * (not is_centred) + 0.4 * (edge in ("top", "right"))
+            # The title of a whole row is also centred under its middle plot, and then means the same for all.
+            return _Claim(cost + 0.5 * (len(group) > 1), group, edge, _lines_from(line, beside, side))
+    return None
+
+
+def _runs_along(word: Word, side: Side, *, has_labels: bool) -> bool:
+    if not side.is_vertical:
+        return not word.angle
+    return abs(abs(word.angle) - 90) < 5 or (
+        not word.angle and len(word.text) <= 4 and has_labels and side.edge == "left"
+    )
+
+
+def _line_of(word: Word, words: Sequence[Word], side: Side) -> tuple[Word, ...]:
+    """With the pieces that a formula or a change of font has split off."""
+    near, far = side.out(word.box)
+    level = [
+        each for each in words if min(far, side.out(each.box)[1]) - max(near, side.out(each.box)[0]) > 0.15 * word.size
+    ]
+    line = [word]
+    for member in line:
+        line += [each for each in level if each not in line and each.box.gap(member.box) < PIECE_GAP * word.size]
+    return tuple(sorted(line, key=lambda each: side.along(each.box)[0], reverse=word.angle > 45))
+
+
+def _lines_from(first: tuple[Word, ...], words: Sequence[Word], side: Side) -> tuple[tuple[Word, ...], ...]:
+    lines, size = [first], first[0].size
+    for word in words:
+        last: Box = hull(each.box for each in lines[-1])
+        if len(lines) < 3 and not any(word in line for line in lines) and abs(word.size / size - 1) < 0.25:
+            line = _line_of(word, words, side)
+            box = hull(each.box for each in line)
+            is_in_line = (
+                min(abs(side.middle(box) - side.middle(last)), abs(side.along(box)[0] - side.along(last)[0])) < size
+            )
+            if is_in_line and -0.2 * size < side.out(box)[0] - side.out(last)[1] < LINE_GAP * size:
+                lines.append(line)
+    return tuple(lines)
+
+
+def _share(titles: Titles, plots: Sequence[Plot]) -> None:
+    """Where a row of plots has one title between them, or a column has, it holds for all."""
+    pairs: tuple[tuple[Edge, Edge], ...] = (("left", "bottom"), ("bottom", "left"))
+    for edge, crossing in pairs:
+        for direction in (edge, crossing):
+            found = dict(titles.texts)
+            for plot in plots:
+                line = _in_line(plot, plots, direction)
+                titled = [other for other in line if (other, edge) in found]
+                if (plot, edge) in found or len({found[other, edge] for other in titled}) != 1:
+                    continue
+                ordered = sorted(line, key=lambda other: other.frame.x0 if direction == "bottom" else -other.frame.y0)
+                is_middle = len(line) % 2 and titled == [ordered[len(line) // 2]]
+                if is_middle if direction == edge else ordered[0] in titled:
+                    titles.texts[plot, edge] = found[titled[0], edge]
