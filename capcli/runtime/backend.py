@@ -43,6 +43,10 @@ class Backend(ABC):
     shape: DecoderShape
     capture = Capture.NONE
 
+    def may_record(self) -> bool:
+        """Asked just before a recording, once the calls before it have set their shapes."""
+        return True
+
     def allocate(self, rows: int, capacity: int) -> Slots:
         """Room for prompts and answers of `capacity` tokens together."""
         remembered = self.shape.memory_tokens

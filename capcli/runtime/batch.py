@@ -38,6 +38,8 @@ class Batch(ABC):
 
     lookahead = 0
     """How many requests it likes to hear of before there is room for them."""
+    memory_errors: tuple[type[Exception], ...] = ()
+    """What it raises when a smaller batch might do."""
 
     def __init__(self, backend: Backend, layout: Layout, size: int, capacity: int) -> None:
         self.backend, self.layout, self.size, self.capacity = backend, layout, size, capacity

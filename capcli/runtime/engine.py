@@ -1,11 +1,13 @@
 """The decoding loop: fill free rows, step them all together, hand back the finished ones."""
 
+import logging
 from collections import deque
 from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 
+from capcli.errors import UnavailableError
 from capcli.models.layout import Layout
 from capcli.models.pixels import Floats
 from capcli.runtime.backend import Backend
@@ -13,11 +15,14 @@ from capcli.runtime.batch import Batch, Request, Row
 from capcli.runtime.choice import Rules
 from capcli.runtime.host_batch import HostBatch
 
+logger = logging.getLogger("capcli")
+
 
 class Engine:
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
         self._waiting: deque[Request] = deque()
+        self._running: list[Request] = []
 
     @property
     def busy(self) -> bool:
@@ -36,10 +41,33 @@ class Engine:
 
     def step(self) -> list[Row]:
         """Start requests if there is room, or else write on in every row. Returns finished rows."""
+        try:
+            finished = self._step()
+        except self.batch.memory_errors:
+            if self.batch.size == 1:
+                raise UnavailableError("the GPU has too little memory for one figure: try --precision int4") from None
+        else:
+            self._running = [each for each in self._running if all(row.request is not each for row in finished)]
+            return finished
+        # Outside the handler, whose traceback holds on to the old batch.
+        self._start_over_with_half()
+        return []
+
+    def _step(self) -> list[Row]:
         batch, waiting = self.batch, self._waiting
         if starting := [waiting.popleft() for _ in range(min(len(waiting), batch.size - len(batch)))]:
+            self._running += starting
             return batch.start(starting, list(islice(waiting, batch.lookahead)))
         return batch.advance()
+
+    def _start_over_with_half(self) -> None:
+        kind, size = type(self.batch), self.batch.size // 2
+        backend, layout, capacity = self.batch.backend, self.batch.layout, self.batch.capacity
+        logger.warning("The GPU ran out of memory, so %d captions are written at once from here on.", size)
+        del self.batch
+        self.batch = kind(backend, layout, size, capacity)
+        self._waiting.extendleft(reversed(self._running))
+        self._running = []
 
     def generate(self, requests: Sequence[Request]) -> list[list[int]]:
         """The tokens written for each request, with the stop token if one came."""

@@ -2,10 +2,13 @@
 
 import ctypes
 import sys
+from functools import cache
 from importlib.util import find_spec
 
 from capcli.errors import UnavailableError
 from capcli.runtime.options import Runtime
+
+FIRST_WITH_BF16 = 80
 
 
 def has_nvidia_gpu() -> bool:
@@ -29,7 +32,26 @@ def gpu_problem(runtime: Runtime) -> str | None:
         return f"torch {torch.__version__} cannot use the GPU (it needs a CUDA build, and a driver for CUDA 13)"
     if find_spec("triton") is None:
         return "Triton is missing (torch brings it on Linux; on Windows, install triton-windows)"
-    return _onnx_runtime_problem() if runtime is Runtime.ONNX else None
+    return trial_problem("cuda") or (_onnx_runtime_problem() if runtime is Runtime.ONNX else None)
+
+
+@cache
+def trial_problem(device: str) -> str | None:
+    try:
+        import torch
+
+        from capcli.runtime.cuda import trial
+
+        is_right = trial.gives_the_cpus_results(torch.device(device))
+    except Exception as error:  # The compiler's, the driver's and torch's errors share no base class.
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        return f"a trial on the GPU failed ({cause}); it needs a card of sm75 or later, a C compiler and Python.h"
+    return None if is_right else "a trial on the GPU did not give the CPU's results"
+
+
+def has_bf16() -> bool:
+    """A T4 or an RTX 20 only emulates it, slowly."""
+    return int(gpu_arch().removeprefix("sm")) >= FIRST_WITH_BF16
 
 
 def gpu_arch() -> str:

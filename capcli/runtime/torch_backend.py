@@ -9,6 +9,7 @@ from capcli.models.families import family_of, load_graphs
 from capcli.models.graphs import Attention
 from capcli.models.layout import DecoderShape
 from capcli.runtime.backend import Array, Capture, Slots
+from capcli.runtime.gpu import has_bf16
 from capcli.runtime.options import Device, Precision
 from capcli.runtime.tensors import DTYPES, TensorBackend, convert_weights
 
@@ -23,6 +24,10 @@ class TorchBackend(TensorBackend):
         graphs = load_graphs(folder, Attention())
         super().__init__(shape, graphs.embeddings, torch.device(device.value), DTYPES[precision.floats])
         vision = precision.for_vision(family_of(folder).vision_overflows_fp16)
+        if device is Device.CUDA:
+            # cuDNN's attention makes a new plan for each length of prompt.
+            torch.backends.cuda.enable_cudnn_sdp(False)
+            vision = Precision.FP32 if vision is Precision.BF16 is not precision and not has_bf16() else vision
         self._vision_dtype = DTYPES[vision.floats]
         self._vision, self._decoder = self.place(graphs.vision, vision), self.place(graphs.decoder, precision)
 

@@ -16,7 +16,8 @@ class PortableAttention(Attention):
         return join_heads(ops.symbolic("Attention", inputs, dtype=query.dtype, shape=query.shape))
 
     def prepare(self, positions: Tensor, capacity: int) -> tuple[Tensor, Tensor]:
-        return positions[:, 0], torch.arange(capacity) <= positions[:, None, :, None]
+        # Without a type, the range is exported with CastLike, which has no CUDA kernel and so bars a CUDA graph.
+        return positions[:, 0], torch.arange(capacity, dtype=torch.int64) <= positions[:, None, :, None]
 
     def over_cache(
         self, query: Tensor, key: Tensor, value: Tensor, keys: Tensor, values: Tensor, step: tuple[Tensor, Tensor]

@@ -66,6 +66,8 @@ def _build(
     if library.name == RTX:
         # It times nothing: kernels are compiled when the engine is loaded.
         config.num_compute_capabilities = 1
+        # A step that allocates its own memory cannot be recorded as a CUDA graph.
+        config.set_flag(api.BuilderFlag.REQUIRE_USER_ALLOCATION)
         arch = getattr(api.ComputeCapability, target.gpu_arch.upper())
         library.require(config.set_compute_capability(arch, 0), f"build for {target.gpu_arch}")
     else:

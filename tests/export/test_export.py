@@ -36,6 +36,7 @@ def test_fp32_graphs_give_the_tokens_of_torch(family, request, tmp_path):
     checkpoint = request.getfixturevalue(family)
     report = export(checkpoint, tmp_path / "out", "--precision", "fp32")
     assert (report["quantized_nodes"], report["check"]["token_agreement"]) == (0, 1)
+    assert "CastLike" not in {node.op_type for node in ir.load(tmp_path / "out" / "decoder.onnx").graph}
     on_torch = load(checkpoint, Runtime.TORCH)
     requests = varied_requests(on_torch.layout, 7)
     assert generate(load(tmp_path / "out", Runtime.AUTO), requests, 3) == generate(on_torch, requests, 3)

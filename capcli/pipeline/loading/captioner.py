@@ -10,7 +10,7 @@ from capcli.models.card import Card
 from capcli.models.families import SMOLVLM, find_family
 from capcli.models.source import DEFAULT_BASE, DEFAULT_MODEL, BundledSource, ModelSource, find_model
 from capcli.pipeline.loading.plans import EndpointPlan, ModelPlan, Plan
-from capcli.runtime.gpu import gpu_problem, has_nvidia_gpu
+from capcli.runtime.gpu import gpu_problem, has_bf16, has_nvidia_gpu
 from capcli.runtime.manifest import Manifest, is_export
 from capcli.runtime.options import BATCH_SIZES, Device, Precision, RunOptions, Runtime
 from capcli.runtime.providers import find_address, is_api
@@ -46,7 +46,9 @@ def plan_model(name: str, options: RunOptions, *, remote: bool = False) -> Plan:
     precision = options.precision
     if precision is Precision.AUTO:
         on_torch = Precision.BF16 if family.is_large else Precision.FP32
-        precision = Precision.BF16 if device is Device.CUDA else Precision.INT8 if runtime is Runtime.ONNX else on_torch
+        precision = Precision.INT8 if runtime is Runtime.ONNX else on_torch
+        if device is Device.CUDA:
+            precision = Precision.BF16 if remote or has_bf16() else Precision.FP16
     batch_size = options.batch_size or BATCH_SIZES[device]
     instructed = family.is_large and card == Card()
     return ModelPlan(

@@ -11,7 +11,7 @@ from capcli.models.source import DEFAULT_EVALUATOR, find_model
 from capcli.pipeline.loading.captioner import plan_model
 from capcli.pipeline.loading.plans import ModelPlan, Plan
 from capcli.runtime.manifest import is_export
-from capcli.runtime.options import Device, RunOptions, Runtime
+from capcli.runtime.options import Device, Precision, RunOptions, Runtime
 
 if TYPE_CHECKING:
     from capcli.checking.rater import Rater
@@ -67,7 +67,10 @@ def plan_rating(
     options, source = RunOptions(threads=threads), find_model(name)
     if isinstance(captioner, ModelPlan) and not (source.is_local and is_export(source.folder())):
         runtime = Runtime.ONNX if _keeps_numpy(captioner) else Runtime.TORCH
-        options = RunOptions(runtime, captioner.device, threads=captioner.threads)
+        is_shared = captioner.device is Device.CUDA and not captioner.precision.is_quantized
+        options = RunOptions(
+            runtime, captioner.device, captioner.precision if is_shared else Precision.AUTO, captioner.threads
+        )
     plan = plan_evaluator(name, options, remote=remote)
     shares = isinstance(captioner, ModelPlan) and _vision(captioner) == _vision(plan.model)
     return replace(plan, shares_vision=shares, is_optional=asked is None and name == DEFAULT_EVALUATOR)

@@ -1,8 +1,10 @@
 """A batch that lives on the GPU. The CPU queues work, and looks at the tokens only every few steps."""
 
+import math
+import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import torch
 from torch import Tensor
@@ -20,6 +22,15 @@ from capcli.runtime.tensors import TensorBackend
 STEPS_PER_LOOK = 4
 # Attention reads the cache up to a multiple of this, so that few graphs are needed.
 LENGTH_STEP = 128
+# Of the free memory. The rest is for a prefill's activations, the graphs and an evaluator.
+CACHE_SHARE = 0.6
+
+
+def free_bytes(device: torch.device) -> float:
+    if device.type != "cuda":
+        return math.inf
+    torch.cuda.empty_cache()
+    return torch.cuda.mem_get_info(device)[0]
 
 
 class DeviceBatch(Batch):
@@ -29,8 +40,11 @@ class DeviceBatch(Batch):
     """
 
     backend: TensorBackend
+    memory_errors = (torch.OutOfMemoryError,)
 
     def __init__(self, backend: TensorBackend, layout: Layout, size: int, capacity: int) -> None:
+        row_bytes = math.prod(layout.shape.cache(1, capacity)) * backend.dtype.itemsize
+        size = max(1, int(min(size, CACHE_SHARE * free_bytes(backend.device) / row_bytes - 1)))
         super().__init__(backend, layout, size, capacity)
         self.lookahead, device = size, backend.device
         # Prompts are prefilled into a slot of their own and copied, so that prefill has fixed addresses too.
@@ -46,15 +60,17 @@ class DeviceBatch(Batch):
 
         self._work = self._uploads = None
         self._encode: Callable[..., Tensor] = backend.encode_image
-        self._prefill: Callable[..., Tensor] = self._prefill_spare
-        self._step: Callable[..., None] = self._decode_all
+        # Bound methods would make a cycle, and keep the cache and the graphs until some later collection.
+        self._prefill: Callable[..., Tensor] = partial(DeviceBatch._prefill_spare, weakref.proxy(self))
+        self._step: Callable[..., None] = partial(DeviceBatch._decode_all, weakref.proxy(self))
         if device.type == "cuda":
             torch.cuda.synchronize()
             self._work, self._uploads = torch.cuda.Stream(), torch.cuda.Stream()
             if backend.capture is not Capture.NONE:
-                self._step = Replayed(self._step)
+                self._step = Replayed(self._step, backend.may_record)
             if backend.capture is Capture.ALL:
-                self._encode, self._prefill = Replayed(self._encode), Replayed(self._prefill)
+                self._encode = Replayed(self._encode, backend.may_record)
+                self._prefill = Replayed(self._prefill, backend.may_record)
 
     def __len__(self) -> int:
         return len(self._rows)

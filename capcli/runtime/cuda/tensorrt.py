@@ -13,7 +13,7 @@ from capcli.runtime.backend import Capture, Slots
 from capcli.runtime.cuda.exported import PREFILL, STEP, VISION, ExportedBackend
 from capcli.runtime.manifest import EngineTarget
 from capcli.runtime.options import Precision
-from capcli.runtime.tensorrt_library import Library
+from capcli.runtime.tensorrt_library import RTX, Library
 
 # The order of the decoder engine's optimization profiles.
 DECODER_STAGES = (PREFILL, STEP)
@@ -41,6 +41,11 @@ class TensorRtBackend(ExportedBackend):
                 "export them again with this --prompt-tokens and --max-tokens"
             )
         return super().allocate(rows, self._target.tokens)
+
+    def may_record(self) -> bool:
+        """Only TensorRT-RTX can tell, and cannot record an engine that allocates its own memory."""
+        stream = torch.cuda.current_stream().cuda_stream
+        return self._library.name != RTX or bool(self._contexts[STEP].is_stream_capturable(stream))
 
     def run(self, stage: str, inputs: Mapping[str, Tensor], outputs: Mapping[str, Tensor]) -> None:
         context, require = self._contexts[stage], self._library.require
