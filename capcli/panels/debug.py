@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from capcli.documents.sheet import Sheet
 from capcli.geometry import Box
 from capcli.panel import Axis, Panel, Series
-from capcli.panels.replot import FONT_SIZE, INK, font, replot, shown, visible
+from capcli.panels.replot import FONT_SIZE, INK, draw_back, font, replot, shown, visible
 
 CARD_WIDTH, PLOT_HEIGHT, GAP = 480, 230, 12  # pixels
 COLUMNS = 3
@@ -52,9 +52,15 @@ def _outlined(sheet: Sheet, panels: Sequence[Panel]) -> Image.Image:
     image = Image.new("RGB", (crop.width + 2 * GAP, crop.height + LINE_HEIGHT + GAP), "white")
     image.paste(crop, (GAP, LINE_HEIGHT))
     draw = ImageDraw.Draw(image, "RGBA")
+
+    def placed(corners: tuple[float, float, float, float]) -> Box:
+        return Box(*corners).moved(-sheet.box.x0, -sheet.box.y0).scaled(scale).moved(GAP, LINE_HEIGHT)
+
     for place, panel in enumerate(panels, 1):
+        if panel.frame:
+            draw_back(draw, panel, placed(panel.frame))
         if panel.bbox:
-            box = Box(*panel.bbox).moved(-sheet.box.x0, -sheet.box.y0).scaled(scale).moved(GAP, LINE_HEIGHT)
+            box = placed(panel.bbox)
             draw.rectangle(box.padded(1), outline=OUTLINE, width=2)
             tag, corner = f"#{place} {panel.kind}", (box.x0, max(box.y0 - LINE_HEIGHT, 0))
             draw.rectangle(draw.textbbox(corner, tag, font()), "#ffffffb0")
@@ -65,7 +71,8 @@ def _outlined(sheet: Sheet, panels: Sequence[Panel]) -> Image.Image:
 def _summary(panels: Sequence[Panel], left_out: int) -> str:
     counts = [f"{len(list(same))} {kind}" for kind, same in groupby(sorted(panel.kind for panel in panels))]
     rest = f" The last {left_out} have no card." if left_out else ""
-    return f"Above: the figure. Below: what was read. Panels: {', '.join(counts) or 'none'}.{rest}"
+    key = "Above: the figure, with rings on points that were read. Below: what was read."
+    return f"{key} Panels: {', '.join(counts) or 'none'}.{rest}"
 
 
 def _card(place: int, panel: Panel, width: int) -> Image.Image:
@@ -92,17 +99,22 @@ def _card(place: int, panel: Panel, width: int) -> Image.Image:
 
 
 def _lines(panel: Panel) -> Iterator[Line]:
-    if panel.label or panel.title:
-        yield f"letter: {panel.label or 'none'}; title: {panel.title or 'none'}", None
+    texts = {"letter": panel.label, "title": panel.title, "subcaption": panel.subcaption}
+    if any(texts.values()):
+        yield "; ".join(f"{name}: “{text}”" for name, text in texts.items() if text), None
     for name, axis in {"x": panel.x, "y": panel.y, "right y": panel.y2, "colour scale": panel.colour_scale}.items():
         if axis:
             yield f"{name}: {_axis_text(axis)}", None
     for series in panel.series:
         yield _series_text(series, lists_all=panel.kind == "pie"), visible(series.colour)
+    if panel.series and not panel.complete:
+        yield "(the panel may show more than these series and values)", None
     if panel.nodes:
         yield f"nodes: {' | '.join(panel.nodes)}", None
     for start, end in panel.edges:
         yield f"edge: [{start}] → [{end}]", None
+    if panel.links:
+        yield f"lines without arrows: {', '.join(f'[{one}] — [{other}]' for one, other in panel.links)}", None
     if panel.phrases:
         yield f"other text: {' | '.join(panel.phrases)}", None
 

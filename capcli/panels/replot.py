@@ -16,6 +16,7 @@ from capcli.panel import Axis, Coordinate, Panel, Series
 FONT_SIZE = 15
 INK, GRID = "#222222", "#e2e2e2"
 TICKS = 5
+MOST_RINGS = 16  # on a series, so that it still shows
 BAR_SHARE = 0.8  # of the distance between two groups of bars
 SIDE_MARGIN = 64  # pixels for the numbers of a vertical axis
 
@@ -79,19 +80,33 @@ def ruler(axis: Axis | None, values: Sequence[Coordinate], start: float, end: fl
     return Ruler(start, end, low, high if high != low else low + 1, is_log)
 
 
+def _rulers(panel: Panel, frame: Box) -> tuple[Ruler, dict[str, Ruler]]:
+    across = ruler(panel.x, [x for each in panel.series for x, _ in each.points], frame.x0, frame.x1)
+    upwards = {
+        name: ruler(axis, [y for e in panel.series if e.axis == name for _, y in e.points], frame.y1, frame.y0)
+        for name, axis in (("y", panel.y), ("y2", panel.y2))
+    }
+    return across, upwards
+
+
+def draw_back(draw: ImageDraw.ImageDraw, panel: Panel, frame: Box) -> None:
+    """Ring some points of each series on the original. The record has no places for categories or stacks."""
+    if panel.stacked or not (panel.x and panel.x.range and panel.y and panel.y.range):
+        return
+    across, upwards = _rulers(panel, frame)
+    for series in panel.series:
+        for x, y in series.points[:: len(series.points) // MOST_RINGS + 1]:
+            draw.circle((across.pixel(x), upwards[series.axis].pixel(y)), 4, outline=INK)
+
+
 def replot(panel: Panel, width: int, height: int) -> Image.Image:
     image = Image.new("RGB", (width, height), "white")
     draw = ImageDraw.Draw(image)
     series = [each for each in panel.series if each.points]
-    points = [point for each in series for point in each.points]
-    is_sideways = any(isinstance(y, str) for _, y in points)
+    is_sideways = any(isinstance(y, str) for each in series for _, y in each.points)
     left = width // 4 if is_sideways else SIDE_MARGIN
     frame = Box(left, 8, width - (SIDE_MARGIN if panel.y2 else 20), height - 2.6 * FONT_SIZE)
-    across = ruler(panel.x, [x for x, _ in points], frame.x0, frame.x1)
-    upwards = {
-        name: ruler(axis, [y for each in series if each.axis == name for _, y in each.points], frame.y1, frame.y0)
-        for name, axis in (("y", panel.y), ("y2", panel.y2))
-    }
+    across, upwards = _rulers(panel, frame)
     _draw_axes(draw, frame, across, upwards["y"], upwards["y2"] if panel.y2 else None)
     if panel.kind in ("bar", "histogram", "box"):
         _draw_bars(draw, panel, series, across, upwards, is_sideways)

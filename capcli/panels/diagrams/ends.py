@@ -6,13 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from capcli.panels.diagrams.arrows import LAST_STRETCH
-from capcli.panels.diagrams.outlines import BoxIndex, Points, depth, distance_to_line, middle_of, points_at
+from capcli.panels.diagrams.outlines import (
+    BoxIndex,
+    Points,
+    cross,
+    depth,
+    distance,
+    distance_to_line,
+    middle_of,
+    points_at,
+)
 from capcli.panels.diagrams.shapes import Node
 from capcli.panels.diagrams.strokes import JOINT, Line
 
 # In ems.
 TOUCH = 0.3
-REACH = 1.5  # of an end that points at a node
+REACH, TEXT_REACH = 1.8, 1.3  # of an end that points at a shape, and at bare text
 LARGEST_DOT = 0.7  # that marks a junction
 TEXT_MARGIN = 0.2
 MOST_CONNECTORS = 600
@@ -65,7 +74,11 @@ class Landings:
             return End(head is not None, lines=met)
         entered = [node for node in near if node.kind in ("shape", "picture") and depths[node] > 0]
         if entered:
-            return End(head is not None, min(entered, key=lambda node: node.box.area))
+            inner = min(entered, key=lambda node: node.box.area)
+            # Deep in a large shape, a line that shows points at some detail of it.
+            is_at_border = depths[inner] < max(em, inner.box.height / 4) or inner.hides > line.order
+            is_central = distance(point, middle_of(inner.box)) < em / 2
+            return End(head is not None, inner if is_at_border or is_central else None)
         ahead = [(gap, node) for node in near if (gap := self._gap_ahead(point, heading, node)) is not None]
         gap, node = min(ahead, key=lambda pair: pair[0]) if ahead else (0.0, None)
         return End(head is not None, node, gap)
@@ -91,11 +104,16 @@ class Landings:
         return tuple(e for e in others if e is not line and distance_to_line(e.points, middle_of(dot.box)) < reach)
 
     def _gap_ahead(self, point: Points, heading: Points, node: Node) -> float | None:
-        margin = TEXT_MARGIN * self._em if node.kind == "text" else 0.0
-        if node.kind != "text" and depth(node.outline, point) > 0:
+        if node.kind == "text":
+            # A line that only grazes a text has it as its label.
+            breadth = abs(heading[1]) * node.box.width + abs(heading[0]) * node.box.height
+            if abs(cross(heading, middle_of(node.box) - point)) > 0.3 * breadth + TEXT_MARGIN * self._em:
+                return None
+        elif depth(node.outline, point) > 0:
             return None
-        gaps = np.linspace(0, REACH * self._em, 11).tolist()
-        return next((gap for gap in gaps if depth(node.outline, point + gap * heading) > -margin), None)
+        reach, margin = (TEXT_REACH, TEXT_MARGIN) if node.kind == "text" else (REACH, 0.0)
+        gaps = np.linspace(0, reach * self._em, 11).tolist()
+        return next((gap for gap in gaps if depth(node.outline, point + gap * heading) > -margin * self._em), None)
 
 
 def _runs_in(line: Line, far: Points, node: Node, em: float) -> bool:

@@ -17,7 +17,7 @@ from capcli.panels.diagrams.strokes import Line, strokes_of
 
 MOST_MARKS = 2_000  # past this a drawing is a map or a plot, and following its lines takes too long
 LETTER_MARGIN = 0.15  # ems around a word, within which marks are its outlined letters or its rules
-SHORTEST_LINK = 0.8  # ems
+SHORTEST_LINK, BARE_GAP = 0.8, 0.8  # ems
 
 Pair = tuple[Node, Node]
 
@@ -70,7 +70,8 @@ def _edges(net: Sequence[Line], ends: Mapping[Line, Sequence[End]], em: float) -
         sure = [end for line, end in tails if is_fork or _feeds(line, end, whole)]
         pairs += product(sure, heads)
     for tail, head in pairs:
-        if tail.node and head.node and _can_join(tail.node, head.node) and not _is_key(tail, head, em):
+        is_meant = not _is_key(tail, head, em) and not _is_adrift(tail, head, em)
+        if is_meant and tail.node and head.node and _can_join(tail.node, head.node):
             yield tail.node, head.node
 
 
@@ -89,6 +90,12 @@ def _feeds(line: Line, end: End, whole: Sequence[Line]) -> bool:
 def _can_join(one: Node, other: Node) -> bool:
     is_apart = one is not other and not one.is_within(other) and not other.is_within(one)
     return is_apart and one.has_name and other.has_name
+
+
+def _is_adrift(tail: End, head: End, em: float) -> bool:
+    """With no shape at either end, only a short gap shows that the texts are meant."""
+    is_bare = all(end.node and end.node.kind == "text" for end in (tail, head))
+    return is_bare and max(tail.gap, head.gap) > BARE_GAP * em
 
 
 def _is_key(tail: End, head: End, em: float) -> bool:

@@ -1,22 +1,29 @@
 """Find what arrows can join: shapes with the text in or beside them, and bare text."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 from capcli.documents.sheet import Picture, Word
-from capcli.panels.diagrams.outlines import BoxIndex, corners_of, depth, distance_to_line, middle_of
+from capcli.geometry import Box
+from capcli.panels.diagrams.outlines import BoxIndex, area, corners_of, depth, distance_to_line, middle_of
 from capcli.panels.diagrams.phrases import Phrase, phrases_of
 from capcli.panels.diagrams.shapes import Node, as_wholes, mark_groups, nested
 from capcli.panels.diagrams.strokes import Line, Shape, Strokes
 
 # In ems.
 CAPTION_GAP = 1.3
+SIDE_GAP = 0.9
+SMALL_SHAPE = 2.5
 HEADING_BAND = 1.3  # from a group's top or bottom, where its name stands
 LONGEST_NAME = 400  # characters
+SHADOWED = 0.12  # the least share of a shadow that its text or shape covers
+MOST_PICTURES = 400
 
 
 def nodes_of(strokes: Strokes, pictures: Sequence[Picture], words: Sequence[Word], em: float) -> list[Node]:
     """Every phrase belongs to one node. A shape with no text is a node without a name."""
-    framed = [Shape(corners_of(each.box), each.box, -1, is_picture=True) for each in pictures]
+    bitmaps = _real_pictures(pictures, strokes.shapes, words)
+    framed = [Shape(corners_of(box), box, -1, is_picture=True) for box in bitmaps]
     shapes = nested([*strokes.shapes, *framed], em)
     index, held = BoxIndex(node.box for node in shapes), dict[Node | None, list[Word]]()
     for word in words:
@@ -26,15 +33,25 @@ def nodes_of(strokes: Strokes, pictures: Sequence[Picture], words: Sequence[Word
     bare: list[Node] = []
     for holder, inside in held.items():
         phrases = phrases_of(inside)
-        if holder and holder.kind != "group" and _is_one_text(phrases, em):
+        if holder and holder.kind != "group" and _is_its_text(holder, phrases, em):
             holder.phrases = phrases
             continue
-        if holder:
+        if holder and holder.kind == "shape":
             holder.kind = "group"
         bare += (Node(corners_of(each.box), each.box, "text", [each], holder) for each in phrases)
     shapes = as_wholes(shapes, em)
     named = _name_by_captions(shapes, bare, strokes.lines, em)
     return [*shapes, *(node for node in bare if node not in named)]
+
+
+def _real_pictures(pictures: Sequence[Picture], shapes: Sequence[Shape], words: Sequence[Word]) -> Iterator[Box]:
+    """Shadows and glows are bitmaps too, which lie under their text or their shape."""
+    covers = [*(word.box for word in words), *(shape.box for shape in shapes if shape.is_opaque)]
+    index = BoxIndex(covers)
+    for box in (picture.box for picture in pictures[:MOST_PICTURES]):
+        on_it = (covers[each] for each in index.touching(box) if covers[each].share_in(box) > 0.8)
+        if sum(cover.area for cover in on_it) < SHADOWED * box.area:
+            yield box
 
 
 def _holds(node: Node, word: Word) -> bool:
@@ -45,11 +62,13 @@ def _holds(node: Node, word: Word) -> bool:
     return fits and depth(node.outline, middle_of(box)) > 0
 
 
-def _is_one_text(phrases: Sequence[Phrase], em: float) -> bool:
-    """Labels that are scattered over a shape name the things in it, and not the shape."""
+def _is_its_text(holder: Node, phrases: Sequence[Phrase], em: float) -> bool:
+    """Labels that are scattered over a shape, or off a picture's middle, name the things in it."""
     gaps = [min((one.box.gap(other.box) for other in phrases if other is not one), default=0) for one in phrases[:20]]
     is_short = sum(len(each.text) for each in phrases) <= LONGEST_NAME
-    return is_short and max(gaps, default=0) < 1.5 * em
+    middle = holder.box.padded(-0.4 * min(holder.box.width, holder.box.height))
+    is_placed = holder.kind == "shape" or any(each.box.gap(middle) < em / 2 for each in phrases)
+    return is_short and is_placed and max(gaps, default=0) < 1.5 * em
 
 
 def _name_by_captions(shapes: Sequence[Node], bare: Sequence[Node], lines: Sequence[Line], em: float) -> set[Node]:
@@ -61,6 +80,7 @@ def _name_by_captions(shapes: Sequence[Node], bare: Sequence[Node], lines: Seque
         near = [] if shape.phrases else [texts[each] for each in index.touching(shape.box.padded(CAPTION_GAP * em))]
         inner = [text for text in near if _is_heading(text, shape, shapes, em)]
         fitting = inner or [text for text in near if _is_caption(text, shape)]
+        fitting = fitting or [text for text in near if _is_side_label(text, shape, em)]
         if len(fitting) == 1:
             claims.setdefault(fitting[0], []).append((max(fitting[0].box.gap(shape.box), 0.0), shape))
     used = set()
@@ -87,3 +107,11 @@ def _is_caption(text: Node, shape: Node) -> bool:
     is_centred = abs(text.box.centre_x - shape.box.centre_x) < 0.2 * shape.box.width
     is_beside = text.box.y_overlap(shape.box) < text.box.height / 2
     return text.parent is shape.parent and is_centred and is_beside and text.box.width < 3 * shape.box.width
+
+
+def _is_side_label(text: Node, shape: Node, em: float) -> bool:
+    """Only a picture, or a circle too small to hold text, is labelled from the side."""
+    is_level = abs(text.box.centre_y - shape.box.centre_y) < em / 2 and 0 < text.box.gap(shape.box) < SIDE_GAP * em
+    is_round = abs(area(shape.outline) / shape.box.width**2 - math.pi / 4) < 0.05
+    needs_label = shape.kind == "picture" or (is_round and shape.box.height < SMALL_SHAPE * em)
+    return text.parent is shape.parent and is_level and needs_label

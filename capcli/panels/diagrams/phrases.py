@@ -16,11 +16,15 @@ WORD_GAP = 0.55
 LINE_GAP = 0.75
 MISALIGNMENT = 0.6  # of the left sides, the middles or the right sides of a phrase's lines
 SIZE_RATIO = 1.35  # past it, two lines are a heading and its text
+MOST_SCRIPTS = 4
 LINES_IN_VIEW = 40  # open phrases that a line may continue, which bounds the work on a page of text
 _BULLET = re.compile(r"^(?:[•◦▪■□●○◆♦➢➤►✓·\uf000-\uf8ff]\s*|[-–*] )")
 _PANEL_LETTER = re.compile(r"\(?[a-zA-Z]\)(?:\s|$)")
 _NUMBER = re.compile(r"[-−–+±<>~]?[\d.,: ]*\d[%kKM°]?(?:\^[-−]?\d+)?")
 _UNFINISHED = re.compile(r"(?:[-,&/+]|\b(?:an?|and|as|at|by|for|from|in|of|on|or|the|to|with))$")
+_UNMAPPED = re.compile(r"""[_^][!"#$%&)]|[#$&!"]\(|_(\w)\1\1|[_^](?:\s|$)|[\u2303-\u2328\u232b]""")
+_STYLED = re.compile("([\U0001d400-\U0001d7ffℎ])\\1?")
+"""Word's formulas give each of these letters twice."""
 _ACCENTS = {"ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˙": "\u0307"}
 
 
@@ -86,9 +90,20 @@ def joined(lines: Sequence[str]) -> str:
     return _tidy(text)
 
 
+def spoken(text: str) -> str:
+    """A long formula does not survive being read as one line, nor does text in a font that hides its characters.
+
+    Only the words before them are kept.
+    """
+    if len(re.findall(r"[_^]", text)) <= MOST_SCRIPTS and not _UNMAPPED.search(text):
+        return text.lstrip(",;:) ").rstrip(",;:( ")
+    lead = re.match(r"(?:[A-Za-z][A-Za-z-]+,?(?: |$))*", text)
+    return lead[0].strip(" ,") if lead and len(lead[0]) > 4 else ""
+
+
 def readable(phrases: Iterable[Phrase]) -> tuple[str, ...]:
     """Each text once, without the stray signs, ticks and single letters that say nothing by themselves."""
-    return tuple(dict.fromkeys(each.text for each in phrases if _is_wordy(each.text)))
+    return tuple(dict.fromkeys(filter(_is_wordy, (spoken(each.text) for each in phrases))))
 
 
 def _is_wordy(text: str) -> bool:
@@ -99,7 +114,7 @@ def _is_wordy(text: str) -> bool:
 
 def _tidy(text: str) -> str:
     """TeX sets an accent as a character of its own, and formula editors have an alphabet for each style."""
-    text = re.sub("[\U0001d400-\U0001d7ffℎ]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[1]), text)
     accent, letter = f"(?P<accent>[{''.join(_ACCENTS)}])", r"(?P<letter>[^\W\d_ˆ])"
     for pair in (letter + accent, f"{accent} ?{letter}"):
         text = re.sub(pair, lambda found: found["letter"] + _ACCENTS[found["accent"]], text)
@@ -110,11 +125,13 @@ def _tidy(text: str) -> str:
 def _lines(words: Sequence[Phrase]) -> list[Phrase]:
     lines: list[Phrase] = []
     for word in in_reading_order(words, lambda each: each.box):
-        last = lines[-1] if lines else None
-        if last and _follows(last, word):
-            lines[-1] = Phrase(last.text + _glue(last, word) + word.text, last.box.joined(word.box), last.size)
-        else:
+        places = range(len(lines) - 1, max(len(lines) - LINES_IN_VIEW, 0) - 1, -1)
+        place = next((each for each in places if _follows(lines[each], word)), None)
+        if place is None:
             lines.append(word)
+        else:
+            last = lines[place]
+            lines[place] = Phrase(last.text + _glue(last, word) + word.text, last.box.joined(word.box), last.size)
     return lines
 
 
@@ -122,7 +139,11 @@ def _follows(last: Phrase, word: Phrase) -> bool:
     gap = (word.box.x0 - last.box.x1) / max(last.size, word.size)
     is_level = last.box.y_overlap(word.box) > 0.3 * min(last.box.height, word.box.height)
     widest = 3.0 if _BULLET.fullmatch(last.text) else WORD_GAP
-    return is_level and -1 < gap < widest and not (last.is_number and word.is_number)
+    # A subscript may start under a superscript.
+    is_after = gap > -1 or (word.size < 0.85 * last.size and "^" in last.text)
+    return (
+        is_level and is_after and word.box.x0 > last.box.x0 and gap < widest and not (last.is_number and word.is_number)
+    )
 
 
 def _glue(last: Phrase, word: Phrase) -> str:

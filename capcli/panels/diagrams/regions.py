@@ -62,7 +62,7 @@ def _is_diagram(region: Box, graph: Graph) -> bool:
     joints = sum(one in inside for one, _ in (*graph.edges, *graph.links))
     if _has_ticks(nodes):
         return joints >= SURE_EDGES
-    boxes = sum(node.kind == "shape" and node.has_name for node in inside)
+    boxes = sum(node.kind == "shape" and node.has_name and not node.is_captioned for node in inside)
     arrows = sum(arrow.share_in(region) > 0.5 for arrow in graph.arrows)
     return joints > 0 or (boxes > 1 and arrows > 1)
 
@@ -103,8 +103,10 @@ def _extent(part: _Part) -> Box:
 def _diagram(part: _Part, graph: Graph) -> Panel:
     members = set(part.nodes)
     edges, links = ([pair for pair in pairs if members.issuperset(pair)] for pairs in (graph.edges, graph.links))
+    # Among arrows, a plain line is as often a leader, a guide or an arrow whose head was missed.
+    links = links if len(links) > len(edges) else []
     joined = {node for pair in (*edges, *links) for node in pair}
-    shown = [n for n in part.nodes if n in joined or (n.kind != "text" and n.has_name)]
+    shown = [n for n in part.nodes if n in joined or (n.kind != "text" and n.has_name and not n.is_captioned)]
     names = _names(in_reading_order(shown, lambda node: node.phrases[0].box), joined)
     places = {node: place for place, node in enumerate(names)}
 

@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from capcli.geometry import Box, hull
 from capcli.panels.diagrams.outlines import BoxIndex, Points, convex_hull, depth, middle_of
-from capcli.panels.diagrams.phrases import Phrase, joined
+from capcli.panels.diagrams.phrases import Phrase, joined, spoken
 from capcli.panels.diagrams.strokes import BLANK, JOINT, Line, Shape
 
 SMALLEST_SHAPE = 0.3  # ems
@@ -31,7 +31,11 @@ class Node:
 
     @property
     def name(self) -> str:
-        return joined([phrase.text for phrase in self.phrases])
+        return spoken(joined([phrase.text for phrase in self.phrases]))
+
+    @property
+    def is_captioned(self) -> bool:
+        return any(phrase.box.share_in(self.box) < 0.3 for phrase in self.phrases)
 
     @property
     def has_name(self) -> bool:

@@ -97,14 +97,15 @@ def _with_dashes_joined(marks: Sequence[Mark], em: float) -> Iterator[Mark]:
             else:
                 runs.append([piece])
         for run in runs:
-            if len(run) < LEAST_DASHES:
+            if len(run) < (2 if run[0].closed else LEAST_DASHES):
                 yield from run
                 continue
             middles = np.array([(each.box.centre_x, each.box.centre_y) for each in run])
             ends = ((run[0].points, middles[0] - middles[1]), (run[-1].points, middles[-1] - middles[-2]))
             first, last = (each[np.argmax(each @ outwards)] for each, outwards in ends)
             points, colour = np.vstack([first, middles, last]), run[0].stroke or run[0].fill
-            is_ring = run[0].box.gap(run[-1].box) <= max(one.box.gap(other.box) for one, other in pairwise(run)) * 1.2
+            widest = max(one.box.gap(other.box) for one, other in pairwise(run))
+            is_ring = len(run) > LEAST_DASHES and run[0].box.gap(run[-1].box) <= 1.2 * widest
             yield replace(run[0], points=points, box=box_of(points), closed=is_ring, stroke=colour, fill=None)
 
 
@@ -114,20 +115,23 @@ def _is_next_dash(last: Mark, piece: Mark, em: float) -> bool:
 
 def _is_dash(mark: Mark, em: float) -> bool:
     extent = max(mark.box.width, mark.box.height)
-    return extent < LONGEST_DASH * em and (not mark.closed or outlines.area(mark.points) < extent * em / 6)
+    is_narrow = not mark.closed or (len(mark.points) > 3 and outlines.area(mark.points) < extent * em / 5)
+    return extent < LONGEST_DASH * em and is_narrow
 
 
 def _outlined_line(mark: Mark, order: int, em: float) -> Line | None:
     """An arrow or a thin line that is painted as a filled outline."""
     colour = mark.stroke or mark.fill
-    if colour is None or min(colour) >= BLANK or max(mark.box.width, mark.box.height) < em / 3:
+    if colour is None or min(colour) >= BLANK or max(mark.box.width, mark.box.height) < em / 6:
         return None
     half, area = outlines.perimeter(mark.points) / 2, outlines.area(mark.points)
     width = area / half
-    is_thin = width < min(THICKEST_LINE * em, half / 14)
+    # A bar can be stubbier than other outlines, since it cannot be a narrow head.
+    is_bar = len(mark.points) == 4 and np.allclose(mark.points[::2].sum(0), mark.points[1::2].sum(0), atol=width / 2)
+    is_thin = width < min(THICKEST_LINE * em, half / (4.4 if is_bar and not mark.stroke else 14))
     if not is_thin and area > 0.97 * outlines.area(outlines.convex_hull(mark.points)):
         return None
-    corners = outlines.simplified(mark.points, FINEST_DETAIL * em)
+    corners = outlines.simplified(mark.points, max(FINEST_DETAIL * em, width / 10))
     if not 2 <= len(corners) <= MOST_CORNERS:
         return None
     heads = heads_of_outline(corners) if len(corners) > 5 else {}
