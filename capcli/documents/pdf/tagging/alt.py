@@ -12,6 +12,8 @@ from capcli.text.fillers import is_filler
 
 ORIGIN, FIGURE, DIGEST = "Alt text origin", "capcli figure", "capcli alt text digest"
 SHORT = "capcli alt text length"
+UNDESCRIBED = "Picture to describe"
+"""The name that a PDF editor shows for the element of a picture that is no figure."""
 
 
 def text_of(element: pikepdf.Object) -> str | None:
@@ -49,6 +51,10 @@ def write_text(element: pikepdf.Object, alt: AltText) -> bool:
     others = [each for each in _attributes(element) if not _own_properties(each)]
     element.Alt, element.A = whole, Array([*others, Dictionary(O=Name.UserProperties, P=properties)])
     return True
+
+
+def has_attribute(element: pikepdf.Object, name: Name) -> bool:
+    return any(isinstance(each, Dictionary) and name in each for each in _attributes(element))
 
 
 def stated_box(element: pikepdf.Object) -> Box | None:

@@ -1,12 +1,15 @@
 """Split runs of text into glyphs, so that a link can have its own, and join again those that stay together."""
 
 from collections.abc import Collection, Iterable, Iterator
+from decimal import Decimal
 from typing import Any
 
 import pikepdf
 from pikepdf import Array, ContentStreamInstruction, Dictionary, Name, Operator, String
 
 from capcli.documents.pdf.tagging.content import Content, Piece
+
+OVERPRINT = 250  # thousandths of an em by which the pen goes back to put an accent on a letter; kerning is less
 
 
 def split_into_glyphs(content: Content, pieces: Collection[Piece]) -> bool:
@@ -53,11 +56,13 @@ def _code_length(font: pikepdf.Object | None) -> int | None:
 
 
 def _glyphs(instruction: ContentStreamInstruction, length: int) -> list[ContentStreamInstruction]:
-    """A shift goes with the glyph after it."""
+    """A shift goes with the glyph after it. PDFium reads a loose accent at its run's end, so such a run stays whole."""
     given = list(instruction.operands)
     glyphs: list[list[Any]] = []
     shifts: list[Any] = []
     for item in given[0].as_list() if given and isinstance(given[0], Array) else given:
+        if isinstance(item, int | Decimal) and item > OVERPRINT:
+            return []
         if not isinstance(item, String):
             shifts.append(item)
             continue

@@ -14,7 +14,7 @@ from capcli.documents.pdf.tagging.pieces import MARGIN, SAME_PLACE, Owner, PageP
 from capcli.documents.pdf.tagging.tree import Element, Tree
 from capcli.geometry import Box
 
-ROLES = {"/Link": "/Link", "/Widget": "/Form", "/PrinterMark": None}
+ROLES = {"/Link": "/Link", "/Widget": "/Form", "/Popup": None, "/PrinterMark": None}
 # These take only their own kinds of kids.
 CONTAINERS = {"/Table", "/THead", "/TBody", "/TFoot", "/TR", "/L", "/LI", "/TOC"}
 MARKS_ON_TEXT = {"/Highlight", "/Underline", "/Squiggly", "/StrikeOut"}
@@ -82,10 +82,14 @@ def tag_annotations(
         if owner.role not in CONTAINERS and not owner.within("/Figure")
     }
     boxes = [(piece.box, piece) for piece in texts if piece.box]
+    in_paragraphs = [(box, piece) for box, piece in boxes if not texts[piece].is_heading]
     for annotation in wanted:
         _take_out(annotation, tree)
         under = [piece for box, piece in boxes if _is_under(box, annotation) and piece not in links.owners]
-        nearest = under[0] if under else min(boxes, key=lambda each: each[0].gap(annotation.box), default=(0, None))[1]
+        _, nearest = min(
+            () if under else in_paragraphs, key=lambda each: each[0].gap(annotation.box), default=(0, None)
+        )
+        nearest = under[0] if under else nearest
         parent = texts[nearest] if nearest else holder
         if under and parent and (link := parent.within("/Link")):
             element = link

@@ -46,8 +46,18 @@ def outline_of(analysis: Analysis, figures: Mapping[str, Found]) -> Outline:
             slot._replace(box=slot.box.turned(-scene.page.turn)) for slot in dict.fromkeys(slots)
         ]
     text = " ".join(line.text for blocks in texts for block in blocks for line in block.lines if is_text(line))
-    scans = [scene.page.number for scene in scenes if scene.page.scanned and not scene.page.hidden_text]
-    return Outline(pages, title, text, scans)
+    # A scan without a text layer is not decoration.
+    scans = [scene.page for scene in scenes if _is_unreadable(scene.page, pages[scene.page.number])]
+    for page in scans:
+        pages[page.number].append(Slot(Role.PICTURE, page.box.turned(-page.turn)))
+    return Outline(pages, title, text, [page.number for page in scans])
+
+
+def _is_unreadable(page: Page, slots: Sequence[Slot]) -> bool:
+    """A page that is one image may also be just a figure."""
+    roles = {slot.role for slot in slots}
+    is_figure = Role.FIGURE in roles and not any(is_text(line) for line in page.lines)
+    return page.scanned and not page.hidden_text and not is_figure
 
 
 def _floats(scene: Scene, figures: Mapping[str, Found], pages: int) -> Groups:

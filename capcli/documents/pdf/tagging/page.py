@@ -6,6 +6,7 @@ from functools import cache
 import pikepdf
 from pikepdf import Dictionary, Name
 
+from capcli.documents.pdf.tagging.alt import UNDESCRIBED
 from capcli.documents.pdf.tagging.content import Piece
 from capcli.documents.pdf.tagging.links import Annotation, tag_annotations
 from capcli.documents.pdf.tagging.marking import Marker
@@ -18,8 +19,8 @@ from capcli.geometry import Box
 NEAR = 6  # points from its paragraph, for a symbol that is in no line of it
 # Running heads, page numbers and other text that has no slot are read before the rest of the page, or after it.
 HEAD, FOOT = (Slot(Role.PARAGRAPH, Box(place, place, place, place)) for place in (-1e9, 1e9))
-# A table or a formula that is tagged as one promises cells or alt text.
-TAGS = {Role.FIGURE: "/Figure", Role.PICTURE: "/Figure", Role.CAPTION: "/Caption"}
+# Tables, formulas and other pictures are read in their places, but get no tag that promises cells or alt text.
+TAGS = {Role.FIGURE: "/Figure", Role.PICTURE: "/Div", Role.CAPTION: "/Caption"}
 
 
 class PageTags:
@@ -70,9 +71,7 @@ class PageTags:
                 slot = slot_of(shown.box, shown.has_text)
             else:
                 slot = last if is_untagged else None
-            # Text that is tagged stays where it is, also inside a figure.
-            is_fixed = isinstance(held, Element) and (piece.has_text or held.within("/Figure"))
-            if held is None or (slot and _name(slot) in empty and not is_fixed):
+            if held is None or (slot and _name(slot) in empty and _may_move(piece, held, slot)):
                 moving[piece] = last = slot
         return moving
 
@@ -120,12 +119,22 @@ class PageTags:
         """Returns the areas of the new figures that have no piece."""
         blanks: dict[Element, Sequence[float]] = {}
         for slot in (slot for slot in self._drawn if slot in self._made):
+            if slot.role is Role.PICTURE:
+                self._made[slot].object.T = UNDESCRIBED
+                continue
             element, (left, top, right, bottom) = self._made[slot], (round(side, 2) for side in slot.box)
             element.object.A = Dictionary(O=Name.Layout, BBox=[left, -bottom, right, -top], Placement=Name.Block)
-            self.elements |= {slot.figure: [element]} if slot.figure else {}
+            self.elements[slot.figure] = [element]
             if element not in given:
                 blanks[element] = left, -bottom, round(right - left, 2), round(bottom - top, 2)
         return blanks
+
+
+def _may_move(piece: Piece, held: Owner, figure: Slot) -> bool:
+    """Tagged text stays where it is, also inside a figure, and so does a background."""
+    if isinstance(held, Element) and (piece.has_text or held.within("/Figure")):
+        return False
+    return piece.box is None or piece.box.share_in(figure.box.padded(MARGIN)) > TOUCHING
 
 
 def _name(slot: Slot) -> str:

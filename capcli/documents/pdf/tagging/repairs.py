@@ -1,9 +1,11 @@
 """Mend the faults of form that programs leave in a PDF, where no meaning has to be guessed."""
 
+from collections import defaultdict
+
 import pikepdf
 from pikepdf import Array, Dictionary, Name, String
 
-from capcli.documents.pdf.tagging.tree import Tree
+from capcli.documents.pdf.tagging.tree import Tree, is_same
 
 
 def repair(pdf: pikepdf.Pdf, tree: Tree) -> bool:
@@ -47,14 +49,17 @@ def _drop_idle_roles(pdf: pikepdf.Pdf) -> bool:
 
 
 def _move_into_cells(tree: Tree) -> bool:
-    """Word ends each row of a table with a space that is in no cell."""
+    """Word gives each row of a table a space that is in no cell. It goes into the cell beside it."""
+    rows = defaultdict(list)
+    for element in tree.elements:
+        if element.parent and element.parent.role == "/TR":
+            rows[element.parent].append(element)
     moved = False
-    for span, row in ((each, each.parent) for each in tree.elements if each.role == "/Span" and each.parent):
-        if row.role != "/TR":
-            continue
-        *others, last = row.kids
-        cell = next((each for each in reversed(tree.elements) if each.parent is row and each is not span), None)
-        if cell and cell.role in ("/TD", "/TH") and isinstance(last, Dictionary) and last.objgen == span.object.objgen:
-            row.object.K, span.object.P, span.parent, moved = Array(others), cell.object, cell, True
-            cell.append(span.object)
+    for row, kids in rows.items():
+        cells = [each for each in kids if each.role in ("/TD", "/TH")]
+        for span in (each for each in (kids[0], kids[-1]) if each.role == "/Span" and cells):
+            cell = cells[0] if span is kids[0] else cells[-1]
+            cell.object.K = Array([span.object, *cell.kids] if span is kids[0] else [*cell.kids, span.object])
+            row.object.K = Array([kid for kid in row.kids if not is_same(kid, span.object)])
+            span.object.P, span.parent, moved = cell.object, cell, True
     return moved

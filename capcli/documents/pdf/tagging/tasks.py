@@ -7,7 +7,7 @@ import pikepdf
 from pikepdf import Array, Dictionary, Name
 
 from capcli.documents.annotation import Task
-from capcli.documents.pdf.tagging.alt import text_of
+from capcli.documents.pdf.tagging.alt import UNDESCRIBED, has_attribute, text_of
 from capcli.documents.pdf.tagging.content import StreamKey
 from capcli.documents.pdf.tagging.links import annotations_of
 from capcli.documents.pdf.tagging.parts import Outline, Role
@@ -31,8 +31,8 @@ def remaining_tasks(pdf: pikepdf.Pdf, tree: Tree, outline: Outline, newly_tagged
         return [each for each in tree.elements if each.role in roles]
 
     fonts = {page.obj.objgen: list(_fonts(page.obj, set())) for page in pdf.pages}
-    pictures = [*tree.figures, *(each for each in tree.elements if str(each.object.S) in WORD_FIGURES and each.kids)]
-    with_headers = {each.within("/Table") for each in with_role("/TH")}
+    with_headers = {each.within("/Table") for each in with_role("/TH") if _says_what_it_heads(each)}
+    pictures = [*tree.figures, *filter(_is_other_picture, tree.elements)]
     found: dict[str, Iterable[int]] = {
         "Describe the figures and pictures that have no alt text": pages_of(filter(_is_silent, pictures)),
         "Check that the pictures taken for logos tell nothing, since they are not read": (
@@ -42,11 +42,14 @@ def remaining_tasks(pdf: pikepdf.Pdf, tree: Tree, outline: Outline, newly_tagged
         "Tag the rows and cells of the tables, and the lines of listings, which are read as plain text": (
             set(outline.pages_with(Role.TABLE)) - pages_of(with_role("/TD", "/TH"))
         ),
-        "Mark the tables' header cells": pages_of(each for each in with_role("/Table") if each not in with_headers),
+        "Mark the tables' header cells and their scope": pages_of(
+            each for each in with_role("/Table") if each not in with_headers
+        ),
         "Tag and describe the formulas, which are read symbol by symbol": (
             (set(outline.pages_with(Role.FORMULA)) - pages_of(with_role("/Formula")))
             | pages_of(filter(_is_silent, with_role("/Formula")))
         ),
+        "Tag the headings": () if any(each.is_heading for each in tree.elements) else outline.pages_with(Role.HEADING),
         "Put the headings' levels in order": pages_of(_skipping(tree)),
         "Describe the form fields, comments and links that have no description": pages_where(
             lambda page: not all(each.is_described for each in annotations_of(pdf, page))
@@ -64,6 +67,15 @@ def remaining_tasks(pdf: pikepdf.Pdf, tree: Tree, outline: Outline, newly_tagged
     if pdf.is_encrypted and not pdf.allow.accessibility:
         yield Task("Allow screen readers in the PDF's permissions")
     yield Task("Listen to the reading order, the headings and the alt text, and tag any lists and footnotes")
+
+
+def _is_other_picture(element: Element) -> bool:
+    return element.object.get(Name.T) == UNDESCRIBED or (str(element.object.S) in WORD_FIGURES and bool(element.kids))
+
+
+def _says_what_it_heads(cell: Element) -> bool:
+    """A class may give it its scope."""
+    return Name.ID in cell.object or Name.C in cell.object or has_attribute(cell.object, Name.Scope)
 
 
 def _is_silent(element: Element) -> bool:

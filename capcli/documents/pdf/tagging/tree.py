@@ -30,6 +30,10 @@ class Element:
     """The page of its first content, or of that of an element within it."""
 
     @property
+    def is_heading(self) -> bool:
+        return bool(re.fullmatch(r"/H\d?", self.role))
+
+    @property
     def has_content(self) -> bool:
         return self.starts_on is not None
 
@@ -101,7 +105,7 @@ class Tree:
         if isinstance(root := pdf.Root.get(Name.StructTreeRoot), Dictionary):
             self._top = Element(root, "", None, None)
             self._read(self._top)
-        self._has_headings = any(re.fullmatch(r"/H\d?", each.role) for each in self.elements)
+        self._has_headings = any(each.is_heading for each in self.elements)
         self._levels: list[int] = []
 
     @property
@@ -124,7 +128,7 @@ class Tree:
         neighbour = neighbour and neighbour.outermost()
         parent = neighbour.parent if neighbour and neighbour.parent else self._document()
         element, kids = self.new(role, page, parent), parent.kids
-        places = (place for place, kid in enumerate(kids) if neighbour and _is_same(kid, neighbour.object))
+        places = (place for place, kid in enumerate(kids) if neighbour and is_same(kid, neighbour.object))
         kids.insert(next(places, -after) + after, element.object)
         parent.object.K = Array(kids)
         return element
@@ -208,5 +212,5 @@ def _role(element: pikepdf.Object, roles: pikepdf.Object) -> str:
     return name
 
 
-def _is_same(kid: object, element: pikepdf.Object) -> bool:
+def is_same(kid: object, element: pikepdf.Object) -> bool:
     return isinstance(kid, Dictionary) and kid.objgen == element.objgen
