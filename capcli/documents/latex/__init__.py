@@ -1,0 +1,1 @@
+"""LaTeX projects: read without running TeX, and changed through a patch."""

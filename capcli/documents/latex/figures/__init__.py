@@ -1,0 +1,1 @@
+"""From the tree of a document to its figures and paragraphs."""

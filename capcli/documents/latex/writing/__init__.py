@@ -1,0 +1,1 @@
+"""From new texts to a patch."""

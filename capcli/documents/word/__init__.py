@@ -1,0 +1,1 @@
+"""Word files: read as a zip of XML, and written as a copy."""
