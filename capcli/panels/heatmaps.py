@@ -27,7 +27,8 @@ def find_colour_bars(sheet: Sheet, rules: Rules, ink: Ink, em: float) -> list[Pl
     outlines = (visible_box(mark) for mark in sheet.marks if mark.closed and _is_slender(mark.box, em))
     words = Words(sheet.words)
     bars: list[Plot] = []
-    for box in [*outlines, *(picture.box for picture in sheet.pictures), *stacks, *_between_rules(rules, em)][:400]:
+    traced = _between_rules(rules, em) if any(mark.traced for mark in sheet.marks) else []
+    for box in [*outlines, *(picture.box for picture in sheet.pictures), *stacks, *traced][:400]:
         if not _is_slender(box, em) or any(box.share_in(bar.frame.padded(0.3 * em)) > 0.5 for bar in bars):
             continue
         is_upright = box.height > box.width
@@ -58,8 +59,9 @@ def _between_rules(rules: Rules, em: float) -> list[Box]:
 def _is_gradient(pixels: np.ndarray, *, is_upright: bool) -> bool:
     rows = (pixels if is_upright else pixels.swapaxes(0, 1)).astype(np.int16)
     middle = rows[:, rows.shape[1] // 2]
-    is_even = np.median(np.ptp(rows, axis=1)) < 25
-    return bool(is_even and len(np.unique(middle[:: len(middle) // 24 + 1] // 12, axis=0)) >= 5)
+    is_even = np.percentile(np.ptp(rows, axis=1).max(axis=1), 75) < 25
+    _, counts = np.unique(middle // 12, axis=0, return_counts=True)
+    return bool(is_even and len(counts) >= 5 and counts.max() < 0.36 * len(middle))
 
 
 def is_filled(plot: Plot, marks: Sequence[Mark], ink: Ink) -> bool:

@@ -185,7 +185,8 @@ def _with_loose_words(legend: Legend, loose: Sequence[Word]) -> Legend:
         for index, entry in enumerate(entries):
             first, last = entry.words[0].box, entry.words[-1].box
             is_after = (
-                abs(word.box.centre_y - last.centre_y) < 0.5 * em and -0.3 * em < word.box.x0 - last.x1 < 0.9 * em
+                abs(word.box.centre_y - last.centre_y) < 0.5 * em
+                and -0.3 * em < word.box.x0 - last.x1 < (1.6 if holds(legend.box, word.box) else 0.9) * em
             )
             is_under = abs(word.box.x0 - first.x0) < 0.3 * em and -0.1 * em < word.box.y0 - last.y1 < 0.55 * em
             if is_after or (is_under and holds(legend.box.padded(0.5 * em), word.box) and word.box.y1 < inner.y1):

@@ -1,6 +1,6 @@
 """Find a figure's plots: the frames that have axes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,35 +49,45 @@ def find_plots(sheet: Sheet) -> list[Plot]:
     plots: list[Plot] = []
     taken: set[Word] = set()
     for plot, _ in sorted(labelled, key=lambda pair: _merit(*pair), reverse=True):
-        if plot.y2 and not taken.isdisjoint(plot.y2.words):
-            plot = replace(plot, y2=None, words=tuple(word for word in plot.words if word not in plot.y2.words))
         if len(plots) < MOST_PLOTS and taken.isdisjoint(plot.words) and all(_can_both_be(plot, p) for p in plots):
             plots.append(plot)
             taken.update(plot.words)
-    plots = [_without_borrowed(plot, plots) for plot in plots]
-    plots += _unlabelled(frames, plots)
+    plots = [_with_right_axis(_without_borrowed(plot, plots), words, taken) for plot in plots]
+    loose = Words([word for word in words.all if word not in taken])
+    plots += [_without_borrowed(_with_names(plot, loose), plots) for plot in _unlabelled(frames, plots)]
     return [_sharing(plot, plots, words) for plot in plots]
 
 
 def _labelled(frame: Frame, rules: Rules, words: Words) -> Plot | None:
-    left, right, top, bottom = (Side(frame.box, edge, rules) for edge in ("left", "right", "top", "bottom"))
-    x, y, y2 = numeric_ruler(bottom, words), numeric_ruler(left, words), numeric_ruler(right, words)
-    if y2 and not _is_own_axis(y2, right):
-        y2 = None
-    if not (y or y2 or x or frame.certainty):
+    left, top, bottom = (Side(frame.box, edge, rules) for edge in ("left", "top", "bottom"))
+    x, y = numeric_ruler(bottom, words), numeric_ruler(left, words)
+    if not (y or x or frame.certainty):
         return None
     x = x or category_ruler(bottom, words)
     y = y or category_ruler(left, words)
     if y and not x:
         above = numeric_ruler(top, words) or category_ruler(top, words)
         x = above if above and (above.ticked or not y.is_numeric) and _is_own_axis(above, top) else None
-    rulers = [ruler for ruler in (x, y, y2) if ruler]
+    rulers = [ruler for ruler in (x, y) if ruler]
     is_sure = any(ruler.is_numeric and len(ruler.places) > 2 for ruler in rulers)
-    if not (is_sure or (x and y and frame.certainty)):
+    is_partial = not (x and y) and not frame.certainty and not any(ruler.ticked for ruler in rulers)
+    if is_partial or not (is_sure or (x and y and frame.certainty)):
         return None
-    if not y:
-        y, y2 = y2, None
-    return Plot(frame.box, x, y, y2, rulers[0].em, rules, tuple(word for ruler in rulers for word in ruler.words))
+    return Plot(frame.box, x, y, None, rulers[0].em, rules, tuple(word for ruler in rulers for word in ruler.words))
+
+
+def _with_right_axis(plot: Plot, words: Words, taken: Collection[Word]) -> Plot:
+    side = plot.side("right")
+    right = numeric_ruler(side, words)
+    if not right or not _is_own_axis(right, side) or any(word in taken for word in right.words):
+        return plot
+    plot = replace(plot, words=plot.words + right.words)
+    return replace(plot, y2=right) if plot.y else replace(plot, y=right)
+
+
+def _with_names(plot: Plot, words: Words) -> Plot:
+    x, y = (category_ruler(plot.side(edge), words) for edge in ("bottom", "left"))
+    return replace(plot, x=x, y=y, words=(x.words if x else ()) + (y.words if y else ()))
 
 
 def _is_own_axis(ruler: Ruler, side: Side) -> bool:

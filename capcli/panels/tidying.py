@@ -1,5 +1,6 @@
 """Put together what a writer drew in pieces, so that one thing seen is one mark."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -7,14 +8,16 @@ import numpy as np
 
 from capcli.documents.sheet import Mark, Sheet
 from capcli.geometry import hull
+from capcli.panels.outlines import as_strokes
 from capcli.panels.shapes import coincide, text_size
 
 MEETING = 0.02  # ems within which the ends of two strokes are one point
 
 
 def tidied(sheet: Sheet) -> Sheet:
-    slack = MEETING * text_size(sheet)
-    return replace(sheet, marks=tuple(_chained(_overlaid(sheet.marks, slack), slack)))
+    em = text_size(sheet)
+    marks = as_strokes(_overlaid(sheet.marks, MEETING * em), em)
+    return replace(sheet, marks=tuple(_chained(_overlaid(marks, MEETING * em), MEETING * em)))
 
 
 def _overlaid(marks: Iterable[Mark], slack: float) -> list[Mark]:
@@ -24,7 +27,7 @@ def _overlaid(marks: Iterable[Mark], slack: float) -> list[Mark]:
         last = result[-1] if result else None
         if not (last and last.fill and not last.stroke and coincide(last.box, mark.box, 3 * slack)):
             result.append(mark)
-        elif mark.stroke and not mark.fill:
+        elif mark.stroke and not mark.fill and len(mark.points) > 2:
             result[-1] = replace(last, stroke=mark.stroke, width=mark.width, dashes=mark.dashes)
         elif mark.fill == last.fill and _are_halves(last, mark, slack):
             x0, y0, x1, y1 = last.box
@@ -41,22 +44,28 @@ def _are_halves(one: Mark, other: Mark, slack: float) -> bool:
     return bool(abs(middle - (one.box.centre_x, one.box.centre_y)).max() <= slack)
 
 
-def _chained(marks: Sequence[Mark], slack: float) -> list[Mark]:
-    chains: list[list[Mark]] = []
-    open_ends: dict[tuple[object, ...], list[Mark]] = {}
+def _chained(marks: Iterable[Mark], slack: float) -> list[Mark]:
+    """A long line may be cut into pieces, which may come in either order."""
+    chains: list[deque[Mark]] = []
+    ends: dict[tuple[object, ...], deque[Mark]] = {}
+    starts: dict[tuple[object, ...], deque[Mark]] = {}
     for mark in marks:
         if mark.closed or mark.fill or mark.traced:
-            chains.append([mark])
+            chains.append(deque([mark]))
             continue
         style = (mark.stroke, round(mark.width / slack), bool(mark.dashes))
-        (x, y), (end_x, end_y) = mark.points[0].tolist(), mark.points[-1].tolist()
-        chain = open_ends.pop((style, round(x / slack), round(y / slack)), None)
-        if chain and _goes_on(chain[-1], mark, is_next=chain is chains[-1]):
-            chain.append(mark)
+        first, last = ((style, round(x / slack), round(y / slack)) for x, y in mark.points[[0, -1]].tolist())
+        before, after = ends.get(first), starts.get(last)
+        if before and _goes_on(before[-1], mark, is_next=before is chains[-1]):
+            before.append(mark)
+            ends[last] = ends.pop(first)
+        elif after and _goes_on(after[0], mark, is_next=after is chains[-1]):
+            after.appendleft(mark)
+            starts[first] = starts.pop(last)
         else:
-            chains.append(chain := [mark])
-        open_ends[style, round(end_x / slack), round(end_y / slack)] = chain
-    return [chain[0] if len(chain) == 1 else _joined(chain) for chain in chains]
+            chains.append(deque([mark]))
+            starts[first] = ends[last] = chains[-1]
+    return [chain[0] if len(chain) == 1 else _joined(list(chain)) for chain in chains]
 
 
 def _goes_on(before: Mark, after: Mark, *, is_next: bool) -> bool:

@@ -1,12 +1,12 @@
 """The titles of plots and of their axes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from capcli.documents.sheet import Word
 from capcli.geometry import Box, hull
 from capcli.panels.axes.categories import joined
-from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.sides import Edge, Side, Words
 from capcli.panels.plots import Plot, in_one_column, in_one_row
 
@@ -29,6 +29,7 @@ class _Claim:
     plots: tuple[Plot, ...]
     edge: Edge
     lines: tuple[tuple[Word, ...], ...]
+    look: tuple[object, ...]
 
 
 def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
@@ -40,7 +41,9 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
         (group, edge) for edge in edges[:2] for plot in plots if len(group := _in_line(plot, plots, edge)) > 1
     )
     claims = [claim for group, edge in groups if (claim := _claim(group, edge, words, plots))]
-    for claim in sorted(claims, key=lambda each: each.cost):
+    # Titles of one kind keep the same distance all over a figure.
+    alike = Counter(claim.look for claim in claims)
+    for claim in sorted(claims, key=lambda each: each.cost - 2 * (alike[each.look] > 1)):
         lines = [line for line in claim.lines if titles.used.isdisjoint(line)]
         if claim.lines[0] not in lines or any((plot, claim.edge) in titles.texts for plot in claim.plots):
             continue
@@ -86,7 +89,9 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
         start, end = side.along(box)
         is_flush = (edge == "top" and abs(start - low) < 2 * em) or (edge == "bottom" and abs(end - high) < em)
         is_centred = off < OFF_CENTRE if len(group) == 1 else off * (high - low) < 2 * em
-        is_number = len(line) == 1 and number_in(word.text) is not None and edge != "top"
+        is_number = edge != "top" and not any(
+            letter.isalpha() or letter in "%#" for each in line for letter in each.text
+        )
         if (
             -0.8 < gap < REACH
             and (is_centred or (is_flush and len(group) == 1 and len(word.text) > 2))
@@ -94,7 +99,13 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
         ):
             cost = max(gap, 0) + 4 * off * is_centred + 0.8 * (not is_centred) + 0.4 * (edge in ("top", "right"))
             # The title of a whole row is also centred under its middle plot, and then means the same for all.
-            return _Claim(cost + 0.5 * (len(group) > 1), group, edge, _lines_from(line, beside, side))
+            return _Claim(
+                cost + 0.5 * (len(group) > 1),
+                group,
+                edge,
+                _lines_from(line, beside, side),
+                (edge, len(group), round(size, 1), round((side.out(box)[1 if edge == "top" else 0]) / size / 0.35)),
+            )
     return None
 
 

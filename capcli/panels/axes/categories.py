@@ -8,6 +8,7 @@ import numpy as np
 
 from capcli.documents.sheet import Word
 from capcli.geometry import hull
+from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.axes.sides import Side, Words, snapped
 
@@ -68,6 +69,10 @@ def category_ruler(side: Side, words: Words) -> Ruler | None:
     if not ticked and abs(steps - np.median(steps)).max() > EVEN * np.median(steps):
         return None
     names = tuple(joined(label) for label in labels)
+    if not ticked and (
+        len(set(names)) < len(names) or len(names) == 2 and all(number_in(n) is not None for n in names)
+    ):
+        return None
     return Ruler("category", tuple(places), names, tuple(word for label in labels for word in label), ticked=ticked)
 
 

@@ -1,6 +1,7 @@
 """The value that a tick's label stands for."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 
@@ -22,6 +23,7 @@ _DATES = [
         rf"(?:{_DAY}[- ])?{_NAME}[- ,]*{_YEAR}",
         rf"{_NAME} {_DAY},? {_YEAR}",
         rf"{_YEAR}[- ]{_NAME}",
+        rf"{_NAME}-{_DAY} {_YEAR}",
     )
 ]
 
@@ -61,6 +63,28 @@ def year_in(text: str) -> float | None:
                 return None
             return day.year + (day - date(day.year, 1, 1)).days / 365.25
     return None
+
+
+def years_in(labels: Sequence[str], last_year: int | None) -> list[float | None]:
+    """The labels of a date axis, of which some or all may leave out the year."""
+    values = [year_in(text) or (float(text) if re.fullmatch(_YEAR, text) else None) for text in labels]
+    shares = [
+        None if value else (year_in(f"{text} 2001") or 0) - 2001 for text, value in zip(labels, values, strict=True)
+    ]
+    if not any(values) and last_year and shares[-1] is not None and shares[-1] >= 0:
+        values[-1] = last_year + shares[-1]
+    for step in (1, -1):
+        known = None
+        for index in range(len(labels))[::step]:
+            share = shares[index]
+            if known and not values[index] and share is not None and share >= 0:
+                values[index] = known + step * ((step * (share - known)) % 1)
+            known = values[index] or known
+    return values
+
+
+def is_date(text: str) -> bool:
+    return bool(year_in(text) or year_in(f"{text} 2001"))
 
 
 def offset_in(text: str) -> tuple[float, float] | None:

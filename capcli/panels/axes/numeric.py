@@ -1,14 +1,15 @@
 """Read the numbers or dates along one side of a frame."""
 
 import math
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from capcli.documents.sheet import Word
 from capcli.panels.axes.categories import anchors, first_row
-from capcli.panels.axes.numbers import number_in, offset_in, year_in
+from capcli.panels.axes.numbers import is_date, number_in, offset_in, years_in
 from capcli.panels.axes.rulers import Fit, Ruler, fit_pair, fit_scale
 from capcli.panels.axes.sides import Side, Words, snapped
 from capcli.panels.shapes import Floats
@@ -22,26 +23,37 @@ def numeric_ruler(side: Side, words: Words) -> Ruler | None:
     beside = side.beside(words)
     if len(beside) < 2:
         return None
-    ruler = _read(side, beside, number_in) or _read(side, beside, _date_or_year, dated=True)
+    if sum(is_date(word.text) for word in beside) > 1:
+        return _dates(side, beside, words)
+    numbers = [word for word in beside if number_in(word.text) is not None]
+    row = first_row(side, numbers)
+    if len(row) < 2:
+        return None
+    depth = min(side.out(word.box)[1] for word in row)
+    if sum(word not in numbers and side.out(word.box)[0] < depth for word in beside) > len(row):
+        return None
+    ruler = _fitted(side, row, [number_in(word.text) or 0.0 for word in row])
     return ruler and _with_offset(ruler, side, words)
 
 
-def _date_or_year(text: str) -> float | None:
-    return year_in(text) or (float(text) if len(text) == 4 and text.isdecimal() else None)
+def _dates(side: Side, beside: list[Word], words: Words) -> Ruler | None:
+    """The year may be printed once, under the labels."""
+    row = first_row(side, beside)
+    under = [
+        word for word in side.beside(words, reach=3.5) if word not in row and re.fullmatch(r"(19|20)\d\d", word.text)
+    ]
+    under.sort(key=lambda word: side.middle(word.box))
+    years = years_in([word.text for word in row], int(under[-1].text) if under else None)
+    if len(row) < 3 or None in years:
+        return None
+    ruler = _fitted(side, row, [year or 0.0 for year in years])
+    return ruler and replace(ruler, dated=True, words=(*ruler.words, *under))
 
 
-def _read(side: Side, beside: list[Word], parse: Callable[[str], float | None], *, dated: bool = False) -> Ruler | None:
-    numbers = [word for word in beside if parse(word.text) is not None]
-    if len(numbers) < 2 or (dated and not any(year_in(word.text) for word in numbers)):
-        return None
-    row = first_row(side, numbers)
-    others = [word for word in beside if word not in numbers and side.out(word.box)[0] < side.out(row[0].box)[1]]
-    if len(row) < 2 or len(others) > len(row):
-        return None
+def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
     em = row[len(row) // 2].size
     ticks, middles = side.ticks(em), anchors(side, row)
     exact = snapped(middles, ticks, em)
-    values = [parse(word.text) or 0.0 for word in row]
     low, high = side.along(side.frame)
     ticked = [index for index, place in enumerate(exact) if place is not None]
     trials = [(list(range(len(row))), middles, LABEL_SLACK * em)] if len(row) > 2 else []
@@ -51,17 +63,27 @@ def _read(side: Side, beside: list[Word], parse: Callable[[str], float | None], 
         if len(chosen) == 2:
             fit = _from_two(places, [values[index] for index in chosen], [row[index] for index in chosen], ticks)
         else:
-            fit = _from_many(places, [values[index] for index in chosen], max(slack, ROUNDING * (high - low)))
+            fit = _from_many(
+                places,
+                [values[index] for index in chosen],
+                max(slack, ROUNDING * (high - low)),
+                is_vertical=side.is_vertical,
+            )
         if fit and places[fit.kept[-1]] - places[fit.kept[0]] >= COVERED * (high - low):
             at, names = zip(*((places[index], row[chosen[index]].text) for index in fit.kept), strict=True)
-            return Ruler(fit.scale, at, names, tuple(row), fit.slope, fit.start, places is not middles, dated)
+            return Ruler(fit.scale, at, names, tuple(row), fit.slope, fit.start, places is not middles)
     return None
 
 
-def _from_many(places: list[float], values: list[float], slack: float) -> Fit | None:
+def _from_many(places: list[float], values: list[float], slack: float, *, is_vertical: bool) -> Fit | None:
     fit = fit_scale(places, values, slack)
     if fit and len(fit.kept) == len(values):
         return fit
+    # A font may lack its minus sign, and then the labels fall to zero and rise again.
+    if 0 in values[1:-1] and min(values) == 0:
+        signed = [value if index >= values.index(0) else -value for index, value in enumerate(values)]
+        mended = fit_scale(places, [-value for value in signed] if is_vertical else signed, slack)
+        return mended if mended and len(mended.kept) == len(values) else fit
     # A broken axis has labels that are in order and yet off the scale. A misread label is seldom in order.
     steps = np.diff(values)
     if (steps > 0).all() or (steps < 0).all():

@@ -44,7 +44,13 @@ def read_bars(plot: Plot, marks: Sequence[Mark]) -> Drawing | None:
     groups = _by_colour(bars)
     stacked = any(abs(bar.start - bars[0].start) > TRACED_MEETING * plot.em for bar in bars)
     series = [_drawn(group, horizontal=horizontal, stacked=stacked) for group in groups]
-    is_histogram = across is not None and across.is_numeric and all(map(_are_bins, groups)) and len(bars) >= FEWEST_BINS
+    is_histogram = (
+        not _are_at_labels(bars, across)
+        and across is not None
+        and across.is_numeric
+        and all(map(_are_bins, groups))
+        and len(bars) >= FEWEST_BINS
+    )
     return Drawing("histogram" if is_histogram else "bar", series, True, horizontal, stacked)
 
 
@@ -81,6 +87,11 @@ def _standing(plot: Plot, rectangles: Sequence[Mark], *, horizontal: bool) -> li
         return []
     are_markers = np.ptp(lengths) < slack and abs(lengths[0] - bars[0].box.width) < slack
     are_shading = all(bar.box.height > 0.97 * frame.height for bar in bars)
+    is_bar = {bar.mark for bar in bars}
+    are_markers |= (
+        sum(mark not in is_bar and abs(box.width - box.height) < slack for mark, box in placed) > 2 * len(bars) > 0
+        and np.median(lengths) < 1.5 * plot.em
+    )
     is_alike = sum(abs(box.width - bars[0].box.width) < slack and box.height > 1.5 * plot.em for _, box in placed)
     return [] if are_markers or are_shading or len(bars) < 0.6 * is_alike else bars
 
@@ -107,7 +118,7 @@ def _on(base: float, placed: Sequence[tuple[Mark, Box]], slack: float, plot: Plo
     # Ticks and whiskers may be drawn as thin rectangles.
     usual = median(sorted(bar.box.width for bar in bars)[len(bars) // 2 :])
     bars = [bar for bar in bars if bar.box.width > min(0.3 * usual, 0.3 * plot.em)]
-    bars = list({(patch_colour(b.mark), *(round(side / slack) for side in b.box)): b for b in bars}.values())
+    bars = _showing(bars, slack)
     used = {bar.mark for bar in bars}
     columns: defaultdict[int, list[tuple[Mark, Box]]] = defaultdict(list)
     for mark, box in placed:
@@ -123,6 +134,20 @@ def _on(base: float, placed: Sequence[tuple[Mark, Box]], slack: float, plot: Plo
     return bars
 
 
+def _showing(bars: Sequence[_Bar], slack: float) -> list[_Bar]:
+    """Without those that a later one hides, and those of no length in the place of another."""
+    slots: defaultdict[tuple[int, int], list[_Bar]] = defaultdict(list)
+    for bar in bars:
+        slot = slots[round(bar.box.x0 / slack), round(bar.box.x1 / slack)]
+        same = [other for other in slot if abs(other.end - bar.end) < slack / 4]
+        if not same or bar.mark.fill:
+            hidden = [other for other in same if bar.mark.opacity == 1 or other.mark.fill == bar.mark.fill]
+            slot[:] = [*(other for other in slot if not any(other is each for each in hidden)), bar]
+    return [
+        bar for slot in slots.values() for bar in [each for each in slot if each.box.height > slack / 4] or slot[:1]
+    ]
+
+
 def _by_colour(bars: Sequence[_Bar]) -> list[list[_Bar]]:
     groups: dict[Colour, list[_Bar]] = {}
     for bar in bars:
@@ -133,8 +158,15 @@ def _by_colour(bars: Sequence[_Bar]) -> list[list[_Bar]]:
     return [sorted(group, key=lambda bar: bar.box.x0) for group in groups.values()]
 
 
+def _are_at_labels(bars: Sequence[_Bar], ruler: Ruler | None) -> bool:
+    return bool(
+        ruler
+        and all(abs(ruler.places[ruler.nearest(b.box.centre_x)] - b.box.centre_x) < 0.1 * b.box.width for b in bars)
+    )
+
+
 def _are_bins(bars: Sequence[_Bar]) -> bool:
-    touching = sum(abs(after.box.x0 - before.box.x1) < 0.15 * before.box.width for before, after in pairwise(bars))
+    touching = sum(abs(after.box.x0 - before.box.x1) < 0.3 * before.box.width for before, after in pairwise(bars))
     return touching >= 0.5 * (len(bars) - 1)
 
 

@@ -23,13 +23,19 @@ def read_curves(plot: Plot, marks: Sequence[Mark], samples: Sequence[Style]) -> 
     dots = [dot for dot in dots_among(marks, plot.em) if shapes.holds(plot.frame.padded(0.3 * plot.em), dot.box)]
     in_dots = {mark for dot in dots for mark in dot.marks}
     rest = [mark for mark in marks if mark not in in_dots]
-    clouds = _clouds(dots, plot)
+    clouds = _clouds(dots, has_legend=bool(samples))
     strokes = [mark for mark in rest if mark.stroke and not mark.closed and not shapes.is_white(mark.stroke)]
     areas = [
         mark for mark in rest if mark.closed and max(mark.box.width, mark.box.height) > 2 * LARGEST_MARKER * plot.em
     ]
     lines = list(_lines(_pieces_joined(strokes, plot), plot, samples)) or list(_area_tops(areas, plot))
-    if len(lines) > MOST_SERIES:
+    rings = sum(not mark.fill and len(mark.points) > 12 for mark in areas)
+    if rings > max(3, len(lines)) and len(dots) < 10 * rings:
+        return Drawing("other", whole=False)  # contours
+    if len(lines) > MOST_SERIES and not samples:
+        return Drawing("line", whole=False)
+    lines = lines if len(lines) <= MOST_SERIES else [line for line in lines if _is_named(line.style, samples, NAMED)]
+    if len(lines) > 2 * MOST_SERIES:
         return Drawing("line", whole=False)
     lines, clouds = _with_markers(lines, clouds, plot)
     lines = [line for line in lines if _is_data(line, plot, samples)]
@@ -48,13 +54,14 @@ def _is_named(style: Style, samples: Sequence[Style], limit: float = 2.5) -> boo
     return any(cost is not None and cost < limit for cost in (mismatch(style, sample) for sample in samples))
 
 
-def _clouds(dots: Sequence[Dot], plot: Plot) -> list[Drawn]:
+def _clouds(dots: Sequence[Dot], *, has_legend: bool) -> list[Drawn]:
     groups: defaultdict[tuple[object, ...], list[Dot]] = defaultdict(list)
     for dot in dots:
         traced = dot.marks[0].traced
         groups[(dot.colour,) if traced else (dot.colour, dot.shape, dot.hollow, dot.form)].append(dot)
-    if len(groups) > MOST_SERIES:
-        places = centres([dot.box for dot in dots])
+    singles = sum(len(group) < 3 for group in groups.values())
+    if len(groups) > MOST_SERIES or (not has_legend and singles > max(4, len(groups) / 2)):
+        places = np.unique(centres([dot.box for dot in dots]).round(1), axis=0)
         return [Drawn(Style(dot=dots[0]), places, places[:0], is_varied=True)]
     clouds = []
     for group in groups.values():
@@ -157,10 +164,10 @@ def _area_tops(areas: Sequence[Mark], plot: Plot) -> Iterator[Drawn]:
         top = mark.points[~on_base]
         steps = np.diff(top[:, 0])
         is_flat = np.ptp(mark.points[on_base, 0]) > 0.98 * mark.box.width and mark.box.y1 > plot.frame.centre_y
-        if is_flat and len(top) > 6 and min((steps > 1e-3).sum(), (steps < -1e-3).sum()) <= 1 and mark.fill:
+        if is_flat and len(top) > 6 and min((steps > 1e-3).sum(), (steps < -1e-3).sum()) <= 1:
             places = _inside(replace(mark, points=top[np.argsort(top[:, 0], kind="stable")]), plot)
             if len(places) > 1:
-                yield Drawn(Style(patch=mark), places, places + np.array((0, 0.1 * plot.em)))
+                yield Drawn(Style(patch=mark), places, places + np.array((0, 0.1 * plot.em * bool(mark.fill))))
 
 
 def distances(points: Floats, line: Floats) -> Floats:
@@ -183,7 +190,10 @@ def _with_markers(lines: list[Drawn], clouds: list[Drawn], plot: Plot) -> tuple[
         if not lines or np.any(near, axis=0).mean() < 0.85:
             loose.append(cloud)
             continue
-        ranked = sorted(range(len(lines)), key=lambda at: (not _same_colour(lines[at], cloud), gaps[at].mean()))
+        ranked = sorted(
+            range(len(lines)),
+            key=lambda at: (not _same_colour(lines[at], cloud), -near[at].mean(), _apart(lines[at], cloud)),
+        )
         left = np.ones(len(sample), bool)
         for index in ranked:
             line, own = lines[index], near[index] & left
@@ -193,6 +203,12 @@ def _with_markers(lines: list[Drawn], clouds: list[Drawn], plot: Plot) -> tuple[
                 if own.sum() > 1:
                     lines[index] = replace(line, style=replace(line.style, dot=cloud.style.dot), places=places)
     return lines, loose
+
+
+def _apart(line: Drawn, cloud: Drawn) -> float:
+    """Markers are painted right after their line, which decides where two lines coincide."""
+    stroke, dot = line.style.line, cloud.style.dot
+    return abs(dot.marks[0].path - stroke.path - 1) if stroke and dot else 0
 
 
 def _has_gaps(line: Drawn, cloud: Drawn) -> bool:

@@ -18,9 +18,12 @@ TIE = 0.02  # mismatches this close cannot be told apart
 
 def matched(series: Sequence[Drawn], entries: Sequence[Entry]) -> dict[Drawn, Entry]:
     """Best fits first. A series that fits two entries equally has neither, and equal series share theirs."""
-    costs = {(each, entry): mismatch(each.style, entry.style) for each in series for entry in entries}
-    limit = {pair: WORST + 3 * _is_only_colour(*pair, costs) for pair in costs}
-    fitting = {pair: cost for pair, cost in costs.items() if cost is not None and cost < limit[pair]}
+    costs = {(each, entry): _cost(each, entry) for each in series for entry in entries}
+    fitting = {
+        pair: cost
+        for pair, cost in costs.items()
+        if cost is not None and (cost < WORST or _is_only_colour(*pair, costs))
+    }
     result: dict[Drawn, Entry] = {}
     settled: dict[Entry, float] = {}
     doubtful: set[Drawn] = set()
@@ -34,6 +37,14 @@ def matched(series: Sequence[Drawn], entries: Sequence[Entry]) -> dict[Drawn, En
             result[each] = entry
             settled.setdefault(entry, cost)
     return result
+
+
+def _cost(each: Drawn, entry: Entry) -> float | None:
+    """Markers alone are no line, and a marker or two are not the whole of a line with markers."""
+    is_stray = (
+        entry.style.line and not (each.style.line or each.style.patch) and (not entry.style.dot or len(each.places) < 3)
+    )
+    return None if is_stray or each.is_varied else mismatch(each.style, entry.style)
 
 
 def _is_only_colour(each: Drawn, entry: Entry, costs: dict[tuple[Drawn, Entry], float | None]) -> bool:

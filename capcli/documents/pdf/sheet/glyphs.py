@@ -12,17 +12,15 @@ import pypdfium2.raw as raw
 
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.page.spans import _font_names, _true_sizes
+from capcli.documents.pdf.sheet.encodings import MINUS, character, garbled_fonts
 from capcli.documents.pdf.sheet.objects import Matrix
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
 
-MINUS = "−"
 _BOLD = re.compile(r"bold|black|heavy|demi|cmbx|sfbx|-medi", re.IGNORECASE)
 _SYMBOL_FONT = re.compile(r"dingbat|wingding", re.IGNORECASE)
 _SHAPES = dict.fromkeys("●○⚫◯l", 12) | dict.fromkeys("■□n", 4) | dict.fromkeys("▲△s", 3)
 """The corners of the characters that plots use as markers. The letters are those of symbol fonts."""
-_MATH_FONTS = {"cmsy": {"¡": MINUS, "£": "×", "§": "±"}, "cmmi": {":": ".", ";": ",", "=": "/"}}
-"""Without a Unicode map, TeX's fonts leave these signs at the codes of others."""
 
 
 class Glyph(NamedTuple):
@@ -65,10 +63,10 @@ def glyphs_in(text_page: int, count: int, clips: dict[int, Box], matrix: Matrix)
     # Sizes are rounded to a tenth there, which is coarse for a figure that was shrunk.
     sizes = _true_sizes(10 * abs(nominal) * np.hypot(shapes[:, 2], shapes[:, 3]), fonts, 10 * rises) / 10
     columns = (boxes.tolist(), origins.tolist(), sizes.tolist(), np.degrees(angles).round().tolist(), fonts, owners)
-    glyphs = []
+    glyphs, garbled = [], garbled_fonts([codes[index] for index in indices], fonts)
     for index, corner, (x, y), size, angle, font, owner in zip(indices, *columns, strict=True):
         box, clip = Box(*corner), clips[owner]
-        if clip.x0 <= box.centre_x <= clip.x1 and clip.y0 <= box.centre_y <= clip.y1:
+        if font not in garbled and clip.x0 <= box.centre_x <= clip.x1 and clip.y0 <= box.centre_y <= clip.y1:
             spaced = index > 0 and native.char_code(handle, index - 1) in (32, 0xA0)
             text = _character(codes[index], font, box, size, angle)
             glyphs.append(Glyph(text, box, x, y, size, angle + 0.0, font, owner, spaced))
@@ -76,10 +74,9 @@ def glyphs_in(text_page: int, count: int, clips: dict[int, Box], matrix: Matrix)
 
 
 def _character(code: int, font: str, box: Box, size: float, angle: float) -> str:
-    text = "-" if code in (2, 0xAD, 0xFFFE) else chr(code)
-    text = _MATH_FONTS.get(font[:4].lower(), {}).get(text, text)
+    text = character(code, font)
     is_dash = not angle and 0 < box.height < 0.12 * size and box.width > 0.4 * size
-    return MINUS if is_dash and text not in "-–—_¯" else text
+    return MINUS if is_dash and text not in set("-–—_¯") else text
 
 
 def with_drawn_minus_signs(glyphs: Sequence[Glyph], marks: Sequence[Mark]) -> tuple[list[Glyph], list[Mark]]:

@@ -38,6 +38,8 @@ class Objects:
     """Each with the number of paths painted before it."""
     pictures: list[Picture] = field(default_factory=list)
     text_clips: dict[int, Box] = field(default_factory=dict)
+    paths_before: dict[int, int] = field(default_factory=dict)
+    """For each text object, how many paths were painted before it."""
     thinned: bool = False
 
 
@@ -67,7 +69,7 @@ class _Walk:
                 continue
             kind = native.object_type(item)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
-                self.found.text_clips[item] = clip
+                self.found.text_clips[item], self.found.paths_before[item] = clip, len(self.found.paths)
             elif kind == raw.FPDF_PAGEOBJ_FORM:
                 inner = list(map(native.form_object, repeat(item), range(native.form_object_count(item))))
                 self.visit(inner, self._matrix(item, matrix), clip)

@@ -1,7 +1,9 @@
 """Make the sheet of a found figure."""
 
+from collections import Counter
 from contextlib import closing
 
+import numpy as np
 from PIL import Image
 
 from capcli.documents.pdf.analysis import Found
@@ -11,7 +13,7 @@ from capcli.documents.pdf.sheet.glyphs import Glyph, as_marks, glyphs_in, is_mar
 from capcli.documents.pdf.sheet.objects import Matrix, objects_in, product
 from capcli.documents.pdf.sheet.paths import marks_of
 from capcli.documents.pdf.sheet.words import words_of
-from capcli.documents.sheet import Sheet
+from capcli.documents.sheet import Mark, Sheet
 from capcli.geometry import Box
 
 MARGIN = 1.0  # points, so that a line on the figure's very edge is inside
@@ -28,6 +30,7 @@ def sheet_of(figure: Found, reader: PdfReader) -> Sheet:
     if objects.text_clips and not page.scanned:
         with _turned(loaded, page.turn + turn), closing(loaded.get_textpage()) as text:
             glyphs = glyphs_in(native.address(text.raw), text.count_chars(), objects.text_clips, matrix)
+    glyphs = _uncovered(glyphs, marks, objects.paths_before)
     marks += as_marks([glyph for glyph in glyphs if is_marker(glyph)])
     glyphs, marks = with_drawn_minus_signs([glyph for glyph in glyphs if not is_marker(glyph)], marks)
     blocks = (block for caption in figure.captions if caption.page == page.number for block in caption.blocks)
@@ -46,6 +49,26 @@ def sheet_of(figure: Found, reader: PdfReader) -> Sheet:
         thinned=objects.thinned or sampled,
         in_record=lambda part: page.displayed(part.turned(-turn)),
     )
+
+
+def _uncovered(glyphs: list[Glyph], marks: list[Mark], paths_before: dict[int, int]) -> list[Glyph]:
+    """Authors replace a label by painting a box over it."""
+    covers = [
+        mark for mark in marks if mark.fill and mark.opacity == 1 and len(mark.points) == 4 and not mark.patterned
+    ]
+    covers = [mark for mark in covers if abs(mark.points[1] - mark.points[0]).min() < 0.01 and mark.box.area > MARGIN]
+    pieces = Counter(mark.path for mark in marks)  # a second outline may be a hole
+    rows = [(*box, m.path) for m in covers if pieces[m.path] == 1 and (box := m.box.clipped(m.clip or m.box))]
+    if not rows:
+        return glyphs
+    x0, y0, x1, y1, order = np.array(rows).T
+
+    def is_covered(glyph: Glyph) -> bool:
+        box = glyph.box.padded(-0.1 * glyph.size)
+        over = (x0 <= box.x0) & (y0 <= box.y0) & (x1 >= box.x1) & (y1 >= box.y1)
+        return bool((over & (order >= paths_before[glyph.owner])).any())
+
+    return [glyph for glyph in glyphs if not is_covered(glyph)]
 
 
 def _upright(quarters: int) -> Matrix:

@@ -13,9 +13,9 @@ from capcli.geometry import hull
 
 # All in ems, between the ink of two characters.
 SPACED_GAP, LOOSE_GAP = 0.85, 0.6  # the widest space inside one text object, and between two
-NARROWEST_SPACE, WIDEST_KERN = 0.1, 0.42
+NARROWEST_SPACE, WIDEST_SPACE, WIDEST_KERN = 0.1, 1.05, 0.42
 SCRIPT_SHIFT = 0.65
-_NUMBER = re.compile(r"[-−–+]?[\d.,]+[%kKM]?(\^[-−]?\d+)?")
+_NUMBER = re.compile(r"[-−–+]?[\d.,:]+[%kKM]?(\^[-−]?\d+)?")
 
 
 class _Set(NamedTuple):
@@ -55,12 +55,16 @@ def _continues(base: _Set, last: _Set, end: float, new: _Set) -> bool:
     is_script = min(base.glyph.size, new.glyph.size) < 0.92 * em or new.start - end < 0.25 * em
     level = abs(new.baseline - base.baseline) <= (SCRIPT_SHIFT if is_script else 0.15) * em
     reach = SPACED_GAP if new.glyph.owner == last.glyph.owner else LOOSE_GAP
+    if new.glyph.spaced and new.glyph.owner == last.glyph.owner and new.glyph.text.isalpha():
+        reach = WIDEST_SPACE
     overlap = 0.3 if new.glyph.text.isdigit() and abs(new.baseline - last.baseline) < 0.05 * em else 1.0
     return abs(new.glyph.angle - base.glyph.angle) <= 1 and level and -overlap * em <= new.start - end <= reach * em
 
 
 def _is_space(before: _Set, after: _Set) -> bool:
     gap = (after.start - before.end) / max(before.glyph.size, after.glyph.size)
+    if after.glyph.spaced and after.glyph.angle % 90:
+        return True  # the boxes of slanted characters overlap
     is_narrow = before.glyph.text in "1.,il" or after.glyph.text in "1.,il"
     return gap > (NARROWEST_SPACE if after.glyph.spaced else WIDEST_KERN + 0.15 * is_narrow)
 
@@ -96,9 +100,9 @@ def _text(run: Sequence[_Set]) -> str:
         now = "^" if rise > (0.2 if is_small else 0.3) else "_" if rise < (-0.08 if is_small else -0.2) else ""
         if before and _is_space(before, each) and not now:
             pieces.append(" ")
-        pieces.append((now if now != level and each.glyph.text not in "°′®™ˆ˜¯" else "") + each.glyph.text)
-        level = now
-    return clean("".join(pieces))
+        pieces.append((now if now != level and each.glyph.text not in "°◦′®™ˆ˜¯" else "") + each.glyph.text)
+        level = now if each.glyph.text else level
+    return re.sub(r"(\^o|◦) ?(?=[CF]\b)", "°", clean("".join(pieces)))
 
 
 def _word(run: Sequence[_Set]) -> Word:

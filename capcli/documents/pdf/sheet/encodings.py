@@ -1,0 +1,49 @@
+"""The characters that fonts without a Unicode map leave at the codes of others."""
+
+import re
+import unicodedata
+
+MINUS = "−"
+
+
+def _table(found: str, meant: str) -> dict[str, str]:
+    return dict(zip(found, meant, strict=True))
+
+
+# Each TeX font as its own codes give it, as the TrueType copies do, and as macOS rewrites it.
+_TEX = {
+    "cmmi": _table(":;=`!\"'@", ".,/ℓωεφ∂")
+    | _table("\x0b\x0c\x0e\x0f\x10\x11\x12\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1e\x1f", "αβδεζηθκλμνξπρστφχ")
+    | _table("®¯°±²³´¸¹º»¼½¾¿Á", "αβγδεζηλμνξπρστφ")
+    | _table("↵✏⇣⌘✓◆⌫⇠⇡⇢⌧", "αεζηθινξπρτ"),
+    "cmsy": _table("¡£§\x00\x01\x02\x03\x06\x14\x15", f"{MINUS}×±{MINUS}·×∗±≤≥")
+    | _table("kj201!>hifgr8p", "‖|∈′∞→⊤⟨⟩{}∇∀√")
+    | _table("⇥⇤⇠⇡⌦✓⇢", "×∗∼≈⊗⊆⊂"),
+    "cmr": _table("⇥⇤⌅⇧⌃⌥⌦¢", "ΘΛΞΠΣΥΩΔ"),
+}
+_TEX_FONT = re.compile(r"cm(mi|sy|r|ex)", re.IGNORECASE)
+_SYMBOL = _table("abgdezhqiklmnxprstufcywDGLPSFYWQ-±´°", f"αβγδεζηθικλμνξπρστυφχψωΔΓΛΠΣΦΨΩΘ{MINUS}±×°")
+_PRIVATE = 0xF000  # where Windows puts the Symbol font
+_GLYPH_NUMBERS = {3, *range(0x13, 0x1B)}  # of the space and the digits, in most fonts
+
+
+def character(code: int, font: str) -> str:
+    """Empty if there is no telling what it is."""
+    text = chr(code)
+    if found := _TEX_FONT.search(font):
+        family = found[0].lower()
+        return "" if family == "cmex" else _TEX[family].get(text, "-" if code == 2 else text)
+    if _PRIVATE < code < _PRIVATE + 256 and "symbol" in font.lower():
+        plain = chr(code - _PRIVATE)
+        return _SYMBOL.get(plain, plain)
+    if 0x0900 <= code <= 0x1400 and "math" in font.lower():
+        return ""  # Word gives the letters of its scripts the codes of Indian ones
+    return "-" if code in (2, 0xAD, 0xFFFE) else unicodedata.normalize("NFKC", text) if code > 0xFFFF else text
+
+
+def garbled_fonts(codes: list[int], fonts: list[str]) -> set[str]:
+    """Those that give the numbers of their glyphs instead of characters. OCR reads their words better."""
+    named = ((code, font) for code, font in zip(codes, fonts, strict=True) if not font.startswith("#"))
+    return {
+        font for code, font in named if code in _GLYPH_NUMBERS and not re.match(r"(?i).*(cm|lm|math|sym|ms[ab]m)", font)
+    }
