@@ -4,37 +4,34 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from capcli.cli import flags
 from capcli.cli.console import show
-from capcli.cli.running import name_paths, run_and_report
+from capcli.cli.running import INTERRUPTED, name_paths, run_and_report
+from capcli.errors import UsageError
 from capcli.files import refuse_to_replace
 from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.inputs import find_sources
 from capcli.pipeline.options import Command, Options
 from capcli.pipeline.resolving import resolve
 from capcli.pipeline.store.copies import Copies
-from capcli.pipeline.store.out_folder import RESULTS
+from capcli.pipeline.store.own_files import RESULTS
 from capcli.pipeline.store.run import RunPlan
+from capcli.pipeline.store.tasks import sum_up_tasks
+from capcli.report.edits import Review
 from capcli.report.formats import Format
 
+NAMED_FILES = 3
 Out = Annotated[
-    Path, flags.option(flags.OUTPUT, "Where the copies go. Running again goes on where it stopped.", metavar="DIR")
+    Path,
+    flags.option(flags.OUTPUT, "Where the copies go. Running again updates those whose text changed.", metavar="DIR"),
 ]
+WRITING = ("reviewed", "approved", "replace", "language")
+WORDING = ("instructions", "grounding", "prompt_tokens")
 
 
-@flags.shared(
-    "reviewed",
-    "replace",
-    "password",
-    "ocr",
-    "instructions",
-    "grounding",
-    "prompt_tokens",
-    "model",
-    *flags.PLACE,
-    "batch_size",
-    *flags.LIMITS,
-)
+@flags.shared(*WRITING, *flags.READ, *WORDING, "model", *flags.PLACE, "batch_size", *flags.LIMITS)
 def annotate(
     asked: Options,
     out: Out,
@@ -43,11 +40,32 @@ def annotate(
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Copy PDFs, with alt text for their figures that a screen reader can read."""
+    if asked.approved and not asked.reviewed:
+        raise UsageError("--approved chooses among the texts of a review: name that with --from")
     names = name_paths(paths)
     sources, settings = find_sources(names, only_pdfs=True), resolve(Command.ANNOTATE, asked)
+    review, code = settings.review, 0
     if settings.captioner and settings.captioner.source.name == DEFAULT_MODEL:
         show("The default model's alt text names no trends, and can be wrong. --from takes reviewed text.")
-    with closing(Copies(names, out, settings.reading, settings.limits, bool(settings.review))) as copies:
-        inputs = [settings.review.path if settings.review else None, *(Path(source.path) for source in sources)]
+    if review and not review.has_alt_texts:
+        show(f"{review.path} has no alt text, so its captions stand in.")
+    with closing(Copies(names, sources, out, settings)) as copies:
+        inputs = [review.path if review else None, *(Path(source.path) for source in sources)]
         refuse_to_replace([out / RESULTS, *map(copies.path, sources)], inputs)
-        run_and_report(RunPlan(sources, settings.compared(), out, overwrite, copies=copies), settings, output)
+        try:
+            run_and_report(RunPlan(sources, settings.compared(), out, overwrite, copies=copies), settings, output)
+        except typer.Exit as stop:
+            if (code := stop.exit_code) == INTERRUPTED:
+                raise
+    if review:
+        _name_other_files(review, copies.reviewed)
+    for line in sum_up_tasks(out, map(copies.path, sources)):
+        show(line)
+    raise typer.Exit(code)
+
+
+def _name_other_files(review: Review, used: set[str]) -> None:
+    if rows := [row for row in review.rows if row.text.text and row.traits.document not in used]:
+        files = list(dict.fromkeys(row.traits.source or row.traits.id for row in rows))
+        named = ", ".join(files[:NAMED_FILES]) + ", ..." * (len(files) > NAMED_FILES)
+        show(f"Texts in {review.path} that no copy of this run has used: {len(rows)}, for {named} ({rows[0].where}).")

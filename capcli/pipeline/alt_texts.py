@@ -5,34 +5,60 @@ from dataclasses import fields, replace
 
 from capcli.errors import InputError
 from capcli.pipeline.jobs import Paper
+from capcli.pipeline.placing import Placed, place_texts
 from capcli.records import Caption, Described, Figure
+from capcli.report.authorship import Author
 from capcli.report.edits import Review, Text
 
 logger = logging.getLogger("capcli")
 
 
 def choose_alt_texts(paper: Paper, review: Review | None) -> Paper:
-    """From the review, or else from what the model wrote. An annotated copy still answers to its original's ids."""
-    if review is None:
-        captions = (each for each in paper.records if isinstance(each, Caption))
-        texts = {each.id: Text(each.alt_text or each.caption, each.model) for each in captions}
-    else:
-        names = {each.id: (paper.existing_alt_text(each).earlier_id or "", each.id) for each in paper.records}
-        texts = {own: review.texts[name] for own, both in names.items() for name in both if name in review.texts}
-        if paper.records and not texts:
-            cause = f"{review.path} names none of its figures; an id holds only for the very file that it was made from"
-            return Paper(paper.source, error=InputError(paper.source.name, cause))
-    records = (_described(paper, each, texts.get(each.id, Text(None, None))) for each in paper.records)
-    return replace(paper, records=tuple(records), profiles=())
+    """From the review, or else from what the model wrote."""
+    placed = place_texts(paper, review) if review else _by_the_model(paper)
+    for notice in (*placed.notices, *placed.unused):
+        logger.warning("%s: %s", paper.source.name, notice)
+    if review and paper.records and not placed.texts:
+        why = "for certain" if placed.documents else "by their ids, nor by the file's path, pictures or captions"
+        cause = f"{review.path} names none of its figures {why}"
+        return Paper(paper.source, error=InputError(paper.source.name, cause))
+    records = tuple(_described(paper, each, placed.texts.get(each.id, Text())) for each in paper.records)
+    kept = (each for each in records if _is_passed_over(each, placed.texts.get(each.id, Text())))
+    unused = (*placed.unused, *(f"{_place(each)} keeps its alt text; --replace writes over it." for each in kept))
+    for notice in unused[len(placed.unused) :]:
+        logger.warning("%s, %s", paper.source.name, notice)
+    for record in (each for each in records if not each.alt_text):
+        logger.warning("%s, %s is left without alt text.", paper.source.name, _place(record))
+    return replace(paper, records=records, profiles=(), reviewed_as=placed.documents, unused=unused)
+
+
+def _by_the_model(paper: Paper) -> Placed:
+    texts = {
+        each.id: Text(each.alt_text or each.caption, each.model, Author.MODEL, each.long_description)
+        for each in paper.records
+        if isinstance(each, Caption)
+    }
+    return Placed(texts=texts)
 
 
 def _described(paper: Paper, figure: Figure, new: Text) -> Described:
     existing = paper.existing_alt_text(figure)
-    place = f"{paper.source.name}, page {figure.page}, {figure.name[0].lower()}{figure.name[1:]}"
-    if new.text and not existing.needs_text and new.text != existing.text:
-        logger.warning("%s keeps the alt text that it has; --replace writes over it.", place)
-    elif not (new.text or existing.text):
-        logger.warning("%s is left without alt text.", place)
-    chosen = new if new.text and existing.needs_text else Text(existing.text, None)
-    values = {each.name: getattr(figure, each.name) for each in fields(Figure)}
-    return Described(**values, alt_text=chosen.text, model=chosen.model)
+    if not (new.text and (existing.needs_text or new.text == existing.text)):
+        new = Text(existing.text, author=Author.DOCUMENT if existing.text else None)
+    values = {each.name: getattr(figure, each.name) for each in fields(Figure)} | {"original_alt_text": existing.text}
+    return Described(
+        **values,
+        alt_text=new.text,
+        model=new.model,
+        written_by=new.author and new.author.value,
+        approved=new.is_approved,
+        long_description=new.long_description if existing.needs_text else None,
+    )
+
+
+def _is_passed_over(record: Described, new: Text) -> bool:
+    return bool(new.text) and new.text != record.alt_text
+
+
+def _place(figure: Figure) -> str:
+    return f"page {figure.page}, {figure.name[0].lower()}{figure.name[1:]}"

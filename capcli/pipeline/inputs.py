@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capcli.errors import UsageError
+from capcli.pipeline.store.own_files import copies_in, run_of_picture
 
 SUFFIXES = frozenset({".pdf", ".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff"})
-# A folder with this file is a run's output, and the crops in it are nobody's input.
-RUN_FILE = "run.sqlite"
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def find_sources(names: Sequence[str], *, only_pdfs: bool = False) -> list[Sourc
     sources: dict[str, Source] = {}
     suffixes, wanted = ({".pdf"}, "PDF") if only_pdfs else (SUFFIXES, "PDF or image")
     for name in names:
-        found = list(_walk(name, suffixes, set())) if os.path.isdir(name) else [Source.named(name)]
+        found = list(_Walk(suffixes, Path(name)).sources(name)) if os.path.isdir(name) else [Source.named(name)]
         for source in found or [Source.named(name, f"the folder holds no {wanted}")]:
             sources.setdefault(source.path, source)
     return list(sources.values())
@@ -54,19 +53,31 @@ def parse_list(listing: bytes) -> list[str]:
     return [line for line in lines if line]
 
 
-def _walk(folder: str, suffixes: Collection[str], visited: set[str]) -> Iterator[Source]:
-    if (real := os.path.realpath(folder)) in visited:
-        return
-    visited.add(real)
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        yield Source.named(folder, f"the folder cannot be read ({error.strerror})")
-        return
-    # Hidden names are tools' folders, and the `._paper.pdf` stubs that macOS leaves on other disks.
-    for entry in (entry for entry in entries if not entry.name.startswith(".")):
-        if os.path.isdir(entry):
-            if not os.path.lexists(Path(entry, RUN_FILE)):
-                yield from _walk(entry.path, suffixes, visited)
-        elif Path(entry).suffix.lower() in suffixes:
-            yield Source.named(entry.path)
+class _Walk:
+    """Passes over what runs have written within the folder `top`, but for the copies of a run in `top` itself."""
+
+    def __init__(self, suffixes: Collection[str], top: Path) -> None:
+        self._suffixes, self._top = suffixes, top
+        self._visited, self._copies = set[str](), set[Path]()
+
+    def sources(self, folder: str) -> Iterator[Source]:
+        if (real := os.path.realpath(folder)) in self._visited:
+            return
+        self._visited.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            yield Source.named(folder, f"the folder cannot be read ({error.strerror})")
+            return
+        # Hidden names are tools' folders, and the `._paper.pdf` stubs that macOS leaves on other disks.
+        for entry in (entry for entry in entries if not entry.name.startswith(".")):
+            if not os.path.isdir(entry):
+                if Path(entry).suffix.lower() in self._suffixes and not self._is_written(Path(entry)):
+                    yield Source.named(entry.path)
+            elif (copies := copies_in(Path(entry))) is not None:
+                self._copies |= copies
+                yield from self.sources(entry.path)
+
+    def _is_written(self, path: Path) -> bool:
+        run = run_of_picture(path)
+        return path in self._copies or (run is not None and run.is_relative_to(self._top))

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TextIO
 
 from capcli.records import figure_name
+from capcli.report.authorship import drafts_of
 from capcli.report.escapes import markdown_text, spreadsheet_cell
 from capcli.report.formats import Records
 from capcli.report.latex import latex_text
@@ -17,10 +18,20 @@ COLUMNS = (
     *("rating", "alt_text", "unsupported", "quality", "model", "image", "document", "mentions", "ocr"),
 )
 # Only some records have these, so the first record cannot tell whether a column is needed.
-OPTIONAL_COLUMNS = ("label_word",)
+OPTIONAL_COLUMNS = (
+    *("long_description", "approved", "contradictions", "original_alt_text", "written_by", "error", "label_word"),
+    *("file", "line", "latex_label", "bbox", "fingerprint", "drafts"),
+)
 # Without it, Excel reads UTF-8 as the system's old encoding.
 BYTE_ORDER_MARK = "\ufeff"
-FIELDS = {"Author's caption": "original_caption", "New caption": "caption", "Alt text": "alt_text"}
+FIELDS = {
+    "Author's caption": "original_caption",
+    "New caption": "caption",
+    "Alt text in the document": "original_alt_text",
+    "Alt text": "alt_text",
+    "Long description": "long_description",
+    "The model wrote nothing": "error",
+}
 RATINGS = {"original_caption": "original_rating", "caption": "rating"}
 
 
@@ -35,7 +46,8 @@ class CsvPrinter:
         for record in records:
             if not self._columns:
                 self._start([name for name in COLUMNS if name in record])
-            self._writer.writerow(spreadsheet_cell(_cell(name, record.get(name))) for name in self._columns)
+            row = {**record, "drafts": drafts_of(record), "approved": "yes" if record.get("approved") else None}
+            self._writer.writerow(spreadsheet_cell(_cell(name, row.get(name))) for name in self._columns)
         self._stream.flush()
 
     def close(self) -> None:
@@ -53,12 +65,13 @@ def markdown(records: Records) -> str:
     for record in records:
         lines.append(f"### {markdown_text(_title(record))}")
         for title, name in FIELDS.items():
-            if record.get(name):
+            if record.get(name) and (name != "original_alt_text" or record[name] != record.get("alt_text")):
                 rating = record.get(RATINGS.get(name, ""))
                 rated = f", rated {rating:.1f} of 6" if rating else ""
                 lines.append(f"**{title}{rated}:** {markdown_text(record[name])}")
         if record.get("unsupported"):
             lines.append(f"**Not found in the paper:** {markdown_text(', '.join(record['unsupported']))}")
+        lines += [f"**Contradicted by the figure:** {markdown_text(each)}" for each in contradictions(record)]
         if record.get("remarks"):
             lines.append("\n".join(f"- {markdown_text(each)}" for each in record["remarks"]))
     return "".join(f"{line}\n\n" for line in lines)
@@ -77,13 +90,19 @@ def latex(records: Records) -> str:
     return "\n".join([*lines, "", ""])
 
 
+def contradictions(record: Mapping[str, Any]) -> list[str]:
+    """Without those that stand among the remarks too."""
+    return [each for each in record.get("contradictions") or () if each not in record.get("remarks", ())]
+
+
 def _title(record: Mapping[str, Any]) -> str:
-    return f"{figure_name(record['label'], record.get('label_word'))}, page {record['page']}"
+    place = f"{record['file']}:{record.get('line') or 1}" if record.get("file") else f"page {record['page']}"
+    return f"{figure_name(record['label'], record.get('label_word'))}, {place}"
 
 
 def _cell(name: str, value: object) -> object:
     if not isinstance(value, list):
         return value
-    if name in ("mentions", "ocr"):
+    if name in ("mentions", "ocr", "bbox"):
         return json.dumps(value, ensure_ascii=False)
-    return (" " if name == "remarks" else ", ").join(value)
+    return (" " if name in ("remarks", "contradictions") else ", ").join(value)

@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from capcli.report.authorship import Author
+from capcli.report.documents import contradictions
 from capcli.report.formats import Records
 from capcli.report.terminal import printable
 
@@ -21,11 +23,12 @@ class TablePrinter:
         if not records:
             return
         title, last_cell = next(column for field, column in _LAST_COLUMNS.items() if field in records[0])
+        has_alt_texts = "runtime" in records[0] and any(record.get("alt_text") for record in records)
         table = Table(box=box.ROUNDED, show_lines=True, expand=True)
         table.add_column("Figure", overflow="fold")
         table.add_column("Page", justify="right")
         table.add_column("Author's caption", ratio=1, overflow="fold")
-        table.add_column(title, ratio=1, overflow="fold")
+        table.add_column(f"{title} and alt text" if has_alt_texts else title, ratio=1, overflow="fold")
         for record in records:
             original = _rated(record["original_caption"], record["original_rating"])
             table.add_row(_text(_label(record)), str(record["page"]), original, last_cell(record))
@@ -55,6 +58,24 @@ def _context(record: Mapping[str, Any]) -> Text:
     return Text.assemble(*first, (counts, "dim"))
 
 
+def _contradictions(record: Mapping[str, Any]) -> list[Text]:
+    return [Text(f"Contradicted by the figure: {printable(each)}", "red") for each in contradictions(record)]
+
+
+def _error(record: Mapping[str, Any]) -> list[Text]:
+    return [Text(f"The model wrote nothing: {printable(record['error'])}", "red")] if record.get("error") else []
+
+
+def _written(record: Mapping[str, Any]) -> Text:
+    text = Text("\n").join([_new_caption(record), *_contradictions(record), *_error(record)])
+    return text + Text.assemble(("\n\nAlt text: ", "bold"), _text(record["alt_text"])) if record["alt_text"] else text
+
+
+def _alt_text(record: Mapping[str, Any]) -> Text:
+    author = [Text(_AUTHORS[record["written_by"]], "dim")] if record.get("written_by") else []
+    return Text("\n").join([_text(record["alt_text"]), *author, *_error(record)])
+
+
 def _new_caption(record: Mapping[str, Any]) -> Text:
     text = _rated(record["caption"], record["rating"])
     if words := [printable(each) for each in record["unsupported"]]:
@@ -64,7 +85,7 @@ def _new_caption(record: Mapping[str, Any]) -> Text:
 
 
 def _remarks(record: Mapping[str, Any]) -> Text:
-    parts = list(map(_text, record["remarks"] or [None]))
+    parts = [*_contradictions(record), *map(_text, record["remarks"])] or [_text(None)]
     if "caption" in record:
         is_better = record["rating"] > record["original_rating"]
         worse = Text("No suggestion: the new caption is rated no higher.", "dim")
@@ -72,10 +93,16 @@ def _remarks(record: Mapping[str, Any]) -> Text:
     return Text("\n\n").join(parts)
 
 
+_AUTHORS = {
+    Author.MODEL: "By a model",
+    Author.PERSON: "By a person",
+    Author.BOTH: "By a person, from a model's draft",
+    Author.DOCUMENT: "Was in the document",
+}
 # By the field that tells which command wrote a record.
 _LAST_COLUMNS: dict[str, tuple[str, Callable[[Mapping[str, Any]], Text]]] = {
     "remarks": ("Remarks", _remarks),
-    "caption": ("New caption", _new_caption),
-    "alt_text": ("Alt text", lambda record: _text(record["alt_text"])),
+    "runtime": ("New caption", _written),
+    "alt_text": ("Alt text", _alt_text),
     "mentions": ("Context", _context),
 }

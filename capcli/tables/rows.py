@@ -24,7 +24,7 @@ Given = TypeVar("Given")
 Read = TypeVar("Read")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
     where: str
     """The file and the line."""

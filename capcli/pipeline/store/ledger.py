@@ -10,6 +10,7 @@ from typing import Any
 
 from capcli.errors import UsageError
 from capcli.pipeline.inputs import Source
+from capcli.pipeline.store.own_files import FIRST_RELEASE
 
 LEDGER_VERSION = 1
 # Paths are stored as bytes, since a file's name need not be valid Unicode.
@@ -23,6 +24,11 @@ CREATE TABLE documents (document TEXT PRIMARY KEY, records TEXT NOT NULL, files 
 PRAGMA user_version = {LEDGER_VERSION};
 COMMIT;
 """
+# The first release has neither table, and passes over both.
+LATER_TABLES = (
+    "CREATE TABLE notes (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
+    "CREATE TABLE copies (copy BLOB PRIMARY KEY, json TEXT NOT NULL)",
+)
 
 Record = dict[str, Any]
 
@@ -41,6 +47,7 @@ class Ledger:
 
     def __init__(self, path: Path | None) -> None:
         self._database = sqlite3.connect(path or "", timeout=0)
+        self._notes: dict[str, Any] = {}
         try:
             self._open(path)
         except BaseException:
@@ -59,6 +66,36 @@ class Ledger:
             for table in ("settings", "inputs", "documents"):
                 self._database.execute(f"DELETE FROM {table}")
             self._database.execute("INSERT INTO settings VALUES (?)", [json.dumps(settings)])
+
+    def set_settings(self, settings: Mapping[str, Any]) -> None:
+        with self._database:
+            self._database.execute("UPDATE settings SET json = ?", [json.dumps(settings)])
+
+    def note(self, name: str) -> Any:
+        """Notes outlast a restart."""
+        if name not in self._notes:
+            row = self._database.execute("SELECT json FROM notes WHERE name = ?", [name]).fetchone()
+            self._notes[name] = json.loads(row[0]) if row else None
+        return self._notes[name]
+
+    def set_note(self, name: str, value: object) -> None:
+        with self._database:
+            self._database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)])
+        self._notes[name] = value
+
+    def copy(self, name: str) -> Record | None:
+        """What is known of an annotated copy, by its path in the run's folder. That outlasts a restart too."""
+        row = self._database.execute("SELECT json FROM copies WHERE copy = ?", [os.fsencode(name)]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def set_copy(self, name: str, known: Record | None) -> None:
+        with self._database:
+            self._database.execute("DELETE FROM copies WHERE copy = ?", [os.fsencode(name)])
+            if known:
+                self._database.execute("INSERT INTO copies VALUES (?, ?)", [os.fsencode(name), json.dumps(known)])
+
+    def copies(self) -> Iterator[Record]:
+        return (json.loads(known) for (known,) in self._database.execute("SELECT json FROM copies ORDER BY copy"))
 
     def entries(self) -> Iterator[Entry]:
         rows = self._database.execute("SELECT name, path, stamp, document, error FROM inputs ORDER BY position")
@@ -93,10 +130,13 @@ class Ledger:
         for (files,) in self._database.execute("SELECT files FROM documents"):
             yield from json.loads(files)
 
+    def stored_records(self, document: str | None) -> list[Record]:
+        row = self._database.execute("SELECT records FROM documents WHERE document = ?", [document]).fetchone()
+        return json.loads(row[0]) if row else []
+
     def records(self, entry: Entry) -> list[Record]:
         """Copies of a file share one document's records, each under its own name."""
-        row = self._database.execute("SELECT records FROM documents WHERE document = ?", [entry.document]).fetchone()
-        return [record | {"source": entry.source.name} for record in json.loads(row[0])] if row else []
+        return [record | {"source": entry.source.name} for record in self.stored_records(entry.document)]
 
     def all_records(self) -> Iterator[Record]:
         return (record for entry in self.entries() if not entry.error for record in self.records(entry))
@@ -117,3 +157,17 @@ class Ledger:
             self._database.executescript(SCHEMA)
         elif version != LEDGER_VERSION:
             raise UsageError(f"{path} has version {version}, which is not known to this capcli: upgrade it")
+        if not self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
+            self._add_later_tables(path)
+
+    def _add_later_tables(self, path: Path | None) -> None:
+        settings, time = self.settings(), path.stat().st_mtime if path else None
+        with self._database:
+            self._database.execute("BEGIN")
+            for table in LATER_TABLES:
+                self._database.execute(table)
+            if settings is not None:
+                known_by = ("id", "source", "page", "label", "bbox", "original_caption")
+                figures = [{name: record[name] for name in known_by} for record in self.all_records()]
+                inputs = {entry.source.path: entry.document for entry in self.entries() if not entry.error}
+                self.set_note(FIRST_RELEASE, {"settings": settings, "time": time, "inputs": inputs, "figures": figures})

@@ -1,23 +1,26 @@
-"""The files that a run keeps: results.jsonl, errors.jsonl, report.html, figures/ and debug/."""
+"""The files that a run keeps: results.jsonl, errors.jsonl, report.html, figures/, values/ and debug/."""
 
+import hashlib
 import json
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from capcli.files import write_whole
 from capcli.pipeline.jobs import Paper
-from capcli.pipeline.store.ledger import Ledger
+from capcli.pipeline.store.hand_edits import keep_hand_edits, note_published
+from capcli.pipeline.store.ledger import Ledger, Record
+from capcli.pipeline.store.own_files import DEBUG, ERRORS, FIGURES, FIRST_RELEASE, REPORT
+from capcli.pipeline.store.own_files import RESULTS as RESULTS
 from capcli.records import RECORD_VERSION, Figure
-from capcli.report.review import review_page
+from capcli.report.fingerprint import fingerprint
+from capcli.report.review import About, review_page
+from capcli.report.values import value_files
 
-RESULTS = "results.jsonl"
-ERRORS = "errors.jsonl"
-REPORT = "report.html"
-FIGURES = "figures"
-DEBUG = "debug"
 MAX_STEM_LENGTH = 40
+RUN_NAME = "name"
 
 
 class OutFolder:
@@ -26,13 +29,16 @@ class OutFolder:
 
     def save_images(self, paper: Paper) -> tuple[list[Figure], list[str]]:
         """The records with `image` set, and the files written. They are on the disk before the ledger names them."""
-        records = [replace(record, image=f"{FIGURES}/{record.id}.png") for record in paper.records]
-        images = {str(record.image): record.png for record in records if record.png}
+        records = list(map(_with_image, paper.records))
+        files = {str(record.image): record.png for record in records if record.png}
+        for record in records:
+            files |= value_files(record)
         stem = re.sub(r"[^\w-]+", "_", Path(paper.source.name).stem, flags=re.ASCII)[:MAX_STEM_LENGTH]
-        images |= {f"{DEBUG}/{stem}-{paper.document}/page-{page:03}.png": png for page, png in paper.debug_pages}
-        for name, png in images.items():
-            write_whole(self.path / name, [png])
-        return records, list(images)
+        debug = {f"page-{page:03}": png for page, png in paper.debug_pages} | dict(paper.debug_figures)
+        files |= {f"{DEBUG}/{stem}-{paper.document}/{name}.png": png for name, png in debug.items()}
+        for name, content in files.items():
+            write_whole(self.path / name, [content])
+        return records, list(files)
 
     def holds(self, files: Sequence[str], *, debug: bool) -> bool:
         has_pages = any(name.startswith(DEBUG) for name in files)
@@ -43,16 +49,50 @@ class OutFolder:
             if path.resolve().is_relative_to(self.path.resolve()):
                 path.unlink(missing_ok=True)
 
+    def keep_hand_edits(self, ledger: Ledger) -> None:
+        keep_hand_edits(self.path / RESULTS, ledger)
+
     def publish(self, ledger: Ledger) -> None:
         """Write the two lists afresh from the ledger, in input order."""
-        _write_lines(self.path / RESULTS, ledger.all_records())
-        failed = (entry for entry in ledger.entries() if entry.error)
-        errors = ({"version": RECORD_VERSION, "source": entry.source.name, "error": entry.error} for entry in failed)
-        _write_lines(self.path / ERRORS, errors)
+        self.keep_hand_edits(ledger)
+        note_published(self.path / RESULTS, ledger, _write_lines(self.path / RESULTS, ledger.all_records()))
+        _write_lines(self.path / ERRORS, _errors(ledger))
 
     def write_report(self, ledger: Ledger) -> None:
-        write_whole(self.path / REPORT, review_page(ledger.all_records()))
+        inputs = {entry.source.path: entry for entry in ledger.entries() if not entry.error}
+        copies = {known["source"]: known for known in ledger.copies() if known["source"] in inputs}
+        unused = [f"{inputs[path].source.name}: {each}" for path, known in copies.items() for each in known["unused"]]
+        command, first_figures = (ledger.settings() or {})["command"], (ledger.note(FIRST_RELEASE) or {}).get("figures")
+        about = About(self._name(ledger), command, list(_errors(ledger)), unused, first_figures or ())
+        write_whole(self.path / REPORT, review_page(ledger.all_records(), about))
+
+    def _name(self, ledger: Ledger) -> str:
+        """From where the folder first lay. So a browser finds its edits after a move, and in a run made anew there."""
+        if ledger.note(RUN_NAME) is None:
+            ledger.set_note(RUN_NAME, hashlib.sha256(os.fsencode(self.path.resolve())).hexdigest()[:16])
+        return str(ledger.note(RUN_NAME))
 
 
-def _write_lines(path: Path, records: Iterable[object]) -> None:
-    write_whole(path, (f"{json.dumps(record)}\n".encode() for record in records))
+def _with_image(record: Figure) -> Figure:
+    if record.png is None:
+        return record
+    return replace(record, image=f"{FIGURES}/{record.id}.png", fingerprint=fingerprint(record.png))
+
+
+def _errors(ledger: Ledger) -> Iterator[Record]:
+    failed = (entry for entry in ledger.entries() if entry.error)
+    return ({"version": RECORD_VERSION, "source": entry.source.name, "error": entry.error} for entry in failed)
+
+
+def _write_lines(path: Path, records: Iterable[object]) -> int:
+    """Counts them too."""
+    lines = 0
+
+    def encoded() -> Iterator[bytes]:
+        nonlocal lines
+        for record in records:
+            lines += 1
+            yield f"{json.dumps(record)}\n".encode()
+
+    write_whole(path, encoded())
+    return lines

@@ -1,23 +1,26 @@
 """A resumable run: skip what is finished, store each paper as it comes, and report in input order."""
 
+import os
 import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from capcli.compared import Compared, differences
 from capcli.errors import OutputError, UsageError
-from capcli.pipeline.inputs import RUN_FILE, Source
+from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Paper
 from capcli.pipeline.store.copies import Copies
 from capcli.pipeline.store.identity import identify, still_wanted
 from capcli.pipeline.store.ledger import Entry, Ledger, Record
-from capcli.pipeline.store.out_folder import DEBUG, FIGURES, REPORT, RESULTS, OutFolder
+from capcli.pipeline.store.out_folder import OutFolder
+from capcli.pipeline.store.own_files import ERRORS, REPORT, RESULTS, RUN_FILE, run_of_picture
+from capcli.pipeline.store.tasks import TASKS
 
 PUBLISH_SECONDS = 5
 # A long results.jsonl is rewritten less often, so that this never takes over a run.
@@ -76,6 +79,8 @@ class Run:
         self._delivered = 0
         self._next_publish = time.monotonic() + PUBLISH_SECONDS
         with _writing(plan.out):
+            if self._folder:
+                self._folder.keep_hand_edits(ledger)
             self._settle_settings()
             self._positions = self._list_pending()
         self.pending, self.skipped = list(self._positions), len(self._statuses)
@@ -104,8 +109,12 @@ class Run:
 
     def _settle_settings(self) -> None:
         earlier, wanted = self._ledger.settings(), self._plan.settings
+        values = {name: each.value for name, each in wanted.items()}
         if earlier is not None and not self._plan.overwrite:
             if not (changed := differences(earlier, wanted)):
+                # A review may take over from a model. The model must not then write over the reviewed copies.
+                if self._plan.copies:
+                    self._ledger.set_settings(values)
                 return
             # A run that finished nothing has nothing to mix with.
             if any(self._ledger.files(entry.document) is not None for entry in self._ledger.entries()):
@@ -114,8 +123,8 @@ class Run:
                     "Use another --out, or --overwrite to start again"
                 )
         if self._folder:
-            self._folder.remove(self._ledger.all_files())
-        self._ledger.restart({name: each.value for name, each in wanted.items()})
+            self._folder.remove([*self._ledger.all_files(), *[TASKS] * (earlier is not None)])
+        self._ledger.restart(values)
 
     def _list_pending(self) -> dict[Source, list[int]]:
         """The files to read, each with the positions of all inputs that have its content."""
@@ -125,13 +134,15 @@ class Run:
             entry for entry in still_wanted(earlier, self._entries) if self._ledger.files(entry.document) is not None
         ]
         self._ledger.set_entries(kept + self._entries)
-        positions, before = defaultdict(list), {each.source.path: each.document for each in earlier if not each.error}
+        positions, copies = defaultdict(list), self._plan.copies
         for position, entry in enumerate(self._entries):
             files = self._ledger.files(entry.document)
-            copy = self._plan.copies and self._plan.copies.path(entry.source)
-            is_copied = not copy or (copy.exists() and before.get(entry.source.path) == entry.document)
+            is_copied = not copies or copies.is_current(entry, self._ledger)
             if self._folder and files is not None and is_copied and self._folder.holds(files, debug=self._plan.debug):
                 self._statuses[position] = Status.SKIPPED
+            elif copies and not self._plan.overwrite and (obstacle := copies.obstacle(entry, self._ledger)):
+                self._entries[position] = replace(entry, source=replace(entry.source, problem=obstacle))
+                positions[entry.source.path].append(position)
             else:
                 positions[entry.document or entry.source.path].append(position)
         return {self._entries[each[0]].source: each for each in positions.values()}
@@ -142,11 +153,15 @@ class Run:
             return paper.error.cause
         if document is None or paper.document != document:
             return "the file changed during the run"
+        copies = self._plan.copies
         for source in sources:
-            if self._plan.copies and (error := self._plan.copies.write(source, paper)):
+            if copies and (error := copies.write(source, paper, self._ledger)):
                 return error.cause
         records, files = self._folder.save_images(paper) if self._folder else (paper.records, [])
         self._ledger.finish(document, [record.to_dict() for record in records], files)
+        if copies:
+            for source in sources:
+                copies.finish(source, paper, self._ledger)
         return None
 
     def publish(self, *, is_last: bool = False) -> None:
@@ -165,16 +180,16 @@ def _claim(plan: RunPlan, out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise UsageError(f"--out {out} is a file, not a folder")
     if not (plan.overwrite or (out / RUN_FILE).exists()):
-        for path in (out / RESULTS, out / REPORT, *(map(plan.copies.path, plan.sources) if plan.copies else ())):
-            if path.is_file():
+        copies = [out / TASKS, *map(plan.copies.path, plan.sources)] if plan.copies else []
+        for path in (out / RESULTS, out / REPORT, out / ERRORS, *copies):
+            if os.path.isfile(path):  # noqa: PTH113
                 name = path.relative_to(out)
                 raise UsageError(
                     f"{out} has a {name} but no {RUN_FILE} to resume from. Use another --out, or --overwrite"
                 )
     if plan.overwrite and (out / RUN_FILE).exists():
-        own = [(out / name).resolve() for name in (FIGURES, DEBUG)]
         for source in plan.sources:
-            if Path(source.path).suffix == ".png" and any(map(Path(source.path).is_relative_to, own)):
+            if run_of_picture(Path(source.path)) == out.resolve():
                 raise UsageError(f"--overwrite could delete the input {source.name}. Use another --out")
     out.mkdir(parents=True, exist_ok=True)
 
