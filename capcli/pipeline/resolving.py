@@ -31,7 +31,7 @@ def resolve(command: Command, asked: Options, *, keeps_crops: bool = True) -> Se
     captioner = _captioner(command, asked)
     prompt = _prompt(command, asked, captioner) if captioner else PromptSettings(profiles=0)
     evaluator = _evaluator(command, asked, captioner)
-    review = _review(asked.reviewed) if asked.reviewed else None
+    review = _review(asked.reviewed, asked.approved) if asked.reviewed else None
     settings = Settings(command, Reading(crop=keeps_crops), asked.limits, captioner, prompt, (), evaluator, review)
     return with_reading(settings, asked)
 
@@ -85,5 +85,5 @@ def _evaluator(command: Command, asked: Options, captioner: Plan | None) -> Eval
     return None
 
 
-def _review(path: Path) -> Review:
-    return read_review(path / RESULTS if path.is_dir() else path)
+def _review(path: Path, only_approved: bool) -> Review:
+    return read_review(path / RESULTS if path.is_dir() else path, only_approved=only_approved)

@@ -214,6 +214,7 @@ def test_the_csv_reads_back_after_a_spreadsheet_has_saved_it(paper, server, save
     server.answer = lambda _: completion("=1+1 bars, α.")
     printed = run_cli("caption", paper, "--model", server.url, "--format", "csv").out
     rows = list(csv.reader(io.StringIO(printed.removeprefix("\ufeff"))))
+    rows[1][rows[0].index("alt_text")] = rows[1][rows[0].index("caption")]
     rows[2][rows[0].index("alt_text")] = 'Bars; "tall",\nthen short.'
     Path("saved.csv").write_bytes(save(rows).encode())
     assert run_cli("annotate", paper, "--from", "saved.csv", "--out", "out").code == 0

@@ -3,7 +3,6 @@
 python -m capcli_training.trainer.kinds DATASET labels/kinds.jsonl FEATURES OUT
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,11 +17,19 @@ from capcli.captioning.kinds import FAMILIES, KINDS, QUESTIONS, SEVERAL, KindRea
 from capcli.models.families import load_layout
 from capcli.models.pixels import Floats
 from capcli.models.source import DEFAULT_BASE, find_model
+from capcli.tables.reading import Columns
+from capcli.tables.rows import Row
 from capcli_training.data.dataset import Dataset
+from capcli_training.data.lookup import Lookup, values_by_figure
 from capcli_training.trainer.features import FeatureCache, int8_encoder
 
 INVERSE_PENALTY = 0.01
 FOLDS = 5
+COLUMNS = Columns({name: (name,) for name in ("id", "paper", "kinds", SEVERAL)}, ("id", "kinds"))
+
+
+def _label(row: Row) -> dict[str, Any]:
+    return dict(row.cells)
 
 
 def answers(label: Mapping[str, Any]) -> set[str]:
@@ -46,7 +53,8 @@ def fit(features: Sequence[Floats], truths: Sequence[set[str]]) -> KindReader:
 def main(dataset: Path, labels: Path, features: Path, out: Path) -> None:
     data, base = Dataset(dataset), find_model(DEFAULT_BASE)
     figures = {each.figure.id: each.figure for split in ("train", "val") for each in data.examples(split)}
-    labelled = [each for each in map(json.loads, labels.read_bytes().splitlines()) if each["id"] in figures]
+    found = values_by_figure(labels, COLUMNS, _label, Lookup(figures.values()), str(dataset), "Nothing was fitted")
+    labelled = [label | {"id": name} for name, label in found.items()]
     crops = [dataset / (figures[each["id"]].image or "") for each in labelled]
     cache = FeatureCache(features, load_layout(base.folder()), int8_encoder(base))
     cache.fill(crops)
