@@ -10,6 +10,7 @@ from capcli.text.labels import Label, parse_label, reads_on, starts_other_float
 
 _CAPTION_STYLE = re.compile(r"caption|legend|fig\w* ?(?:title|heading|desc)|beschriftung|légende")
 _LIST_STYLE = re.compile(r"table of figures|\btoc ?\d|index")
+_GAP = re.compile(r"\s{2,}|[\t\n]")
 _OTHER_FLOAT = re.compile(r"(?i)tab|equation|formel|listing|algorithm")
 
 
@@ -24,10 +25,14 @@ class Caption:
     is_figure: bool = True
     is_marked: bool = False
     """Whether a style or a field says that it is a caption, and not only its wording."""
+    label_start: int = 0
+    end: int | None = None
+    """Where the next caption starts, if they share the paragraph."""
+    is_alone: bool = True
 
     @property
     def text(self) -> str:
-        return " ".join(self.paragraph.text[self.start :].split())
+        return " ".join(self.paragraph.text[self.start : self.end].split())
 
 
 def is_list_entry(paragraph: Paragraph) -> bool:
@@ -48,12 +53,25 @@ class CaptionReader:
     def __init__(self) -> None:
         self._counts = Counter[str]()
 
-    def read(self, paragraph: Paragraph) -> Caption | None:
+    def read(self, paragraph: Paragraph) -> list[Caption]:
+        """One paragraph may hold several pictures, and the captions of all."""
+        captions = list(filter(None, [self._first(paragraph)]))
+        text = paragraph.text.rstrip()
+        gaps = {gap.end() for gap in _GAP.finditer(text)} | {at for _, at in paragraph.drawings} if captions else ()
+        for at in sorted(gaps):
+            if at > captions[-1].start and (label := _label(text[at:])) and label.separator:
+                captions[-1] = replace(captions[-1], end=at, is_alone=False)
+                start = len(text) - len(label.rest)
+                captions.append(Caption(paragraph, start, label, (), label_start=at, is_alone=False))
+        return captions
+
+    def _first(self, paragraph: Paragraph) -> Caption | None:
         text, is_styled = paragraph.text.rstrip(), bool(_CAPTION_STYLE.search(paragraph.styles))
         field = next((each for each in paragraph.fields if each.kind == "SEQ"), None)
         if is_list_entry(paragraph) or not (text or field or (is_styled and not paragraph.drawings)):
             return None
         caption = Caption(paragraph, 0, None, paragraph.bookmarks, is_marked=is_styled or bool(field))
+        caption = replace(caption, label_start=len(text) - len(text.lstrip()))
         if starts_other_float(text.lstrip()) or _OTHER_FLOAT.match(field.name if field else ""):
             return replace(caption, is_figure=False)
         if field:

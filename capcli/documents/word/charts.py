@@ -10,7 +10,7 @@ from capcli.documents.word.colours import Theme
 from capcli.documents.word.package import Element, attribute, find, find_all, name_of, number, value
 from capcli.panel import Axis, Coordinate, Kind, Panel, Series
 
-MAX_POINTS = 100_000
+MAX_POINTS, KEPT_POINTS = 100_000, 100
 DAY_ZERO, LAST_DAY = date(1899, 12, 30), 2_958_465  # of a spreadsheet's dates
 _KINDS: dict[str, Kind] = {"bar": "bar", "line": "line", "area": "line", "scatter": "scatter", "bubble": "scatter"}
 _KINDS |= {"pie": "pie", "doughnut": "pie", "ofPie": "pie"}
@@ -49,6 +49,25 @@ def read_chart(root: Element, theme: Theme) -> Panel | None:
         panel, x=x, y=_value_axis(across), y2=None if second is None else _value_axis(second), stacked=stacked
     )
     return _lying(panel, along) if value(plots[0], "barDir") == "bar" else panel
+
+
+def thinned(panel: Panel) -> Panel:
+    """For the record. A long series keeps its ends, and the lowest and highest point of each stretch."""
+
+    def shorter(series: Series) -> Series:
+        points, step = series.points, math.ceil(2 * len(series.points) / KEPT_POINTS)
+        if len(points) <= KEPT_POINTS:
+            return series
+        stretches = (range(start, min(start + step, len(points))) for start in range(0, len(points), step))
+        extremes = {end(each, key=lambda at: points[at][1]) for each in stretches for end in (min, max)}
+        return replace(series, points=tuple(points[at] for at in sorted({0, len(points) - 1} | extremes)))
+
+    if panel.kind != "line" or all(len(each.points) <= KEPT_POINTS for each in panel.series):
+        return panel
+    series = tuple(map(shorter, panel.series))
+    kept = {x for each in series for x, _ in each.points}
+    x = panel.x and replace(panel.x, categories=tuple(name for name in panel.x.categories if name in kept))
+    return replace(panel, series=series, x=x)
 
 
 def _axes_of(plot: Element, axes: Mapping[str | None, Element]) -> tuple[Element | None, Element | None]:

@@ -39,7 +39,7 @@ def read_word(package: Package) -> Manuscript:
             panels=painter.panels(each.drawings),
         )
         draw, key = partial(painter.draw, each.rows), label.key if label else None
-        entries.append(Entry(figure, key, each.paragraph, draw, bool(each.rows), caption is not None))
+        entries.append(Entry(figure, key, each.paragraph, draw, bool(each.rows), bool(caption and caption.is_alone)))
         places[figure.id] = Places(
             [order[drawing.element] for drawing in each.drawings],
             order[caption.paragraph.element] if caption else None,

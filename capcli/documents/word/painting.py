@@ -7,7 +7,7 @@ from pathlib import Path
 
 from capcli.documents.manuscript.graphics import cut, open_graphic
 from capcli.documents.manuscript.tiles import NoPictureError, Piece, Tile, flow
-from capcli.documents.word.charts import read_chart
+from capcli.documents.word.charts import read_chart, thinned
 from capcli.documents.word.colours import WHOLE, Theme
 from capcli.documents.word.drawings import EMUS_PER_POINT, Drawing, own_elements
 from capcli.documents.word.metafiles import unwrap
@@ -37,7 +37,7 @@ class Painter:
         """Those of a figure that is all native charts."""
         holders = (find(each.element, "*/graphic/graphicData/chart") for each in drawings)
         charts = [None if each is None else self._chart(each) for each in holders]
-        return tuple(filter(None, charts)) if charts and all(charts) else None
+        return tuple(map(thinned, filter(None, charts))) if charts and all(charts) else None
 
     def _tile(self, drawing: Drawing, scratch: Path) -> Tile:
         width, height = (max(1, side) for side in drawing.size)

@@ -13,6 +13,7 @@ from capcli.documents.word.paragraphs import Paragraph
 NOTE_LETTERS = 60  # between drawings, a paragraph this short names a panel
 TITLE_LETTERS = 300  # under a bare "Figure 1", a paragraph this short is its title
 _LETTERED = re.compile(r"\s*\(?[a-zA-Z](?:[).]|\s*$)")
+TITLE_LOOK_BACK = 20  # items, enough for the drawings of one figure
 FLOAT_REACH = 4  # paragraphs between a floating picture and its floating caption
 
 
@@ -53,16 +54,18 @@ def find_figures(paragraphs: Sequence[Paragraph]) -> tuple[list[Found], list[Par
 
 
 def _items(paragraphs: Sequence[Paragraph]) -> list[Item]:
-    """A drawing in a caption's paragraph may stand before it. In any other it comes after the text."""
+    """Drawings and captions in one paragraph keep their order. Running text comes before its drawings."""
     reader, items = CaptionReader(), list[Item]()
     for paragraph in paragraphs:
-        drawings = sorted((Drawing(each) for each, _ in paragraph.drawings), key=lambda each: each.reading_order)
-        drawings, caption = [each for each in drawings if each.is_figure], reader.read(paragraph)
-        leading = [each for each, at in paragraph.drawings if caption and not paragraph.text[:at].strip()]
-        is_text = paragraph.text.strip() and not (paragraph.text_box is not None or is_list_entry(paragraph))
-        items += [each for each in drawings if each.element in leading]
-        items += [caption] if caption else [paragraph] if is_text else []
-        items += [each for each in drawings if each.element not in leading]
+        captions = reader.read(paragraph)
+        drawings = sorted(
+            ((Drawing(each), at) for each, at in paragraph.drawings), key=lambda pair: pair[0].reading_order
+        )
+        placed: list[tuple[Item, int]] = [(each, at if captions else 0) for each, at in drawings if each.is_figure]
+        placed += [(each, each.label_start) for each in captions]
+        if paragraph.text.strip() and not (captions or paragraph.text_box is not None or is_list_entry(paragraph)):
+            items.append(paragraph)
+        items += [item for item, _ in sorted(placed, key=lambda pair: pair[1])]
     return items
 
 
@@ -75,7 +78,8 @@ def _with_titles(items: Sequence[Item]) -> list[Item]:
         if (
             isinstance(label, Caption)
             and not label.text
-            and not isinstance(done[-2:][0], Drawing)
+            and label.paragraph.text_box is None
+            and not _follows_a_free_drawing(done)
             and isinstance(title, Paragraph)
             and len(title.text) < TITLE_LETTERS
             and isinstance(following, Drawing)
@@ -84,6 +88,11 @@ def _with_titles(items: Sequence[Item]) -> list[Item]:
         else:
             done.append(item)
     return done
+
+
+def _follows_a_free_drawing(items: Sequence[Item]) -> bool:
+    kinds = [kind for kind, _ in groupby(items[-TITLE_LOOK_BACK:-1], key=type)]
+    return kinds[-1:] == [Drawing] and kinds[-2:-1] != [Caption]
 
 
 def _are_notes(texts: Sequence[Paragraph], around: Sequence[Item]) -> bool:

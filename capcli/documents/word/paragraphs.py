@@ -8,7 +8,7 @@ from capcli.documents.word.package import Element, Package, attribute, find, fin
 
 _NOT_SHOWN = ("del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr")
 _DRAWINGS = ("drawing", "pict", "object")
-_CHARACTERS = {"tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _GREEK_KEYS = "abcdefghijklmnopqrstuvwxyzDFGLPQSWXY\xb1\xb4\xa3\xb3\xb0\xae\xbb"
 _SYMBOL_FONT = dict(zip(_GREEK_KEYS, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΔΦΓΛΠΘΣΩΞΨ±×≤≥°→≈", strict=True))
 _FIELD = re.compile(r'\s*(?P<kind>\w+)\s+(?:\\l\s+)?"?(?P<name>[^\s"\\]*)')
