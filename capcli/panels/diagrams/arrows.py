@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from heapq import nsmallest
 from itertools import product
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from capcli.panels.diagrams.strokes import JOINT, Line, Shape, Strokes
 # In ems.
 LARGEST_HEAD, LARGEST_OPEN_HEAD, SMALLEST_HEAD = 2.6, 1.7, 0.12
 LAST_STRETCH = 0.25  # of a line, which gives its direction
+MOST_TRIED = 16  # heads for each end, from those painted just before or after its line
 AS_STRAIGHT = 0.08  # radians, about
 
 
@@ -31,8 +33,10 @@ def with_heads(strokes: Strokes, em: float) -> Strokes:
     claims: dict[int, list[tuple[float, Line, int, Head]]] = {}
     for line, side in product(lines if triangles else (), (0, 1)):
         end, slack = line.end(side), JOINT * em + line.width
-        for place in index.near(end, slack + LAST_STRETCH * em):
-            heading, (corners, parts) = line.heading(side, LAST_STRETCH * em), triangles[place]
+        near = index.near(end, slack + LAST_STRETCH * em)
+        heading = line.heading(side, LAST_STRETCH * em) if near else end
+        for place in nsmallest(MOST_TRIED, near, key=lambda each: abs(triangles[each].parts[0].order - line.order)):
+            corners, parts = triangles[place]
             if line not in parts and (head := head_at(corners, end, heading, slack)):
                 askew = abs(cross(head.direction, heading)) + abs(cross(head.direction, head.tip - end)) / head.length
                 claims.setdefault(place, []).append((askew, line, side, head))

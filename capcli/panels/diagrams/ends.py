@@ -21,7 +21,7 @@ from capcli.panels.diagrams.strokes import JOINT, Line
 
 # In ems.
 TOUCH = 0.3
-REACH, TEXT_REACH = 1.8, 1.3  # of an end that points at a shape, and at bare text
+REACH, TEXT_REACH, GROUP_REACH = 1.8, 1.3, 0.7  # of an end that points at a shape, at bare text and at a group
 LARGEST_DOT = 0.7  # that marks a junction
 TEXT_MARGIN = 0.2
 MOST_CONNECTORS = 600
@@ -111,7 +111,8 @@ class Landings:
                 return None
         elif depth(node.outline, point) > 0:
             return None
-        reach, margin = (TEXT_REACH, TEXT_MARGIN) if node.kind == "text" else (REACH, 0.0)
+        reach = {"text": TEXT_REACH, "group": GROUP_REACH}.get(node.kind, REACH)
+        margin = TEXT_MARGIN if node.kind == "text" else 0.0
         gaps = np.linspace(0, reach * self._em, 11).tolist()
         return next((gap for gap in gaps if depth(node.outline, point + gap * heading) > -margin * self._em), None)
 

@@ -7,7 +7,7 @@ from capcli.documents.sheet import Picture, Word
 from capcli.geometry import Box
 from capcli.panels.diagrams.outlines import BoxIndex, area, corners_of, depth, distance_to_line, middle_of
 from capcli.panels.diagrams.phrases import Phrase, phrases_of
-from capcli.panels.diagrams.shapes import Node, as_wholes, mark_groups, nested
+from capcli.panels.diagrams.shapes import Node, as_wholes, mark_groups, nested, with_patches_joined
 from capcli.panels.diagrams.strokes import Line, Shape, Strokes
 
 # In ems.
@@ -22,9 +22,9 @@ MOST_PICTURES = 400
 
 def nodes_of(strokes: Strokes, pictures: Sequence[Picture], words: Sequence[Word], em: float) -> list[Node]:
     """Every phrase belongs to one node. A shape with no text is a node without a name."""
-    bitmaps = _real_pictures(pictures, strokes.shapes, words)
+    bitmaps = _real_pictures(pictures, strokes.shapes, words, em)
     framed = [Shape(corners_of(box), box, -1, is_picture=True) for box in bitmaps]
-    shapes = nested([*strokes.shapes, *framed], em)
+    shapes = nested([*with_patches_joined(strokes.shapes, em), *framed], em)
     index, held = BoxIndex(node.box for node in shapes), dict[Node | None, list[Word]]()
     for word in words:
         around = (shapes[place] for place in reversed(index.near(middle_of(word.box), 0)))
@@ -44,13 +44,16 @@ def nodes_of(strokes: Strokes, pictures: Sequence[Picture], words: Sequence[Word
     return [*shapes, *(node for node in bare if node not in named)]
 
 
-def _real_pictures(pictures: Sequence[Picture], shapes: Sequence[Shape], words: Sequence[Word]) -> Iterator[Box]:
+def _real_pictures(
+    pictures: Sequence[Picture], shapes: Sequence[Shape], words: Sequence[Word], em: float
+) -> Iterator[Box]:
     """Shadows and glows are bitmaps too, which lie under their text or their shape."""
     covers = [*(word.box for word in words), *(shape.box for shape in shapes if shape.is_opaque)]
     index = BoxIndex(covers)
     for box in (picture.box for picture in pictures[:MOST_PICTURES]):
-        on_it = (covers[each] for each in index.touching(box) if covers[each].share_in(box) > 0.8)
-        if sum(cover.area for cover in on_it) < SHADOWED * box.area:
+        on_it = [covers[each] for each in index.touching(box) if covers[each].share_in(box) > 0.8]
+        is_tiny = max(box.width, box.height) < SMALL_SHAPE * em
+        if not on_it or (not is_tiny and sum(cover.area for cover in on_it) < SHADOWED * box.area):
             yield box
 
 
@@ -75,10 +78,13 @@ def _name_by_captions(shapes: Sequence[Node], bare: Sequence[Node], lines: Seque
     """Name the shapes that have one heading or caption, which is no other's. Gives the texts so used."""
     texts = [node for node in bare if not (node.phrases[0].is_number or node.phrases[0].is_subcaption)]
     index, line_index = BoxIndex(node.box for node in texts), BoxIndex(line.box for line in lines)
+    members: dict[Node | None, list[Node]] = {}
+    for node in (*shapes, *texts):
+        members.setdefault(node.parent, []).append(node)
     claims: dict[Node, list[tuple[float, Node]]] = {}
     for shape in shapes:
         near = [] if shape.phrases else [texts[each] for each in index.touching(shape.box.padded(CAPTION_GAP * em))]
-        inner = [text for text in near if _is_heading(text, shape, shapes, em)]
+        inner = [text for text in near if _is_heading(text, shape, members.get(shape, ()), em)]
         fitting = inner or [text for text in near if _is_caption(text, shape)]
         fitting = fitting or [text for text in near if _is_side_label(text, shape, em)]
         if len(fitting) == 1:
@@ -95,12 +101,14 @@ def _name_by_captions(shapes: Sequence[Node], bare: Sequence[Node], lines: Seque
     return used
 
 
-def _is_heading(text: Node, group: Node, shapes: Sequence[Node], em: float) -> bool:
+def _is_heading(text: Node, group: Node, members: Sequence[Node], em: float) -> bool:
+    """Above all else in the group, or its only text and at its top or bottom."""
     if text.parent is not group or len(text.name) <= 3:
         return False
+    others = [node for node in members if node is not text]
     margin = min(text.box.y0 - group.box.y0, group.box.y1 - text.box.y1)
-    top = min((node.box.y0 for node in shapes if node.parent is group), default=group.box.y0)
-    return margin < HEADING_BAND * em or text.box.y1 < top
+    is_alone = margin < HEADING_BAND * em and not any(node.kind == "text" for node in others)
+    return is_alone or (bool(others) and all(text.box.centre_y < node.box.y0 for node in others))
 
 
 def _is_caption(text: Node, shape: Node) -> bool:

@@ -19,7 +19,8 @@ SOLID = 0.8  # the share of its box that a photograph covers
 GRAIN = (2, 40)  # the steps between neighbouring pixels that shading makes: flat ink has none, an edge has larger ones
 LEAST_GRAINY = 0.45  # the share of a photograph's pixels, apart from a black ground
 LEAST_TONES = 3.6  # bits in the histogram of its greys
-BLACK = 12
+PALE_GRAINY = 0.7  # maps and screenshots are pale, and their fine print passes for some grain
+BLACK, PALE = 12, 215
 
 
 def photographs(sheet: Sheet, boxes: Sequence[Box]) -> tuple[list[Box], list[Box]]:
@@ -66,4 +67,5 @@ def _is_shaded(grey: Pixels) -> bool:
     grainy = ((spread >= GRAIN[0]) & ((spread <= GRAIN[1]) | is_dark))[lit].mean()
     shares = np.bincount(grey[lit] // 4) / lit.sum()
     tones = -(shares * np.log2(shares + 1e-9)).sum()
-    return bool(grainy > LEAST_GRAINY and tones > LEAST_TONES)
+    is_pale = np.median(grey) > PALE
+    return bool(grainy > (PALE_GRAINY if is_pale else LEAST_GRAINY) and tones > LEAST_TONES - is_dark / 2)

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 # In ems, between the ink of two words.
 WORD_GAP = 0.55
-LINE_GAP = 0.75
+LINE_GAP, ENTRY_GAP = 0.75, 0.42
 MISALIGNMENT = 0.6  # of the left sides, the middles or the right sides of a phrase's lines
 SIZE_RATIO = 1.35  # past it, two lines are a heading and its text
 MOST_SCRIPTS = 4
@@ -156,7 +156,7 @@ def _glue(last: Phrase, word: Phrase) -> str:
 def _blocks(lines: Sequence[Phrase]) -> list[list[Phrase]]:
     blocks: list[list[Phrase]] = []
     for line in sorted(lines, key=lambda each: each.box.y0):
-        above = [block for block in blocks[-LINES_IN_VIEW:] if _is_next_line(block[-1], line)]
+        above = [block for block in blocks[-LINES_IN_VIEW:] if _is_next_line(block, line)]
         if len(above) == 1:
             above[0].append(line)
         else:
@@ -164,7 +164,8 @@ def _blocks(lines: Sequence[Phrase]) -> list[list[Phrase]]:
     return blocks
 
 
-def _is_next_line(last: Phrase, line: Phrase) -> bool:
+def _is_next_line(block: Sequence[Phrase], line: Phrase) -> bool:
+    last = block[-1]
     small, em = sorted((last.size, line.size))
     above, box = last.box, line.box
     offset = min(abs(above.x0 - box.x0), abs(above.centre_x - box.centre_x), abs(above.x1 - box.x1))
@@ -172,5 +173,6 @@ def _is_next_line(last: Phrase, line: Phrase) -> bool:
     is_close = -0.4 * em < box.y0 - above.y1 < LINE_GAP * em and above.x_overlap(box) > 0
     # The entries of a list or a legend begin with capitals, and are not centred.
     is_entry = line.text[0].isupper() and abs(above.centre_x - box.centre_x) > abs(above.x0 - box.x0) + em / 10
+    is_entry = is_entry and (len(block) > 1 or box.y0 - above.y1 > ENTRY_GAP * em)
     is_new = line.is_subcaption or last.is_number or (is_entry and not _UNFINISHED.search(last.text))
     return is_aligned and is_close and em < SIZE_RATIO * small and not is_new

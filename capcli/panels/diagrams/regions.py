@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Literal
 
 from capcli.geometry import Box, hull
@@ -48,31 +47,33 @@ def panels_of(
 
 
 def _parts(region: Box, graph: Graph, photos: Sequence[Box]) -> list[_Part]:
-    if _is_diagram(region, graph):
+    nodes = [node for node in graph.nodes if node.phrases and node.box.gap(region) < region.height / 8]
+    axes = _rows_of_ticks(nodes)
+    if _is_diagram(region, nodes, graph, has_ticks=axes > 0):
         return [_Part("diagram", region)]
     inside = [box for box in photos if box.share_in(region) > 0.5]
-    if sum(box.area for box in inside) <= PHOTO_SHARE * region.area:
+    # Between two numbered axes, an image is likely a heat map that was not read.
+    if axes == 2 or sum(box.area for box in inside) <= PHOTO_SHARE * region.area:
         return [_Part("other", region)]
     return [_Part("picture", box) for box in (inside if len(photos) <= MOST_PICTURES else [hull(inside)])]
 
 
-def _is_diagram(region: Box, graph: Graph) -> bool:
-    nodes = [node for node in graph.nodes if node.phrases and node.box.gap(region) < region.height / 8]
+def _is_diagram(region: Box, nodes: Sequence[Node], graph: Graph, *, has_ticks: bool) -> bool:
     inside = {node for node in nodes if node.box.share_in(region) > 0.5}
     joints = sum(one in inside for one, _ in (*graph.edges, *graph.links))
-    if _has_ticks(nodes):
+    if has_ticks:
         return joints >= SURE_EDGES
     boxes = sum(node.kind == "shape" and node.has_name and not node.is_captioned for node in inside)
     arrows = sum(arrow.share_in(region) > 0.5 for arrow in graph.arrows)
     return joints > 0 or (boxes > 1 and arrows > 1)
 
 
-def _has_ticks(nodes: Sequence[Node]) -> bool:
-    """Whether several bare numbers stand in a row or a column."""
+def _rows_of_ticks(nodes: Sequence[Node]) -> int:
+    """In how many of the two directions several bare numbers line up."""
     numbers = [node.box for node in nodes if node.kind == "text" and node.phrases[0].is_number][:MOST_TICKS]
     rows = (sum(abs(one.centre_y - other.centre_y) < one.height / 3 for other in numbers) for one in numbers)
     columns = (sum(abs(one.x1 - other.x1) < one.height / 2 for other in numbers) for one in numbers)
-    return any(count >= LEAST_TICKS for count in chain(rows, columns))
+    return sum(any(count >= LEAST_TICKS for count in counts) for counts in (rows, columns))
 
 
 def _without_fragments(parts: Sequence[_Part], charts: Sequence[Box]) -> list[_Part]:

@@ -1,7 +1,7 @@
 """From closed outlines to the shapes that a reader sees: nested, each once, and solids and stacks as one."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,8 @@ from capcli.panels.diagrams.phrases import Phrase, joined, spoken
 from capcli.panels.diagrams.strokes import BLANK, JOINT, Line, Shape
 
 SMALLEST_SHAPE = 0.3  # ems
+SEAM = 0.02  # ems
+MOST_NEIGHBOURS = 12
 SAME_SHAPE = 0.72  # the overlap of a shape's fill, its border and its shadow
 FRONT_FACE = 0.45  # the least share of a solid, a stack or a double frame that its labelled face covers
 OPERATORS = "+×⊕⊗⊙∑∫"
@@ -51,6 +53,24 @@ class Node:
         while outer and outer is not other:
             outer = outer.parent
         return outer is other
+
+
+def with_patches_joined(shapes: Sequence[Shape], em: float) -> Iterator[Shape]:
+    """Areas of one colour that touch, with no border between them, show as one."""
+    yield from (shape for shape in shapes if shape.is_stroked)
+    patches = [shape for shape in shapes if not shape.is_stroked]
+    index, touching = BoxIndex(patch.box for patch in patches), DisjointSet(range(len(patches)))
+    for place, patch in enumerate(patches):
+        for other in index.touching(patch.box.padded(SEAM * em))[:MOST_NEIGHBOURS]:
+            if patches[other].fill == patch.fill and patch.box.gap(patches[other].box) > -em / 2:
+                touching.merge(place, other)
+    for places in touching.subsets():
+        first, parts = patches[min(places)], [patches[each] for each in places]
+        if len(parts) == 1 or not first.fill or min(first.fill) >= BLANK:
+            yield from parts
+        else:
+            outline = convex_hull(np.vstack([part.outline for part in parts]))
+            yield replace(first, outline=outline, box=hull(part.box for part in parts))
 
 
 def nested(shapes: Sequence[Shape], em: float) -> list[Node]:
@@ -95,7 +115,10 @@ def as_wholes(shapes: Sequence[Node], em: float) -> list[Node]:
         for other in (leaves[each] for each in index.touching(node.box.padded(JOINT * em))):
             if other.parent is node.parent and not (node.phrases and other.phrases):
                 touching.merge(node, other)
-    wholes = [each for parts in touching.subsets() for each in _whole([node for node in leaves if node in parts])]
+    sets: dict[Node, list[Node]] = {}
+    for node in leaves:
+        sets.setdefault(touching[node], []).append(node)
+    wholes = [each for parts in sets.values() for each in _whole(parts)]
     groups = [node for node in shown if node.kind == "group"]
     for group in groups[::-1]:
         children = [node for node in (*wholes, *groups) if node.parent is group]
