@@ -17,6 +17,8 @@ FAMILIES = {
     "image": ("medical image", "picture", "heat map"),
 }
 KINDS = (*(kind for kinds in FAMILIES.values() for kind in kinds), "text panel")
+# Most of the photographs that it learned from are scans, so it takes any other for one too.
+SAFER_NAMES = {"medical image": "image"}
 SEVERAL = "several"
 QUESTIONS = (*KINDS, *FAMILIES, SEVERAL)
 # Under this chance the likeliest kind is wrong half of the time, and its family is named instead.
@@ -33,9 +35,10 @@ class Look:
     @property
     def name(self) -> str:
         """Of two kinds, either may have one panel or many."""
-        if len(self.kinds) > 1:
-            return f"{self.kinds[0]} and {self.kinds[1]} panels".replace("panel ", "").capitalize()
-        return (self.kinds[0] + "s" * self.has_several).capitalize()
+        kinds = list(dict.fromkeys(SAFER_NAMES.get(each, each) for each in self.kinds))
+        if len(kinds) > 1:
+            return f"{kinds[0]} and {kinds[1]} panels".replace("panel ", "").capitalize()
+        return (kinds[0] + "s" * self.has_several).capitalize()
 
 
 def pooled(features: Floats) -> Floats:

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from capcli.captioning.alt_text import alt_text
-from capcli.captioning.kinds import KindReader
+from capcli.captioning.described import long_description
+from capcli.captioning.kinds import KindReader, Look
 from capcli.captioning.options import PREDICTED, PromptSettings
 from capcli.captioning.prompt.alt_text import build_alt_prompt
 from capcli.captioning.prompt.caption import build_prompt, caption_from_answer, prompt_budget, quality_tokens
@@ -32,6 +33,7 @@ from capcli.runtime.choice import Rules
 from capcli.runtime.engine import Engine
 from capcli.runtime.host_batch import HostBatch
 from capcli.runtime.lanes import Lanes
+from capcli.runtime.prefill import encode_png
 from capcli.text.words import one_line
 
 if TYPE_CHECKING:
@@ -127,6 +129,8 @@ class Writer:
 
     def __init__(self, model: LoadedModel, options: PromptSettings) -> None:
         self.model, self._options = model, options
+        self._kinds = model.kinds if options.grounding else None
+        """With it, alt text is composed, and the model writes none."""
         # A quality-aware model's level comes first: the one given, or the likeliest of the six.
         levels = LEVELS if options.quality == PREDICTED else [options.quality] if options.quality else []
         self._levels = {tuple(quality_tokens(int(level), model.layout)): int(level) for level in levels}
@@ -159,9 +163,9 @@ class Writer:
         owners: _Owners[Key] = {}
         for key, targets in groups:
             group = _Group(key, list(map(self._job, targets)))
-            if not group.jobs:
-                yield key, []
             drafts = [(job, each) for job in group.jobs for each in (*job.captions, job.alt_text) if each]
+            if not drafts:
+                yield key, [Written(self._caption(each)) for each in group.jobs]
             self._start(group, drafts, engine, owners)
             while engine.full:
                 yield from self._step(engine, owners)
@@ -175,7 +179,7 @@ class Writer:
         evidence = Evidence(target.figure, target.profiles, options) if is_revised else None
         job = _Job(target, self._drafts(target), evidence)
         job.captions += islice(job.untried, 0 if options.only_alt_text else options.candidates)
-        if options.alt_text:
+        if options.alt_text and not self._kinds:
             job.alt_text = _Draft(build_alt_prompt(target.figure, self.model.layout, options))
         return job
 
@@ -240,10 +244,10 @@ class Writer:
 
     def _caption(self, job: _Job) -> Caption:
         figure = job.target.figure
-        described = self._alt_text(job.alt_text, figure, job.features) if job.alt_text else None
-        caption = Caption(
-            **vars(figure), caption="", alt_text=described, model=self.model.name, runtime=self.model.runtime
-        )
+        caption = Caption(**vars(figure), caption="", model=self.model.name, runtime=self.model.runtime)
+        if self._options.alt_text:
+            in_full = long_description(figure.panels or ()) if "O" in self._options.inputs else None
+            caption = replace(caption, alt_text=self._alt_text(job), long_description=in_full)
         if not job.captions:
             return caption
         draft, best = self._best(job)
@@ -257,13 +261,21 @@ class Writer:
             quality=self._levels.get(tuple(draft.written[: len(self._opening)])),
         )
 
-    def _alt_text(self, draft: _Draft, figure: Figure, features: Array | None) -> str:
-        if self._options.grounding and self.model.kinds and features is not None:
-            look = self.model.kinds.look(self.model.backend.to_numpy(features))
-            return alt_text(self._candidate(draft.written).text, look, figure, self._options.inputs)
+    def _alt_text(self, job: _Job) -> str:
+        figure = job.target.figure
+        if job.alt_text is None:
+            return alt_text(figure, self._options.inputs, lambda: self._look(job))
         # Its prompt had the author's caption, so a number from there is not invented.
         seen = replace(figure, mentions=(*figure.mentions, figure.original_caption or ""))
-        return cleaned(self._candidate(draft.written), seen).text
+        return cleaned(self._candidate(job.alt_text.written), seen).text
+
+    def _look(self, job: _Job) -> Look:
+        assert self._kinds and job.target.figure.png
+        backend = self.model.backend
+        features = (
+            encode_png(backend, self.model.layout, job.target.figure.png) if job.features is None else job.features
+        )
+        return self._kinds.look(backend.to_numpy(features))
 
     def _best(self, job: _Job) -> tuple[_Draft, Candidate]:
         figure = job.target.figure

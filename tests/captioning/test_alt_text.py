@@ -1,50 +1,91 @@
-"""Alt text says only what can be checked: the kind of figure, a subject that is borne out, and the labels."""
+"""Alt text says what was measured in the figure, or else what its paper says."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from capcli.captioning.alt_text import alt_text
+from capcli.captioning.described import long_description
 from capcli.captioning.kinds import QUESTIONS, KindReader, Look
+from capcli.panel import Panel
 from capcli_training.trainer.kinds import answers, fit
 from tests.captioning.test_candidates import figure
+from tests.checking.charts import BARS, CURVES, FLOW, LOSS, lettered
 
-SCATTER, DIAGRAM = Look(("scatter plot",), True), Look(("diagram",), False)
-PLOT = figure("own", "Speed of a turbine.", ocr=("(a) Calm (b) Storm", "0.5", "Power", "10", "Wind speed", "power"))
-LABELS = "Labels include: Calm; Storm; Power; Wind speed."
+
+def described(panels, caption="TODO", inputs="FPMO", **fields):
+    target = figure("own", caption, panels=tuple(panels), png=b"crop", **fields)
+    return alt_text(target, inputs, lambda: Look(("medical image",), False))
 
 
 @pytest.mark.parametrize(
-    ("draft", "look", "opening"),
+    ("panel", "text"),
     [
         (
-            "Two line charts of power against wind speed, with red lines. Both rise.",
-            SCATTER,
-            "Scatter plots of power against wind speed.",
+            CURVES,
+            "Line chart of Accuracy (%) against Epoch for Dense, Random pruning and GradPrune (ours). "
+            "All series rise with Epoch, then level off. GradPrune (ours) ends highest, at 93%, and Random pruning "
+            "lowest, at 70%. GradPrune (ours) passes Dense between 10 and 20.",
         ),
-        ("Two line charts of wind speed against power.", SCATTER, "Scatter plots."),
-        ("Two line charts of power against time.", SCATTER, "Scatter plots."),
-        ("Block diagram of a turbine, with three blades.", DIAGRAM, "Diagram of a turbine."),
-        ("Block diagram of a blue turbine.", DIAGRAM, "Diagram."),
-        ("Line chart of power against wind speed.", DIAGRAM, "Diagram."),
-        ("", Look(("diagram", "heat map"), True), "Diagram and heat map panels."),
+        (
+            BARS,
+            "Bar chart of Latency (ms) by Device for Dense and Sparse. Dense (20 ms to 110 ms) is higher in every "
+            "group. The highest is Dense for Phone (110 ms), and the lowest Sparse for Server (12 ms).",
+        ),
+        (
+            LOSS,
+            "Line chart of Training loss against Epoch. "
+            "Training loss falls from 2.5 to a low of 0.6 at Epoch 20, then rises to 1.8.",
+        ),
+        (FLOW, "Diagram. Image and Text lead to Encoder, then Decoder, then Caption."),
     ],
 )
-def test_of_the_draft_only_a_subject_that_is_borne_out_stays(draft, look, opening):
-    assert alt_text(draft, look, PLOT, "FPMO") == f"{opening} {LABELS}"
+def test_what_was_read_gives_the_kind_the_subject_and_the_message(panel, text):
+    assert described([panel]) == text
+
+
+def test_nobody_is_called_highest_where_a_series_is_missing_or_as_high():
+    assert "highest" not in described([replace(CURVES, complete=False)])
+    twin = replace(CURVES.series[2], name="Twin")
+    assert "GradPrune (ours) and Twin end highest" in described([replace(CURVES, series=(*CURVES.series, twin))])
+
+
+def test_many_panels_stay_within_sixty_words_and_the_long_description_has_them_all():
+    panels = lettered(CURVES, BARS, LOSS, CURVES, BARS, LOSS)
+    assert 20 < len(described(panels).split()) <= 60
+    paragraphs = long_description(panels).splitlines()
+    assert [each[:9] for each in paragraphs] == [f"Panel ({letter})" for letter in "abcdef"]
+    assert "Random pruning (green, dashed)" in paragraphs[0] and "Sparse: Phone 52 ms, Laptop 30 ms" in paragraphs[1]
+    assert long_description([Panel()]) is None
 
 
 @pytest.mark.parametrize(
-    ("inner", "labels"),
-    [(("Power", "国南南国", "Time"), "Power; Time"), (("风速变化", "功率曲线", "RPM"), "风速变化; 功率曲线; RPM")],
+    ("caption", "fields", "text"),
+    [
+        ("Map of the study sites. See Table 2.", {}, "Map of the study sites."),
+        ("Genes that overlap, as a Venn diagram.", {}, "Venn diagram. Genes that overlap, as a Venn diagram."),
+        (
+            "Two frogs.",
+            {"mentions": ("Females are larger than males (Figure 1).",)},
+            "Image. Two frogs. Females are larger than males.",
+        ),
+        ("TODO", {"mentions": ("Figure 1 shows the nest of a warbler.",)}, "Image. The nest of a warbler."),
+    ],
 )
-def test_a_stray_line_in_another_script_is_no_label(inner, labels):
-    assert alt_text("", DIAGRAM, figure("own", ocr=inner), "FO") == f"Diagram. Labels include: {labels}."
+def test_where_nothing_was_read_the_paper_speaks(caption, fields, text):
+    assert described([Panel()], caption, **fields) == text
 
 
-def test_the_labels_are_few_and_only_from_the_chosen_inputs():
-    crowded = figure("own", ocr=tuple(f"Region number {place}" for place in range(99)))
-    assert alt_text("", DIAGRAM, crowded, "FO").count("Region") == 10
-    assert alt_text("", DIAGRAM, crowded, "FM") == "Diagram."
+def test_labels_are_whole_phrases_and_only_from_the_chosen_inputs():
+    panel = Panel(kind="diagram", phrases=("Heat pump", "0.5", "x_2^3", "Storage tank"))
+    assert described([panel]) == "Diagram. Labels include: Heat pump; Storage tank."
+    assert described([panel, CURVES], inputs="FM") == "Image."
+
+
+def test_a_finding_that_the_figure_denies_is_left_out():
+    assert "faster" in described([BARS], mentions=("Figure 1 shows that Sparse is faster than Dense.",))
+    assert "faster" not in described([BARS], mentions=("Figure 1 shows that Dense is faster than Sparse.",))
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from capcli.captioning.writer import LoadedModel, Target, Writer
 from capcli.models.families import load_layout
 from capcli.records import Figure
 from tests.captioning.test_writer import Reciter
+from tests.checking.charts import BARS
 
 HINTED = {"inputs": "FPMO", "profiles": 3, "prompt_tokens": 900, "hints": True, "grounding": False}
 
@@ -254,3 +255,16 @@ def test_alt_text_goes_with_the_authors_caption_or_else_the_mentions(layout, cap
     target = figure("own", caption, mentions=("See the harvest.",), ocr=("Tonnes", "1990"))
     text = layout.decode(build_alt_prompt(target, layout, PromptSettings(**HINTED)).tokens)
     assert re.findall(r"\n[\w ]+: (.+)", text)[:2] == [subject, "Tonnes"]
+
+
+@pytest.mark.parametrize(
+    ("draft", "caption"),
+    [
+        ("Dense (red) against Sparse.", "Latency (ms) by Device for Dense and Sparse."),
+        ("Survival of mice after treatment.", "Latency (ms) by Device for Dense and Sparse."),
+        ("Latency by device. Dense is faster than Sparse.", "Latency by device."),
+    ],
+)
+def test_a_draft_that_the_figure_denies_is_cut_or_composed_anew(layout, draft, caption):
+    target = figure("own", ocr=("Latency", "Device", "Dense", "Sparse", "red", "faster than"), panels=(BARS,))
+    assert write(layout, [draft], target, length="short")[0].caption == caption

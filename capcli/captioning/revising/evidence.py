@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from capcli.captioning import described
 from capcli.captioning.options import PromptSettings
 from capcli.captioning.prompt.hints import looks_alike
 from capcli.captioning.revising.quotes import Quote, Role, quotes
+from capcli.checking.contradictions import contradicted
 from capcli.records import Figure
 from capcli.text.leaks import CaptionGuard
 from capcli.text.sentences import sentences
@@ -55,16 +57,17 @@ class Evidence:
         said = ["", *mentions, *(each for paragraph in paragraphs for each in paragraph)]
         self._own = [stems(each) | self._inner for each in said]
         self._all = [*self._own, *(stems(each) | self._inner for text in alike for each in unquoting(text))]
-        self._quotes = quotes(mentions, paragraphs)
+        self._panels = (figure.panels or ()) if "O" in inputs else ()
+        self._quotes = [each for each in quotes(mentions, paragraphs) if not contradicted(each.text, self._panels)]
 
     def grounded(self, caption: str, wanted_words: int) -> str:
         """Without the later sentences that nothing backs, and filled up with the paper's own."""
         first, *later = [part for each in sentences(caption) for part in NEXT_PANEL.split(each)] or [""]
         topic = [stems(caption) | self._inner]
         ranked = sorted(self._quotes, key=lambda each: (each.role, -backing(each.text, topic)))
-        text = ranked[0].text if ranked and self._is_better(ranked[0], first) else first
+        text = self._subject(first, ranked)
         for sentence in later:
-            if backing(sentence, self._all) >= WELL_BACKED:
+            if backing(sentence, self._all) >= WELL_BACKED and not contradicted(sentence, self._panels):
                 text = _extended(text, sentence)
         for quote in ranked:
             length = len(text.split())
@@ -80,6 +83,18 @@ class Evidence:
             longer = (_extended(title, each.text) for each in shortest)
             return next((each for each in longer if each != title), copy)
         return copy
+
+    def _subject(self, opening: str, ranked: Sequence[Quote]) -> str:
+        """The draft's, unless the paper has a better one, or the charts must speak for themselves."""
+        is_wrong = bool(contradicted(opening, self._panels))
+        if ranked and ranked[0].role is Role.SUBJECT and (is_wrong or self._is_better(ranked[0], opening)):
+            return ranked[0].text
+        is_unbacked = backing(opening, self._all) < POORLY_BACKED or (
+            not self.figure.mentions and backing(opening, self._own) < WELL_BACKED
+        )
+        if (is_wrong or is_unbacked) and (plotted := described.subject(self._panels)):
+            return plotted
+        return ranked[0].text if ranked and (is_wrong or self._is_better(ranked[0], opening)) else opening
 
     def _is_better(self, quote: Quote, opening: str) -> bool:
         """A neighbour's caption cannot outweigh what the paper says that this figure shows."""

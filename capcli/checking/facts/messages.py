@@ -74,6 +74,33 @@ def course(curve: Curve, name: str | None, *, in_full: bool = False) -> str | No
     return f"{who} {said[curve.shape]}."
 
 
+def gist(curve: Curve) -> str | None:
+    """A few words on a panel's only series, to follow its name."""
+    if curve.is_categorical:
+        pairs = list(zip(map(str, curve.places), curve.values, strict=True))
+        (top, high), (bottom, low) = extremes(pairs, curve, 1), extremes(pairs, curve, -1)
+        is_clear = len(top) == len(bottom) == 1 and top != bottom
+        return (
+            f"{top[0]} is highest ({value(curve, high)}), {bottom[0]} lowest ({value(curve, low)})."
+            if is_clear
+            else None
+        )
+    high, low = int(np.argmax(curve.values)), int(np.argmin(curve.values))
+    if curve.panel.kind == "histogram":
+        return f"highest near {_place(curve, curve.places[high])}."
+    if not curve.is_function:
+        return f"tends to {VERBS[curve.shape][1]}." if curve.shape in VERBS else None
+    span = f"from {value(curve, curve.values[0])} to {value(curve, curve.values[-1])}"
+    return {
+        Shape.FLAT: f"stays near {value(curve, float(np.median(curve.values)))}.",
+        Shape.RISE: f"rises {span}.",
+        Shape.FALL: f"falls {span}.",
+        Shape.PEAK: f"peaks at {value(curve, curve.values[high])} ({where(curve, curve.places[high])}).",
+        Shape.DIP: f"dips to {value(curve, curve.values[low])} ({where(curve, curve.places[low])}).",
+        Shape.MIXED: f"varies between {value(curve, curve.values[low])} and {value(curve, curve.values[high])}.",
+    }[curve.shape]
+
+
 def value(curve: Curve, number: float) -> str:
     return amount(number, curve.measure, curve.tolerance)
 
