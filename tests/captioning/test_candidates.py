@@ -267,4 +267,4 @@ def test_alt_text_goes_with_the_authors_caption_or_else_the_mentions(layout, cap
 )
 def test_a_draft_that_the_figure_denies_is_cut_or_composed_anew(layout, draft, caption):
     target = figure("own", ocr=("Latency", "Device", "Dense", "Sparse", "red", "faster than"), panels=(BARS,))
-    assert write(layout, [draft], target, length="short")[0].caption == caption
+    assert write(layout, [draft], target, length="short", grounding=True)[0].caption == caption

@@ -94,7 +94,7 @@ def test_score_finds_the_false_captions_caps_their_ratings_and_gates(tiny_evalua
     assert "“Dense (purple)”: Dense is blue." in records[2]["contradictions"]
     kinds = {label: records[label]["remark_kinds"] for label in (5, 6, 12)}
     assert "mismatch" in kinds[5] and "padding" in kinds[6] and "placeholder" in kinds[12]
-    assert [records[label]["original_rating"] for label in (1, 2, 4, 6, 9, 10)] == [5, 4, 2, 1, 5, 2]
+    assert [records[label]["original_rating"] for label in (1, 2, 4, 6, 9, 10)] == [5, 4, 4, 1, 5, 2]
     assert done.code == 1 and done.err.count("Gate failed") == 6 and "Dense is blue" in done.err
     assert run_cli("score", *flags, "--fail-on", "uncited").code == 0
     assert "--fail-on takes" in run_cli("score", *flags, "--fail-on", "typo").err

@@ -70,7 +70,7 @@ def comparison_claims(clause: Clause) -> Iterator[Contradiction]:
         return
     for word in _WORD.finditer(pattern):
         if word[0] in ("over", "top") or re.search(
-            r"\b(?:at|for|with|on|under|in) (?:the |a )?$", pattern[: word.start()]
+            r"\b(?:at|for|(?<![§¤ds] )with|on|under|in) (?:the |a )?$", pattern[: word.start()]
         ):
             continue
         own, rivals = _sides(clause, word)

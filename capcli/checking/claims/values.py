@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from capcli.checking.claims.clauses import Clause, Contradiction
 from capcli.checking.claims.names import Name, Role, stem, stems_of
@@ -93,7 +94,7 @@ def _fault(clause: Clause, number: Number, curve: Curve, names: Sequence[Name]) 
         and curve.is_categorical
     ):
         return None
-    spans, place = _spans(clause, curve, names, is_origin=stated[0].startswith("from"))
+    spans, place = _spans(_around(clause, number), curve, names, is_origin=stated[0].startswith("from"))
     if not spans:
         return None
     slack = HEDGED_SLACK if stated["words"] or re.match("near|around", stated[0]) else SLACK
@@ -113,6 +114,16 @@ def _fault(clause: Clause, number: Number, curve: Curve, names: Sequence[Name]) 
     low, high = (value(curve, each) for each in (min(min(spans)), max(map(max, spans))))
     shown = f"is {low}" if low == high else f"lies between {low} and {high}"
     return " ".join(filter(None, (curve.series.name or "the value", shown, place)))
+
+
+def _around(clause: Clause, number: Number) -> Clause:
+    """In "from 3 at the start to 9", the first place is not the second value's."""
+    origin = re.search(r"\bfrom .* to (?=[^\d]*$)", clause.pattern[: number.start])
+    if not origin:
+        return clause
+    start, end = origin.span()
+    mentions = tuple(each for each in clause.mentions if not start <= each.start < end)
+    return replace(clause, pattern=clause.pattern[:start].ljust(end) + clause.pattern[end:], mentions=mentions)
 
 
 def _in_units(number: Number, measure: Axis) -> float | None:
