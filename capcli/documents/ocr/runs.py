@@ -1,0 +1,194 @@
+"""Cut a line that was found in a figure down to its letters, without the ticks and legend keys beside them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from capcli.documents.ocr.ink import Blot, blots_of, contrast, within
+from capcli.documents.ocr.strips import Pixels, Strip
+from capcli.geometry import Box, hull
+
+# Lengths are in heights of a digit.
+WIDE_GAP = 0.95  # wider than a space in any font
+LETTER_GAP = 0.6  # within a word, or after a minus sign
+MARGIN = 0.36  # around a run, as the recognizer reads best
+RAISED = 0.28  # above the baseline, where an exponent ends
+OTHER_HUE = 45  # levels between the tints of two inks
+SOLID = 0.3  # the radius of a disc that fits in a marker and in no bold letter
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """The upright pixels of a strip, with a margin."""
+
+    strip: Strip
+    pixels: Pixels
+    paper: Pixels
+    labels: Pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Blots that may be one word or phrase, from the left."""
+
+    cutout: Cutout
+    blots: tuple[Blot, ...]
+
+    @cached_property
+    def box(self) -> Box:
+        return hull(blot.box for blot in self.blots)
+
+    @property
+    def strip(self) -> Strip:
+        return self.cutout.strip.part(self.box)
+
+    @cached_property
+    def digit_height(self) -> float:
+        heights = sorted(blot.box.height for blot in self.blots)
+        return max(heights[round(0.85 * (len(heights) - 1))], 0.6 * self.box.height)
+
+    @property
+    def gaps(self) -> list[float]:
+        ends = np.maximum.accumulate([blot.box.x1 for blot in self.blots])
+        return [blot.box.x0 - end for blot, end in zip(self.blots[1:], ends.tolist(), strict=False)]
+
+    def split(self, places: list[int]) -> list["Run"]:
+        """Parted after each of the blots at `places`."""
+        bounds = [0, *(place + 1 for place in sorted(places)), len(self.blots)]
+        return [replace(self, blots=self.blots[start:end]) for start, end in pairwise(bounds)]
+
+    def picture(self) -> Pixels:
+        """Its pixels alone on their paper."""
+        ink = within(self.cutout.pixels, self.box.padded(1))
+        down = round(max(MARGIN * self.digit_height - (self.box.height - self.digit_height) / 3, 2))
+        side = round(MARGIN * self.digit_height)
+        return cv2.copyMakeBorder(ink, down, down, side, side, cv2.BORDER_CONSTANT, value=self.cutout.paper.tolist())
+
+    def exponent(self) -> "Run | None":
+        """The blots at its end that are raised above the baseline."""
+        first = next((blot.box for blot in self.blots if blot.box.height > 0.6 * self.digit_height), self.box)
+        start = len(self.blots)
+        while start and self.blots[start - 1].box.y1 < first.y1 - RAISED * first.height:
+            start -= 1
+        return replace(self, blots=self.blots[start:]) if 0 < start < len(self.blots) else None
+
+    def starts_with_minus(self) -> bool:
+        """Also where the sign touches the digit after it."""
+        start = self.box._replace(x1=self.box.x0 + max(0.3 * self.box.height, 2))
+        rows = np.flatnonzero(within(self.cutout.labels, start).any(axis=1)) / self.box.height
+        return bool(rows[0] > 0.25 and rows[-1] - rows[0] < 0.27 and self.box.width > 0.95 * self.box.height)
+
+    def is_dash(self, blot: Blot) -> bool:
+        return blot.box.height < 0.36 * self.digit_height and blot.box.width > 1.4 * blot.box.height
+
+    def is_solid(self, blot: Blot) -> bool:
+        if blot.area < 3 * (SOLID * self.digit_height) ** 2 or blot.area < 0.45 * blot.box.area:
+            return False
+        mask = np.pad(within(self.cutout.labels, blot.box) == blot.label, 1).view(np.uint8)
+        return bool(cv2.distanceTransform(mask, cv2.DIST_L2, 3).max() - 0.5 > SOLID * self.digit_height)
+
+    def is_struck_through(self, blot: Blot) -> bool:
+        """As a marker on a line is, and letters that ran together are not."""
+        if blot.box.width < 1.3 * self.digit_height:
+            return False
+        rows = np.flatnonzero((within(self.cutout.labels, blot.box) == blot.label).mean(axis=1) > 0.9)
+        return bool((abs(rows + 0.5 - blot.box.height / 2) <= 0.2 * blot.box.height).any())
+
+    def tints(self) -> Pixels:
+        """For each blot, how its colour differs from a grey."""
+        labels, own = self.cutout.labels.ravel(), [blot.label for blot in self.blots]
+        sums = np.column_stack([np.bincount(labels, each.ravel())[own] for each in cv2.split(self.cutout.pixels)])
+        colours = sums / np.bincount(labels)[own, None] - self.cutout.paper
+        return np.asarray(colours - colours.mean(axis=1, keepdims=True))
+
+
+def runs_in(strip: Strip, pixels: Pixels) -> list[Run]:
+    """What is printed in a strip, parted at wide gaps."""
+    # The margin takes in letters that the detector left out, and shows which blots run on beyond the line.
+    along, across = 1.5 * strip.height, 0.15 * strip.height + 1
+    outer = strip.padded(along, across).on_whole_pixels()
+    cut = outer.cut(pixels)
+    whole = Box(0, 0, cut.shape[1], cut.shape[0])
+    inner = Box(along, across, whole.x1 - along, whole.y1 - across)
+    if not within(cut, inner).size:
+        return []
+    paper = np.median(within(cut, inner.padded(across))[::2, ::2].reshape(-1, 3), axis=0)
+    strength = contrast(cut, tuple(paper))
+    labels, blots = blots_of(strength > max(0.42 * np.percentile(within(strength, inner), 98.5), 25))
+    free = [blot for blot in blots if blot.box.share_in(whole.padded(-1)) == 1]
+    middle = Box(inner.x0, inner.y0 + 0.12 * inner.height, inner.x1, inner.y1 - 0.12 * inner.height)
+    letters = [blot for blot in free if blot.box.share_in(middle) > 0.3]
+    letters = [blot for blot in letters if not _is_tick(blot, letters)]
+    if letters or strip.length > 2 * strip.height:  # else it is a marker on a line
+        letters += _caught(labels, [blot for blot in blots if blot.box.share_in(whole.padded(-1)) < 1], letters, inner)
+    if not letters:
+        return []
+    line = _grown(Run(Cutout(outer, cut, paper, labels), tuple(sorted(letters, key=lambda blot: blot.box.x0))), free)
+    parts = line.split([place for place, gap in enumerate(line.gaps) if gap > WIDE_GAP * line.digit_height])
+    return [run for part in parts if (run := _without_keys(part)).blots]
+
+
+def _is_tick(blot: Blot, row: list[Blot]) -> bool:
+    """A short upright line above or below all the rest."""
+    if not 1 < len(row) < 8 or blot.box.height < 1.3 * blot.box.width or blot.area < 0.8 * blot.box.area:
+        return False
+    rest = hull(other.box for other in row if other is not blot)
+    return blot.box.y_overlap(rest) <= 0 and blot.box.height < 0.9 * rest.height
+
+
+def _grown(line: Run, free: list[Blot]) -> Run:
+    """With the blots that go on from its ends."""
+    box, size, blots = line.box, line.digit_height, list(line.blots)
+    for blot in sorted(free, key=lambda each: each.box.gap(line.box)):
+        is_beside = not box.x0 < blot.box.centre_x < box.x1 and -blot.box.x_overlap(box) < LETTER_GAP * size
+        if is_beside and blot.box.y_overlap(box) > 0.4 * blot.box.height and blot.box.height < 1.6 * size:
+            blots.append(blot)
+            box = box.joined(blot.box)
+    return replace(line, blots=tuple(sorted(blots, key=lambda blot: blot.box.x0)))
+
+
+def _caught(labels: Pixels, crossing: list[Blot], letters: list[Blot], inner: Box) -> list[Blot]:
+    """Letters that touch a line, cut from it at the edges of the strip."""
+    band = hull(blot.box for blot in letters) if letters else inner.padded(-0.2 * inner.height)
+    band = Box(round(inner.x0), round(band.y0), round(inner.x1), round(band.y1))
+    caught = []
+    for blot in crossing:
+        mine = within(labels, band) == blot.label
+        filled = np.flatnonzero(mine.sum(axis=0) > 0.35 * band.height)
+        # A frame crosses the band in one place, and a bar fills it; letters do neither.
+        if len(filled) > 0.25 * band.height and not mine[:, filled].all(axis=0).mean() > 0.7:
+            box = Box(band.x0 + int(filled[0]), band.y0, band.x0 + int(filled[-1]) + 1, band.y1)
+            caught.append(Blot(blot.label, box, int(mine.sum())))
+    return caught
+
+
+def _without_keys(run: Run) -> Run:
+    size, blots = run.digit_height, list(run.blots)
+    tints = run.tints()
+    is_grey = abs(tints).max(axis=1) < OTHER_HUE / 2
+    usual = 0 if is_grey.mean() >= 1 / 3 else np.median(tints, axis=0)
+    is_other_hue = dict(zip(blots, (abs(tints - usual).max(axis=1) > OTHER_HUE).tolist(), strict=True))
+
+    def is_key(blot: Blot) -> bool:
+        return is_other_hue[blot] or run.is_solid(blot) or run.is_struck_through(blot)
+
+    def is_minus() -> bool:
+        is_short = len(blots) > 1 and blots[1].box.height > 0.6 * size and blots[0].box.width < 1.1 * size
+        return is_short and run.is_dash(blots[0]) and blots[1].box.x0 - blots[0].box.x1 < LETTER_GAP * size
+
+    def is_afloat(blot: Blot) -> bool:
+        """A dash or a dot halfway up the line."""
+        return blot.box.height < 0.36 * size and abs(blot.box.centre_y - run.box.centre_y) < 0.3 * size
+
+    def is_trailing() -> bool:
+        is_apart = len(blots) > 1 and blots[-1].box.x0 - blots[-2].box.x1 > 0.22 * size
+        return is_apart and (run.is_dash(blots[-1]) or is_afloat(blots[-1]))
+
+    while blots and (is_key(blots[0]) or (is_afloat(blots[0]) and not is_minus())):
+        del blots[0]
+    while blots and (is_key(blots[-1]) or is_trailing()):
+        del blots[-1]
+    return replace(run, blots=tuple(blots))

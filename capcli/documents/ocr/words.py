@@ -1,0 +1,191 @@
+"""Read the words of a figure one by one, each with a box that is tight on its ink."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from capcli.documents.ocr.engines import LEAST_CONFIDENCE, SURE_CONFIDENCE, Engine
+from capcli.documents.ocr.ink import blots_of, print_mask, within
+from capcli.documents.ocr.runs import Run, runs_in
+from capcli.documents.ocr.strips import Pixels, Strip
+from capcli.geometry import Box
+
+SLANT = 12  # degrees; the detector's boxes around level words are off by less
+NUMBER_GAP = 0.62  # of a digit's height; two ones stand nearer than this
+MOST_STRAYS = 60  # more than the lone digits of a figure's axes
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*%?")
+_POWER = re.compile(r"(.*?(?:10|^2|^e))\^?\s?-?\s?(\d{1,2})")
+_MARKERS = re.compile(r"[\W_]*|[\W_oOxX口一十二三米丨工王]{2,}|[^\x00-\u03ff]")
+"""What markers, dashes and error bars are read as."""
+
+
+class Print(NamedTuple):
+    text: str
+    strip: Strip
+    digit_height: float
+    confidence: float
+
+
+def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float, known: Sequence[Box]) -> list[Print]:
+    """All but those in the boxes `known`. Lines are looked for at `scale` times the size."""
+    words: list[Print] = []
+    for strip in _joined(engine.find(pixels, scale)):
+        if sum(strip.box.share_in(box.padded(0.6 * min(box.width, box.height))) for box in known) < 0.6:
+            words += _best_way_round(strip, pixels, engine, digit_height)
+    words = _each_once(words, known)
+    if any(_NUMBER.fullmatch(word.text) for word in words):
+        words += _strays(pixels, engine, digit_height, [*known, *(word.strip.box for word in words)])
+    return _each_once(words, known)
+
+
+def _joined(strips: list[Strip]) -> list[Strip]:
+    """The detector breaks turned lines into words, and parts exponents from their base."""
+    slanted = [strip for strip in strips if _is_slanted(strip)]
+    boxes = [_level(strip).box for strip in strips if not _is_slanted(strip)]
+    joined: list[Box] = []
+    for box in sorted(boxes, key=lambda each: -max(each.width, each.height)):
+        while other := next((each for each in joined if _goes_on(each, box) or _goes_on(box, each)), None):
+            joined.remove(other)
+            box = box.joined(other)
+        joined.append(box)
+    return [*map(Strip.of, joined), *slanted]
+
+
+def _goes_on(line: Box, other: Box) -> bool:
+    if line.height > 2 * line.width:
+        is_in_line = line.x_overlap(other) > 0.6 * max(line.width, other.width)
+        return is_in_line and -line.y_overlap(other) < 0.6 * line.width
+    is_raised = 0.15 * line.height < line.y1 - other.y1 < 0.7 * line.height and other.height < line.height
+    return is_raised and line.centre_x < other.x0 < line.x1 and line.width < 3 * line.height
+
+
+def _is_slanted(strip: Strip) -> bool:
+    long, short = max(strip.length, strip.height), min(strip.length, strip.height)
+    return long > 1.3 * short and abs(strip.angle) > (SLANT if long > 3 * short else 2 * SLANT)
+
+
+def _level(strip: Strip) -> Strip:
+    return strip._replace(angle=0.0)
+
+
+def _best_way_round(strip: Strip, pixels: Pixels, engine: Engine, size: float) -> list[Print]:
+    best: list[Print] = []
+    best_score = 0.0
+    runs = cache(lambda way: runs_in(way, pixels))
+    for way in _ways(strip, runs, size):
+        words = [word for run in runs(way) for word in _read(run, engine)]
+        # On its side, almost anything is one sure letter.
+        words = [word for word in words if not way.angle or len(word.text) > 1 or word.strip.length < word.strip.height]
+        letters = sum(len(word.text) for word in words)
+        score = sum(word.confidence * len(word.text) for word in words) / max(letters, 1)
+        if score > best_score + 0.05:
+            best, best_score = words, score
+        if score >= SURE_CONFIDENCE:
+            break
+    return [word for word in best if word.confidence >= LEAST_CONFIDENCE]
+
+
+def _ways(strip: Strip, runs_of: Callable[[Strip], list[Run]], size: float) -> list[Strip]:
+    """The directions that it may be read in, the likeliest first."""
+    if strip.angle:
+        return [strip if strip.length > strip.height else strip.turned(1 if strip.angle < 0 else -1)]
+    if strip.length > 1.5 * strip.height:
+        return [strip]
+    if strip.height > 2.5 * strip.length:
+        return [strip.turned(1), strip.turned(-1), strip]
+    runs = runs_of(strip)
+    stacked = [run for run in runs if run.box.height > max(1.15 * run.box.width, 1.3 * size)]
+    if any(len(run.blots) > 1 or run.box.height > 2 * size for run in stacked):
+        return [strip.turned(1), strip]
+    is_lying = len(runs) == 1 and runs[0].box.width > 1.2 * runs[0].box.height
+    return [strip, strip.turned(1)] if is_lying else [strip]
+
+
+def _read(run: Run, engine: Engine) -> Iterator[Print]:
+    raw, confidence = engine.read(run.picture())
+    text = unicodedata.normalize("NFKC", raw).replace("−", "-").replace("–", "-")
+    if _MARKERS.fullmatch(text):
+        return
+    if re.match(r"[-—]+( [^\W\d]|[A-Z])", text) and run.is_dash(run.blots[0]) and len(run.blots) > 1:
+        yield from _read(run.split([0])[1], engine)  # the end of a legend's dashed line
+        return
+    exponent = run.exponent()
+    if not exponent and (places := _gaps_between_numbers(text, run)):
+        for part in run.split(places):
+            yield from _read(part, engine)
+        return
+    if exponent and re.match(r"(?:\d?\s?[x×]\s?)?10|[2e]-?\d+$", text) and not text.endswith("%"):
+        text, confidence = _power(text, confidence, exponent, engine)
+    elif re.fullmatch(r"-?\s?[\dO.,]+%?", text) and text != "O":
+        text = ("-" if run.is_dash(run.blots[0]) else "") + text.lstrip("- ").replace("O", "0")
+    elif raw == text or not text.isascii():
+        text = raw
+    yield Print(text, run.strip, run.digit_height, confidence)
+
+
+def _gaps_between_numbers(text: str, run: Run) -> list[int]:
+    """Crowded tick labels are found as one line."""
+    if not re.fullmatch(r"[-\d.,% ]{2,}", text) or re.fullmatch(r"\d{1,3}( 000)+", text):
+        return []
+    gaps = np.array(run.gaps) / run.digit_height
+    is_after_sign = [run.is_dash(blot) for blot in run.blots[:-1]]
+    gaps[is_after_sign] = 0
+    spaces = len(re.findall(r"[\d%] [-\d]", text))
+    widest = np.argsort(-gaps)[:spaces]
+    return sorted({*np.flatnonzero(gaps > NUMBER_GAP).tolist(), *widest[gaps[widest] > NUMBER_GAP / 2].tolist()})
+
+
+def _power(text: str, confidence: float, exponent: Run, engine: Engine) -> tuple[str, float]:
+    """The sign is too small for the recognizer to be trusted with."""
+    is_negative = exponent.starts_with_minus() or "-" in text
+    if not (match := _POWER.fullmatch(text)):
+        digits, confidence = engine.read(exponent.picture())
+        if not (match := _POWER.fullmatch(text[: text.find("10") + 2] + digits.replace("O", "0"))):
+            return text, 0.0
+    return f"{match[1]}^{'-' * is_negative}{match[2]}", confidence
+
+
+def _each_once(words: list[Print], known: Sequence[Box]) -> list[Print]:
+    """The strips of neighbouring lines overlap."""
+    kept: list[Print] = []
+    taken = list(known)
+    for word in sorted(words, key=lambda each: -len(each.text)):
+        box = word.strip.box
+        if word.strip.angle % 90:
+            kept.append(word)
+        elif not any(box.share_in(other) > 0.5 for other in taken):
+            kept.append(word)
+            taken.append(box)
+    return kept
+
+
+def _strays(pixels: Pixels, engine: Engine, size: float, taken: Sequence[Box]) -> list[Print]:
+    """The short numbers that the detector overlooks, as it often does a lone 0 or 1."""
+    mask = print_mask(pixels, 2 * size).view(np.uint8)
+    for box in taken:
+        within(mask, box.padded(2))[:] = 0
+    labels, blots = blots_of(mask)
+    is_digit = np.zeros(len(blots) + 1, np.uint8)
+    for label, box, area in blots:
+        is_open = area < 0.7 * box.area or box.width < 0.35 * box.height
+        is_digit[label] = 0.7 * size < box.height < 1.6 * size and box.width < 0.85 * box.height and is_open
+    joined = cv2.morphologyEx(is_digit[labels], cv2.MORPH_CLOSE, np.ones((1, round(0.4 * size) * 2 + 1), np.uint8))
+    found = []
+    for _, box, _ in blots_of(joined)[1]:
+        # A tick label stands clear, and in a row or a column with others.
+        above = Box(box.x0, box.y0 - 0.25 * size, box.x1, box.y1 + 0.25 * size)
+        is_clear = within(mask, above).sum() <= 1.1 * within(mask, box).sum()
+        if is_clear and any(_is_in_line(box, other) for other in taken):
+            found.append(Strip.of(box.padded(0.3 * size)))
+    words = (word for strip in found[:MOST_STRAYS] for run in runs_in(strip, pixels) for word in _read(run, engine))
+    return [word for word in words if word.confidence >= 0.8 and _NUMBER.fullmatch(word.text)]
+
+
+def _is_in_line(box: Box, other: Box) -> bool:
+    offsets = (box.centre_y - other.centre_y, box.x1 - other.x1, box.x0 - other.x0)
+    return abs(box.height - other.height) < 0.2 * box.height and min(map(abs, offsets)) < 0.3 * box.height
