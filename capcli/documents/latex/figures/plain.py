@@ -186,7 +186,7 @@ def _symbol(name: str) -> str:
     symbol = getattr(_converter().latex_context.get_macro_spec(name), "simplify_repl", None)
     if not isinstance(symbol, str) or "%" in symbol or "\n" in symbol:
         return ""
-    return f"{symbol} " if symbol == name else symbol
+    return f"{symbol} " if symbol == name and name.isalpha() else symbol
 
 
 @lru_cache(maxsize=64)

@@ -54,7 +54,7 @@ class Escaper:
             return self.spellings[piece[0]]
         if piece["formula"] and (formula := checked_formula(piece[0], self.spellings.values())):
             return formula
-        if piece[0] == '"' and piece.string[: piece.start()][-1:] in ("", " ", "("):
+        if piece[0] == '"' and piece.string[: piece.start()][-1:] in ("", " ", "(", "[", "{"):
             return "``"
         return "".join(map(self._character, piece[0]))
 
