@@ -1,0 +1,121 @@
+"""Trace what frames a plot: axis lines, grid lines, ticks and backgrounds."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from capcli.documents.ocr.ink import blots_of, contrast, within
+from capcli.documents.ocr.strips import Pixels
+from capcli.documents.sheet import Mark
+from capcli.geometry import Box
+from capcli.panels.pixels.canvas import NEUTRAL, commonest, extremes, morphed, odd, rectangle, stretches, stroke
+from capcli.panels.shapes import transposed
+
+# Lengths are in ems.
+THICKEST_RULE, SHORTEST_PIECE, SHORTEST_RULE = 0.4, 0.7, 2.5
+LONGEST_TICK = 0.9
+FAINTEST_RULE = 10  # grey levels
+FAINTEST_BLOCK = 5
+MOST_PIECES = 1_500
+
+
+def rules_in(grey: Pixels, em: float) -> list[Mark]:
+    """The long level and upright lines."""
+    level = [stroke([(a, at), (b, at)], (tone,) * 3, width) for at, a, b, tone, width in _level_rules(grey, em)]
+    turned = _level_rules(cv2.transpose(grey), em)
+    return level + [stroke([(at, a), (at, b)], (tone,) * 3, width) for at, a, b, tone, width in turned]
+
+
+def _level_rules(grey: Pixels, em: float) -> Iterator[tuple[float, float, float, int, float]]:
+    """Each from a piece that is thin, followed through the bars and markers that stand on it."""
+    ridge = morphed(grey, cv2.MORPH_BLACKHAT, 1, odd(THICKEST_RULE * em, 5))
+    # A steady line keeps its depth here, and the slope of a curve does not.
+    steady = morphed(ridge, cv2.MORPH_OPEN, odd(SHORTEST_PIECE * em), 1)
+    is_crest = (steady > FAINTEST_RULE) & (steady >= morphed(steady, cv2.MORPH_DILATE, 1, 3) // 2)
+    pieces = [blot.box for blot in blots_of(is_crest)[1] if blot.box.height <= THICKEST_RULE * em + 2]
+    found: list[tuple[float, int, int]] = []
+    for piece in sorted(pieces, key=lambda box: -box.width)[:MOST_PIECES]:
+        if any(abs(at - piece.centre_y) < 2 and a <= piece.centre_x <= b for at, a, b in found):
+            continue
+        depths = within(steady, piece).mean(axis=1)
+        row = int(piece.y0 + depths.argmax())
+        tone = int(np.median(grey[row, int(piece.x0) : int(piece.x1)]))
+        is_on = grey[row] < tone + 0.55 * depths.max()
+        start, end = next(((a, b) for a, b in stretches(is_on, 2) if a <= piece.centre_x <= b), (0, 0))
+        place = piece.y0 + 0.5 + float(np.average(np.arange(len(depths)), weights=depths))
+        found.append((place, start, end))
+        if end - start >= SHORTEST_RULE * em and (ridge[row, start:end] > 0.4 * depths.max()).mean() > 0.12:
+            width = float(depths.sum() / depths.max())
+            yield place, start + width / 2, end - width / 2, tone, width
+
+
+def blocks_in(pixels: Pixels, em: float) -> list[Mark]:
+    """Rectangles that are filled with anything but paper: grey backgrounds, heat maps and colour bars."""
+    paper = tuple(np.percentile(pixels[::8, ::8].reshape(-1, 3), 95, axis=0))
+    marked = contrast(pixels, paper) > FAINTEST_BLOCK
+    seam, body = odd(0.25 * em), odd(0.4 * em)
+    solid = morphed(morphed(marked, cv2.MORPH_OPEN, 3, 3), cv2.MORPH_CLOSE, seam, seam)
+    solid = morphed(solid, cv2.MORPH_OPEN, body, body)
+    blocks = []
+    for _, box, area in blots_of(solid)[1]:
+        if max(box.width, box.height) < 4 * em or area < 0.8 * box.area:
+            continue
+        own = within(pixels, box)
+        colour, share = commonest(own[::4, ::4].reshape(-1, 3))
+        # A light background ends where its colour does, and the strip of a facet's title begins.
+        is_light = share > 0.25 and min(colour) > 200
+        inside = contrast(own, colour) < 7 if is_light else within(solid, box)
+        least = 0.15 if is_light else 0.7
+        rows, columns = (stretches(inside.mean(axis=axis) > least, 3 * em) for axis in (1, 0))
+        if rows and columns:
+            trimmed = Box(columns[0][0], rows[0][0], columns[-1][1], rows[-1][1])
+            blocks.append(rectangle(trimmed.moved(box.x0, box.y0), colour))
+    return blocks
+
+
+def ticks_of(frame: Box, grey: Pixels, em: float) -> list[Mark]:
+    """On its bottom, left and right sides, outside or else inside."""
+    ticks = [stroke([(x, a), (x, b)], (0, 0, 0)) for x, a, b in _ticks_along(grey, frame, frame.y1, 1, em)]
+    for edge, outward in ((frame.x0, -1), (frame.x1, 1)):
+        found = _ticks_along(grey.T, transposed(frame), edge, outward, em)
+        ticks += [stroke([(a, y), (b, y)], (0, 0, 0)) for y, a, b in found]
+    return ticks
+
+
+def _ticks_along(grey: Pixels, frame: Box, edge: float, outward: int, em: float) -> list[tuple[float, float, float]]:
+    first = max(round(frame.x0 - 0.5 * em), 0)
+    for direction in (outward, -outward):
+        rows = (int(edge) + direction * np.arange(round(LONGEST_TICK * em) + 2)).clip(0, len(grey) - 1)
+        band = np.ascontiguousarray(grey[rows, first : round(frame.x1 + 0.5 * em)])
+        is_thin = morphed(band, cv2.MORPH_BLACKHAT, odd(THICKEST_RULE * em, 5), 1) > 35
+        # The rows of the axis line itself are dark all along.
+        start = max(int((np.median(band, axis=1) > band.max() - 50).argmax()), 1)
+        lengths = np.cumprod(is_thin[start:], axis=0).sum(axis=0)
+        runs = [(a, b, int(lengths[a:b].max())) for a, b in stretches(lengths >= 2)]
+        ticks = [
+            (first + (a + b) / 2, edge, edge + direction * (start + n)) for a, b, n in runs if start + n < len(rows)
+        ]
+        if len(ticks) > 1:
+            return ticks
+    return []
+
+
+def without_grid(pixels: Pixels, em: float) -> Pixels:
+    """A plot's pixels without the grey lines that cross all of it, whole or dashed."""
+    low, high = extremes(pixels)
+    is_grey = cv2.subtract(high, low) < NEUTRAL
+    result, size = pixels.copy(), odd(THICKEST_RULE * em, 5)
+    for axis, kernel in ((1, (1, size)), (0, (size, 1))):
+        thin = (morphed(high, cv2.MORPH_BLACKHAT, *kernel) > FAINTEST_RULE) & is_grey
+        eighths = cv2.resize(
+            thin.view(np.uint8) * 255, (8, len(thin)) if axis else (thin.shape[1], 8), interpolation=cv2.INTER_AREA
+        )
+        is_line = ((eighths > 40).sum(axis=axis) >= 6) & (eighths.mean(axis=axis) > 75)
+        for start, end in stretches(is_line, 1):
+            lines, greys = (result, is_grey) if axis else (result.swapaxes(0, 1), is_grey.T)
+            start, end = max(start - 1, 1), min(end + 1, len(lines) - 1)
+            if end - start <= size + 2:
+                beside = np.maximum(lines[start - 1], lines[end])
+                np.copyto(lines[start:end], beside, where=greys[start:end, :, None])
+    return result

@@ -1,0 +1,58 @@
+"""Trace the slices of pies and rings."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from capcli.documents.ocr.strips import Pixels
+from capcli.documents.sheet import Mark
+from capcli.panels.pixels.canvas import as_colour, extremes, morphed, odd, polygon, stretches
+
+SMALLEST = 5  # ems across
+STEPS = 720  # around the rim
+RINGS = (0.72, 0.78, 0.84, 0.9, 0.95)  # of the radius, where a ring has its colour too
+FLAT, SAME = 12, 24  # levels within one slice, and between two
+THINNEST = 4  # steps
+
+
+def slices_in(pixels: Pixels, em: float) -> Iterator[Mark]:
+    marked = morphed(extremes(pixels)[0] < 238, cv2.MORPH_CLOSE, odd(0.3 * em), odd(0.3 * em))
+    solid = morphed(marked, cv2.MORPH_OPEN, odd(0.6 * em), odd(0.6 * em))
+    for outline in cv2.findContours(solid.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        (x, y), radius = cv2.minEnclosingCircle(outline)
+        if 2 * radius > SMALLEST * em and cv2.contourArea(outline) > 0.93 * math.pi * radius**2:
+            yield from _slices(pixels, x, y, radius)
+
+
+def _slices(pixels: Pixels, x: float, y: float, radius: float) -> list[Mark]:
+    """None unless the colour is flat along each ray and changes in steps, as it does in no photograph."""
+    turns = np.arange(STEPS) * math.tau / STEPS
+    columns, rows = (centre + radius * np.outer(RINGS, wave(turns)) for centre, wave in ((x, np.cos), (y, np.sin)))
+    rings = cv2.remap(pixels, columns.astype(np.float32), rows.astype(np.float32), cv2.INTER_LINEAR).astype(int)
+    rim = np.median(rings, axis=0)
+    changes = abs(np.roll(rim, 1, axis=0) - np.roll(rim, -1, axis=0)).max(axis=1)
+    first = int(changes.argmax())
+    is_flat = (changes < FLAT) & (np.sort(abs(rings - rim).max(axis=2), axis=0)[-2] < FLAT)
+    rim, is_flat = np.roll(rim, -first, axis=0), np.roll(is_flat, -first)
+    runs: list[tuple[int, int]] = []
+    for start, end in (run for run in stretches(is_flat) if run[1] - run[0] >= THINNEST):
+        if runs and abs(rim[start + 1] - rim[runs[-1][1] - 2]).max() < FLAT:
+            start = runs.pop()[0]
+        runs.append((start, end))
+    colours = [np.median(rim[start:end], axis=0) for start, end in runs]
+    are_even = all(
+        np.percentile(abs(rim[a:b] - c).max(axis=1), 80) < FLAT for (a, b), c in zip(runs, colours, strict=True)
+    )
+    are_apart = all(abs(one - other).max() > SAME for one, other in pairwise(colours))
+    if len(runs) < 2 or sum(end - start for start, end in runs) < 0.88 * STEPS or not (are_even and are_apart):
+        return []
+    bounds = [(before[1] + after[0] - 1) / 2 for before, after in pairwise([(0, runs[-1][1] - STEPS), *runs])]
+    marks = []
+    for (start, end), colour in zip(pairwise([*bounds, bounds[0] + STEPS]), colours, strict=True):
+        arc = (first + np.linspace(start, end, round((end - start) / 10) + 3)) * math.tau / STEPS
+        points = np.vstack([(0, 0), np.column_stack([np.cos(arc), np.sin(arc)])]) * radius + (x + 0.5, y + 0.5)
+        marks.append(polygon(points, as_colour(colour), curved=True))
+    return marks

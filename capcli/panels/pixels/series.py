@@ -1,0 +1,91 @@
+"""Trace a plot's lines and markers, one colour at a time."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from capcli.documents.ocr.strips import Pixels
+from capcli.documents.sheet import Colour, Mark
+from capcli.panels.pixels.canvas import morphed, stroke
+from capcli.panels.pixels.curves import Course, bridged, course_of, dashes_of
+from capcli.panels.pixels.inks import SAME, Inks, sorted_inks, steps_between
+from capcli.panels.pixels.keys import Key
+from capcli.panels.pixels.markers import depths_of, markers_at, peaks, scattered
+from capcli.panels.shapes import is_tint
+
+TWINS = 0.3 * SAME  # squared steps within which a legend's colours cannot be told apart
+SHORTEST_NAMED, SHORTEST_UNNAMED = 0.08, 0.35  # of the plot's width
+FEWEST_UNNAMED_MARKERS = 4
+
+
+def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden: Pixels, em: float) -> list[Mark]:
+    """`hidden` is where a legend or a word lies over the plot."""
+    inks = sorted_inks(pixels, paper, [key.colour for key in keys], em)
+    has_twin = (steps_between([key.colour for key in keys], paper) < TWINS).sum(axis=1) > 1
+    wanted = [index for index in range(len(inks.colours)) if index >= len(keys) or not has_twin[index]]
+    masks = {index: mask for index in wanted if (mask := inks.labels == index + 1).any()}
+    courses = {index: course for index, mask in masks.items() if (course := course_of(mask, em))}
+    covered = morphed(inks.any_ink | hidden, cv2.MORPH_DILATE, 5, 5)
+    traced: dict[int, list[Mark]] = {}
+    for index, mask in masks.items():
+        key, colour = keys[index] if index < len(keys) else None, inks.colours[index]
+        if not key and (_is_shadow(colour, inks, traced) or sum(each < len(keys) for each in traced) > 1):
+            continue
+        course = courses.get(index) if not key or key.has_line else None
+        course = course and bridged(course, [each for each in courses.values() if each is not course], covered, em)
+        shortest = (SHORTEST_NAMED if key else SHORTEST_UNNAMED) * pixels.shape[1]
+        if course and np.ptp(course.columns) > shortest and (key or _is_line(course, em)):
+            traced[index] = _line(course, mask, inks, colour, em)
+        elif not (key and key.has_line and len(key.marks) == 1):
+            found = scattered(mask, em)
+            if found and (key or len(found[0]) >= FEWEST_UNNAMED_MARKERS):
+                traced[index] = markers_at(*found, mask, colour)
+    return [mark for marks in traced.values() for mark in marks]
+
+
+def _is_shadow(colour: Colour, inks: Inks, traced: dict[int, list[Mark]]) -> bool:
+    """A paler or darker kind of a series's colour is its band, or the edge of its markers."""
+    return any(is_tint(colour, inks.colours[index]) for index in traced)
+
+
+def _is_line(course: Course, em: float) -> bool:
+    """A row of markers has gaps, and is as thick as a marker all along."""
+    span = np.ptp(course.columns) + 1
+    return course.is_seen.sum() > 0.9 * span or (course.width < 0.27 * em and course.is_seen.sum() > 0.3 * span)
+
+
+def _line(course: Course, mask: Pixels, inks: Inks, colour: Colour, em: float) -> list[Mark]:
+    points = course.filled()
+    columns, rows = points.astype(int).T
+    rows = rows.clip(0, len(mask) - 1)
+    # Where another line crosses, this one is hidden and not dashed.
+    is_drawn = course.is_seen[columns] | ((inks.labels[rows, columns] > 0) & inks.any_ink[rows, columns])
+    along = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
+    dashes = dashes_of(is_drawn[np.searchsorted(along, np.arange(along[-1]))], course.width, 6)
+    depths = depths_of(mask, em)
+    usual = float(np.percentile(depths[rows, columns][course.is_seen[columns]], 30))
+    spots = peaks(depths, max(1.6 * usual, usual + 1.1, 0.14 * em), 0.4 * em)
+    spots = spots[abs(np.interp(spots[:, 0], *points.T) - spots[:, 1]) < 0.6 * em]
+    spots = spots[spots[:, 2] > 0.7 * np.median(spots[:, 2])] if len(spots) else spots
+    spots = spots[np.argsort(spots[:, 0])]
+    corners = cv2.approxPolyDP(points.astype(np.float32), 0.8, closed=False).reshape(-1, 2)
+    if len(spots) < 3 or not _are_markers(spots, points, em):
+        return [stroke(corners, colour, course.width, dashes)]
+    size, places = 2 * float(np.median(spots[:, 2])), spots[:, :2]
+    # A marker tells a value more exactly than the ink around it does.
+    is_apart = abs(corners[:, :1] - places[:, 0]).min(axis=1) > 0.9 * size
+    is_off = abs(np.interp(corners[:, 0], *places.T) - corners[:, 1]) > 0.25 * em
+    is_beyond = (corners[:, 0] < places[0, 0]) | (corners[:, 0] > places[-1, 0])
+    kept = np.vstack([places, corners[is_apart & (is_off | is_beyond)]])
+    line = stroke(kept[np.argsort(kept[:, 0], kind="stable")], colour, course.width, dashes)
+    return [line, *markers_at(places, size, mask, colour)]
+
+
+def _are_markers(spots: Pixels, points: Pixels, em: float) -> bool:
+    """The thick places of a noisy line differ in size, and the line does not run straight between them."""
+    between = points[(points[:, 0] > spots[0, 0]) & (points[:, 0] < spots[-1, 0])]
+    if len(between) < 0.5 * len(points):
+        return False
+    off = abs(np.interp(between[:, 0], spots[:, 0], spots[:, 1]) - between[:, 1])
+    return bool(spots[:, 2].std() < 0.2 * spots[:, 2].mean() and np.median(off) < 0.15 * em)

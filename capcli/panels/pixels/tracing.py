@@ -1,0 +1,157 @@
+"""Trace the charts in a figure's pictures. Plots and legends are found first, since they tell what to look for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from capcli.documents.ocr.figures import Scan
+from capcli.documents.ocr.ink import within
+from capcli.documents.ocr.strips import Pixels
+from capcli.documents.sheet import Mark, Sheet, Word
+from capcli.geometry import Box
+from capcli.panels.legends import Legend, find_legends
+from capcli.panels.pixels.canvas import rectangle
+from capcli.panels.pixels.furniture import blocks_in, rules_in, ticks_of, without_grid
+from capcli.panels.pixels.keys import Key, key_beside
+from capcli.panels.pixels.pies import slices_in
+from capcli.panels.pixels.plot import area_of, data_of, paper_of
+from capcli.panels.plots import Plot, find_plots
+from capcli.panels.series.naming import home_of
+from capcli.panels.shapes import coincide, text_size
+
+FEWEST_WORDS = 2  # of a pie; other charts have more
+MOST_KEYS = 150  # words that are looked beside
+
+
+def traced_marks(sheet: Sheet, scan: Scan) -> list[Mark]:
+    if len(sheet.words) < FEWEST_WORDS:
+        return []
+    words = tuple(replace(word, box=scan.in_pixels(word.box), size=word.size * scan.scale) for word in sheet.words)
+    pixels = _pictures_alone(sheet, scan)
+    hidden = np.zeros(pixels.shape[:2], bool)
+    for word in words:
+        _erase(word, pixels, hidden)
+    marks = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, words), pixels, hidden)
+    origin, scale = scan.origin[:2], scan.scale
+    return [
+        replace(
+            mark,
+            points=mark.points / scale + origin,
+            box=scan.on_sheet(mark.box),
+            width=mark.width / scale,
+            dashes=tuple(length / scale for length in mark.dashes),
+        )
+        for mark in marks
+    ]
+
+
+def _pictures_alone(sheet: Sheet, scan: Scan) -> Pixels:
+    """What is drawn beside them is among the sheet's marks already."""
+    pixels = np.full_like(scan.pixels, 255)
+    for picture in sheet.pictures:
+        box = scan.in_pixels(picture.box).padded(1)
+        within(pixels, box)[:] = within(scan.pixels, box)
+    return pixels
+
+
+def _erase(word: Word, pixels: Pixels, hidden: Pixels) -> None:
+    box = word.box.padded(1.5)
+    around = within(pixels, box.padded(1))
+    if word.angle % 90:  # its box reaches into its neighbours, and at most into the ticks
+        box = word.box.padded(-0.2 * word.size)
+    if around.size:
+        rim = np.vstack([around[0], around[-1], around[:, 0], around[:, -1]])
+        within(pixels, box)[:] = np.sort(rim, axis=0)[len(rim) // 2]
+        within(hidden, box)[:] = True
+
+
+def _traced(sheet: Sheet, pixels: Pixels, hidden: Pixels) -> list[Mark]:
+    """The sheet's units are the pixels."""
+    em, grey = text_size(sheet), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    has_numbers = sum(any(map(str.isdigit, word.text)) for word in sheet.words) > 1
+    rules, blocks = (rules_in(grey, em), blocks_in(pixels, em)) if has_numbers else ([], [])
+    plots = find_plots(replace(sheet, marks=(*blocks, *rules))) if rules or blocks else []
+    slices = [mark for mark in slices_in(pixels, em) if not any(mark.box.share_in(plot.frame) for plot in plots)]
+    if not (plots or slices):
+        return []
+    ticks = [tick for plot in plots for tick in ticks_of(plot.frame, grey, plot.em)]
+    furniture = [*_furniture(blocks, rules, plots, em), *ticks]
+    plain = pixels.copy()
+    for plot in plots:
+        within(plain, area_of(plot))[:] = without_grid(within(pixels, area_of(plot)), plot.em)
+    papers = {plot: paper_of(plot.frame, pixels) for plot in plots}
+    legends = _legends(sheet, plots, plain, rules)
+    for plot, paper in papers.items():
+        for box in _in_the_way(plot, plots, list(legends), ticks) if paper else ():
+            within(plain, box)[:] = paper
+        for legend in (each for each in legends if paper and each.box.gap(plot.frame) < 0):
+            box = legend.box.padded(0.2 * em)
+            within(pixels, box)[:], within(plain, box)[:], within(hidden, box)[:] = paper, paper, True
+    data = [
+        mark
+        for plot, paper in papers.items()
+        if paper
+        for mark in data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper)
+    ]
+    samples = [mark for legend in legends for mark in legend.marks]
+    return [*furniture, *slices, *data, *samples]
+
+
+def _furniture(blocks: Sequence[Mark], rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[Mark]:
+    """The frames, the grids, and what may be a colour bar. Other lines are the edges of bars, or data."""
+    for block in blocks:
+        if (
+            all(block.box.share_in(plot.frame) < 0.1 for plot in plots)
+            and min(block.box.width, block.box.height) < 4 * em
+        ):
+            yield block
+    for plot in plots:
+        frame = plot.frame
+        yield rectangle(frame, None, (0, 0, 0))
+        for rule in rules:
+            box, is_level = rule.box, rule.box.width > rule.box.height
+            ruler, place = (plot.y, box.y0) if is_level else (plot.x, box.x0)
+            spans = (
+                box.x_overlap(frame) > 0.85 * frame.width if is_level else box.y_overlap(frame) > 0.85 * frame.height
+            )
+            if spans and ruler and min(abs(place - each) for each in ruler.places) < 0.3 * plot.em:
+                yield rule
+
+
+def _in_the_way(plot: Plot, plots: Sequence[Plot], legends: Sequence[Legend], ticks: Sequence[Mark]) -> Iterator[Box]:
+    yield from (tick.box.padded(0.1 * plot.em + 1) for tick in ticks if tick.box.share_in(plot.frame.padded(1)) > 0.99)
+    yield from (other.box for other in plots if other is not plot and other.frame.share_in(plot.frame) > 0.9)
+
+
+def _legends(sheet: Sheet, plots: Sequence[Plot], plain: Pixels, rules: Sequence[Mark]) -> dict[Legend, list[Key]]:
+    labels = {word for plot in plots for word in plot.words}
+    words = [word for word in sheet.words if not word.angle and word not in labels][:MOST_KEYS]
+    keys: list[Key] = []
+    for on_left in (True, False):
+        for word in words:
+            key = key_beside(word.box, word.size, plain, on_left=on_left)
+            if key and not any(key.box.gap(other.box) < 0 or coincide(key.box, other.box, 2) for other in keys):
+                keys.append(key)
+    borders = [rectangle(box, None, (0, 0, 0)) for box in _boxed(rules, plots, text_size(sheet))]
+    legends = find_legends(replace(sheet, marks=(*borders, *(mark for key in keys for mark in key.marks))), labels)
+    return {legend: [key for key in keys if key.marks[0] in legend.marks] for legend in legends}
+
+
+def _boxed(rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[Box]:
+    """Between two level rules of one length, as a legend's border has."""
+    level = [rule.box for rule in rules if rule.box.width > rule.box.height][:200]
+    for top in level:
+        under = [
+            box for box in level if box.y0 > top.y0 + em and abs(box.x0 - top.x0) < 0.3 * em > abs(box.x1 - top.x1)
+        ]
+        if under and not any(abs(top.width - plot.frame.width) < em for plot in plots):
+            yield top.joined(min(under, key=lambda box: box.y0))
+
+
+def _keys_for(plot: Plot, plots: Sequence[Plot], legends: dict[Legend, list[Key]]) -> list[Key]:
+    """Those of its own legend, or else of the nearest."""
+    own = [legend for legend in legends if home_of(legend, plots) is plot]
+    nearest = sorted(legends, key=lambda legend: (len(legend.entries) < 2, legend.box.gap(plot.frame)))[:1]
+    return [key for legend in own or nearest for key in legends[legend]]
