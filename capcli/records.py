@@ -110,7 +110,7 @@ class Suggested(Caption, Scored):
 
 @dataclass(frozen=True, kw_only=True)
 class Described(Figure):
-    """A figure with the alt text that it has in an annotated PDF."""
+    """A figure with the alt text that it has in an annotated copy."""
 
     alt_text: str | None = None
     model: str | None = None
@@ -119,6 +119,8 @@ class Described(Figure):
     """One of `report.authorship.Author`, if that is known."""
     approved: bool = False
     long_description: str | None = None
+    caption: str | None = field(default=None, metadata=IF_SET)
+    """The new one, if it goes into the source."""
 
 
 @dataclass(frozen=True)

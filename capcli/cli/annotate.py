@@ -1,5 +1,6 @@
 """capcli annotate"""
 
+import shlex
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +16,7 @@ from capcli.models.source import DEFAULT_MODEL
 from capcli.pipeline.inputs import find_sources
 from capcli.pipeline.options import Command, Options
 from capcli.pipeline.resolving import resolve
-from capcli.pipeline.store.copies import Copies
+from capcli.pipeline.store.copies import PATCH, Copies
 from capcli.pipeline.store.own_files import RESULTS
 from capcli.pipeline.store.run import RunPlan
 from capcli.pipeline.store.tasks import sum_up_tasks
@@ -27,7 +28,7 @@ Out = Annotated[
     Path,
     flags.option(flags.OUTPUT, "Where the copies go. Running again updates those whose text changed.", metavar="DIR"),
 ]
-WRITING = ("reviewed", "approved", "replace", "language")
+WRITING = ("reviewed", "approved", "captions", "replace", "language")
 WORDING = ("instructions", "grounding", "prompt_tokens")
 
 
@@ -39,11 +40,11 @@ def annotate(
     output: flags.OutputFormat = Format.TABLE,
     overwrite: flags.Overwrite = False,
 ) -> None:
-    """Copy PDFs, with alt text for their figures that a screen reader can read."""
+    """Add alt text that a screen reader can read: to copies of PDFs and Word files, or as a patch for LaTeX."""
     if asked.approved and not asked.reviewed:
         raise UsageError("--approved chooses among the texts of a review: name that with --from")
     names = name_paths(paths)
-    sources, settings = find_sources(names, only_pdfs=True), resolve(Command.ANNOTATE, asked)
+    sources, settings = find_sources(names, only_pdfs=True, manuscripts=asked.sources), resolve(Command.ANNOTATE, asked)
     review, code = settings.review, 0
     if settings.captioner and settings.captioner.source.name == DEFAULT_MODEL:
         show("The default model's alt text names no trends, and can be wrong. --from takes reviewed text.")
@@ -59,9 +60,17 @@ def annotate(
                 raise
     if review:
         _name_other_files(review, copies.reviewed)
+    for source in sources:
+        _say_how_to_apply(copies.path(source), Path(source.name))
     for line in sum_up_tasks(out, map(copies.path, sources)):
         show(line)
     raise typer.Exit(code)
+
+
+def _say_how_to_apply(patch: Path, main: Path) -> None:
+    if patch.name.endswith(PATCH) and patch.is_file():
+        advice = f"to take the changes, run `git apply {shlex.quote(str(patch.absolute()))}` in its folder"
+        show(f"{main}: {advice if patch.stat().st_size else 'there is nothing to change'}.")
 
 
 def _name_other_files(review: Review, used: set[str]) -> None:

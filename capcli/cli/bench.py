@@ -63,7 +63,7 @@ def bench(
     for paper in read_papers(sources, settings.reading, WorkerLimits(workers=1)):
         if paper.error:
             raise paper.error
-        targets += writing.targets(paper, (), settings.prompt.profiles)
+        targets += writing.targets(paper, (), settings)
     if not targets:
         raise UsageError("there are no figures to time")
     folder = plan.folder()

@@ -20,5 +20,5 @@ def caption(
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Write a caption for each figure in PDFs, images and folders."""
-    sources, settings = name_sources(paths), resolve(Command.CAPTION, asked)
+    sources, settings = name_sources(paths, asked.sources), resolve(Command.CAPTION, asked)
     run_and_report(RunPlan(sources, settings.compared(), out, overwrite), settings, output)

@@ -43,7 +43,7 @@ app = typer.Typer(help="Prepare data to train and evaluate on.", no_args_is_help
 
 
 @app.command()
-@flags.shared("panels", "password", "ocr", *flags.LIMITS, "ray")
+@flags.shared("sources", "panels", "password", "ocr", *flags.LIMITS, "ray")
 def build(
     asked: Options,
     out: Out,
@@ -60,7 +60,8 @@ def build(
     from capcli_training.data.build import add_papers, waiting_run
     from capcli_training.data.store import open_store
 
-    plan, sources, settings = _plan_splits(split, val, test, seed), name_sources(paths), resolve(Command.EXTRACT, asked)
+    plan, sources = _plan_splits(split, val, test, seed), name_sources(paths, asked.sources)
+    settings = resolve(Command.EXTRACT, asked)
     with open_store(out) as store, interruptible("The papers that were read are kept"):
         waiting, records = waiting_run(store, sources, asked.read.ocr, plan), []
         with open_run(waiting) as run:

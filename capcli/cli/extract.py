@@ -21,4 +21,5 @@ def extract(
     if asked.debug and out is None:
         raise UsageError("--debug needs --out, to have a place for the pages")
     settings = resolve(Command.EXTRACT, asked, keeps_crops=out is not None)
-    run_and_report(RunPlan(name_sources(paths), settings.compared(), out, overwrite, asked.debug), settings, output)
+    sources = name_sources(paths, asked.sources)
+    run_and_report(RunPlan(sources, settings.compared(), out, overwrite, asked.debug), settings, output)

@@ -23,7 +23,10 @@ def option(panel: str, help_text: str, *names: str, **settings: Any) -> Any:
 
 Paths = Annotated[
     list[str] | None,
-    typer.Argument(metavar="PATH...", help="PDFs, images and folders. - reads a list of paths from standard input."),
+    typer.Argument(
+        metavar="PATH...",
+        help="PDFs, LaTeX and Word files, images and folders. - reads a list of paths from standard input.",
+    ),
 ]
 
 
@@ -39,6 +42,9 @@ Overwrite = Annotated[bool, option(OUTPUT, "Discard the run that --out holds, an
 
 
 SHARED: dict[str, Any] = {
+    "sources": Annotated[
+        bool, option(READING, "In folders, take the main LaTeX files and Word files instead of the PDFs.", "--sources")
+    ],
     "pages": Annotated[str | None, option(READING, "Only figures on these pages, such as 1,3-5,8-.", metavar="LIST")],
     "figures": Annotated[
         str | None, option(READING, "Only figures with these labels, such as 1,3-5,S2.", metavar="LIST")
@@ -125,7 +131,10 @@ SHARED: dict[str, Any] = {
         ),
     ],
     "approved": Annotated[bool, option(OUTPUT, "With --from, take only the texts that were approved.", "--approved")],
-    "replace": Annotated[bool, option(OUTPUT, "Also write over alt text that a person wrote.", "--replace")],
+    "captions": Annotated[
+        bool, option(OUTPUT, "In LaTeX and Word, also fill empty and placeholder captions.", "--captions")
+    ],
+    "replace": Annotated[bool, option(OUTPUT, "Also write over the texts that a person wrote.", "--replace")],
     "language": Annotated[
         str | None,
         option(OUTPUT, "The language that the PDFs are in, such as de or pt-BR.", "--lang", metavar="CODE"),
@@ -134,7 +143,7 @@ SHARED: dict[str, Any] = {
     "debug": Annotated[bool, option(OUTPUT, "Draw the boxes on each page, under --out.", "--debug")],
 }
 """By their names in `Options`, which has their defaults."""
-READ = ("pages", "figures", "password", "ocr")
+READ = ("sources", "pages", "figures", "password", "ocr")
 WORDING = (
     "inputs",
     "profiles",

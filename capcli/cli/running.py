@@ -11,6 +11,7 @@ from capcli.cli.console import show, show_error
 from capcli.cli.progress import RunProgress
 from capcli.errors import InputError, UsageError
 from capcli.pipeline.inputs import Source, find_sources, parse_list
+from capcli.pipeline.options import Command
 from capcli.pipeline.selection import Selection
 from capcli.pipeline.settings import Settings
 from capcli.pipeline.steps import run_steps
@@ -26,8 +27,8 @@ Gate = Callable[[Record], str | None]
 """Says why a record fails a check."""
 
 
-def name_sources(paths: list[str] | None) -> list[Source]:
-    return find_sources(name_paths(paths))
+def name_sources(paths: list[str] | None, manuscripts: bool = False) -> list[Source]:
+    return find_sources(name_paths(paths), manuscripts=manuscripts)
 
 
 def name_paths(paths: list[str] | None) -> list[str]:
@@ -78,7 +79,13 @@ class Follower:
         self.progress.close()
 
 
+def _check_format(output: Format, command: Command) -> None:
+    if output in (Format.LINES, Format.GITHUB) and command is not Command.SCORE:
+        raise UsageError(f"--format {output} prints remarks, which only `capcli score` makes")
+
+
 def run_and_report(plan: RunPlan, settings: Settings, output: Format, gate: Gate | None = None) -> None:
+    _check_format(output, settings.command)
     failures: list[str] = []
     unanswered = 0
     nothing = "no figures found" + " within --pages and --figures" * (settings.reading.selection != Selection())

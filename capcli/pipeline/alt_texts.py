@@ -6,15 +6,19 @@ from dataclasses import fields, replace
 from capcli.errors import InputError
 from capcli.pipeline.jobs import Paper
 from capcli.pipeline.placing import Placed, place_texts
+from capcli.pipeline.settings import Settings
 from capcli.records import Caption, Described, Figure
 from capcli.report.authorship import Author
-from capcli.report.edits import Review, Text
+from capcli.report.edits import Text
+from capcli.text.labels import is_placeholder
 
 logger = logging.getLogger("capcli")
+NO_PLACE = "has no place for alt text that capcli can write to, so add it by hand"
 
 
-def choose_alt_texts(paper: Paper, review: Review | None) -> Paper:
+def choose_alt_texts(paper: Paper, settings: Settings) -> Paper:
     """From the review, or else from what the model wrote."""
+    review = settings.review
     placed = place_texts(paper, review) if review else _by_the_model(paper)
     for notice in (*placed.notices, *placed.unused):
         logger.warning("%s: %s", paper.source.name, notice)
@@ -23,18 +27,27 @@ def choose_alt_texts(paper: Paper, review: Review | None) -> Paper:
         cause = f"{review.path} names none of its figures {why}"
         return Paper(paper.source, error=InputError(paper.source.name, cause))
     records = tuple(_described(paper, each, placed.texts.get(each.id, Text())) for each in paper.records)
+    if settings.captions:
+        records = tuple(_captioned(paper, each, placed.texts.get(each.id, Text()), settings) for each in records)
     kept = (each for each in records if _is_passed_over(each, placed.texts.get(each.id, Text())))
     unused = (*placed.unused, *(f"{_place(each)} keeps its alt text; --replace writes over it." for each in kept))
     for notice in unused[len(placed.unused) :]:
         logger.warning("%s, %s", paper.source.name, notice)
     for record in (each for each in records if not each.alt_text):
-        logger.warning("%s, %s is left without alt text.", paper.source.name, _place(record))
+        fate = "is left without alt text" if paper.existing_alt_text(record).needs_text else NO_PLACE
+        logger.warning("%s, %s %s.", paper.source.name, _place(record), fate)
     return replace(paper, records=records, profiles=(), reviewed_as=placed.documents, unused=unused)
 
 
 def _by_the_model(paper: Paper) -> Placed:
     texts = {
-        each.id: Text(each.alt_text or each.caption, each.model, Author.MODEL, each.long_description)
+        each.id: Text(
+            (each.alt_text or each.caption) if each.png else None,
+            each.model,
+            Author.MODEL,
+            each.long_description,
+            caption=each.caption,
+        )
         for each in paper.records
         if isinstance(each, Caption)
     }
@@ -56,9 +69,21 @@ def _described(paper: Paper, figure: Figure, new: Text) -> Described:
     )
 
 
+def _captioned(paper: Paper, record: Described, new: Text, settings: Settings) -> Described:
+    is_new = not is_placeholder(new.caption) and new.caption != record.original_caption
+    if is_new and settings.wants_caption(paper, record, is_reviewed=new.is_caption_reviewed):
+        return replace(record, caption=new.caption, model=record.model or new.model)
+    if (is_new and new.is_caption_reviewed) or (record.label and is_placeholder(record.original_caption)):
+        takes_caption = paper.existing_alt_text(record).takes_caption
+        why = "there is no new one" if takes_caption else "capcli cannot write to its place"
+        logger.warning("%s, %s keeps its caption: %s.", paper.source.name, _place(record), why)
+    return record
+
+
 def _is_passed_over(record: Described, new: Text) -> bool:
-    return bool(new.text) and new.text != record.alt_text
+    return bool(new.text and record.alt_text) and new.text != record.alt_text
 
 
 def _place(figure: Figure) -> str:
-    return f"page {figure.page}, {figure.name[0].lower()}{figure.name[1:]}"
+    place = f"{figure.file}:{figure.line}, " if figure.file else f"page {figure.page}, " * bool(figure.bbox)
+    return f"{place}{figure.name[0].lower()}{figure.name[1:]}"

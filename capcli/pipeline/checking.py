@@ -19,7 +19,7 @@ def check(paper: Paper, settings: Settings, models: Models) -> Paper:
     rater = models.rater(settings.evaluator) if settings.evaluator and paper.records else None
     records = [_rated(each, rater, paper.features.get(each.id)) if rater else each for each in paper.records]
     if settings.command is Command.SCORE:
-        records = [_scored(each, paper) for each in records]
+        records = [_scored(each, paper, 1.0 if rater else None) for each in records]
     else:
         records = [
             _marked(each, each.caption, each.alt_text) if isinstance(each, Caption) else each for each in records
@@ -43,9 +43,9 @@ def _marked(figure: Figure, *texts: str | None) -> Figure:
     return replace(figure, contradictions=tuple(dict.fromkeys(map(str, found))))
 
 
-def _scored(figure: Figure, paper: Paper) -> Scored:
+def _scored(figure: Figure, paper: Paper, lowest: float | None) -> Scored:
     remarks = remarks_on(figure, paper.clues[figure.id], [each for each in paper.records if each.id != figure.id])
-    checked = replace(_marked(figure, figure.original_caption), original_rating=figure.original_rating or 1.0)
+    checked = replace(_marked(figure, figure.original_caption), original_rating=figure.original_rating or lowest)
     return (Suggested if isinstance(figure, Caption) else Scored)(
         **vars(checked),
         remarks=tuple(each.text for each in remarks),

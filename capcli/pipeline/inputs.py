@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from capcli.documents.sniff import LATEX_SUFFIXES, WORD_SUFFIXES, is_whole_source
 from capcli.errors import UsageError
 from capcli.pipeline.store.own_files import copies_in, run_of_picture
 
@@ -28,12 +29,16 @@ class Source:
         return cls(name, os.path.realpath(name), problem)
 
 
-def find_sources(names: Sequence[str], *, only_pdfs: bool = False) -> list[Source]:
+def find_sources(names: Sequence[str], *, only_pdfs: bool = False, manuscripts: bool = False) -> list[Source]:
     """Files stay in the order given, and folders are walked by name. A file that is reached twice counts once."""
     sources: dict[str, Source] = {}
     suffixes, wanted = ({".pdf"}, "PDF") if only_pdfs else (SUFFIXES, "PDF or image")
+    if manuscripts:
+        suffixes, wanted = LATEX_SUFFIXES | WORD_SUFFIXES, "main LaTeX file or Word file"
     for name in names:
         found = list(_Walk(suffixes, Path(name)).sources(name)) if os.path.isdir(name) else [Source.named(name)]
+        if manuscripts and os.path.isdir(name):
+            found = [each for each in found if is_whole_source(Path(each.name))]
         for source in found or [Source.named(name, f"the folder holds no {wanted}")]:
             sources.setdefault(source.path, source)
     return list(sources.values())

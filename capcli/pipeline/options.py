@@ -35,6 +35,8 @@ class Options:
     debug: bool = False
     panels: bool = False
     suggest: bool = False
+    sources: bool = False
+    captions: bool = False
     replace: bool = False
     language: str | None = None
     reviewed: Path | None = None

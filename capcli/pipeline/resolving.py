@@ -33,7 +33,7 @@ def resolve(command: Command, asked: Options, *, keeps_crops: bool = True) -> Se
     evaluator = _evaluator(command, asked, captioner)
     review = _review(asked.reviewed, asked.approved) if asked.reviewed else None
     settings = Settings(command, Reading(crop=keeps_crops), asked.limits, captioner, prompt, (), evaluator, review)
-    return with_reading(settings, asked)
+    return with_reading(replace(settings, captions=asked.captions), asked)
 
 
 def with_reading(settings: Settings, asked: Options) -> Settings:
@@ -48,7 +48,7 @@ def with_reading(settings: Settings, asked: Options) -> Settings:
         profiles=0 if asked.style_from else settings.prompt.profiles,
         inner_ocr=not settings.review,
         clues=settings.command is Command.SCORE,
-        panels=asked.panels or bool(settings.captioner or settings.evaluator),
+        panels=asked.panels or bool(settings.captioner) or settings.command is Command.SCORE,
         replacing=replacing if settings.command is Command.ANNOTATE else None,
     )
     style = find_sources(asked.style_from or ())
@@ -72,11 +72,11 @@ def _captioner(command: Command, asked: Options) -> Plan | None:
 def _prompt(command: Command, asked: Options, captioner: Plan) -> PromptSettings:
     prompt = captioner.prompt_options(asked.prompt)
     describes = command is Command.ANNOTATE and (captioner.card.alt_text or prompt.instructed)
-    return replace(prompt, alt_text=True, only_alt_text=True) if describes else prompt
+    return replace(prompt, alt_text=True, only_alt_text=not asked.captions) if describes else prompt
 
 
 def _evaluator(command: Command, asked: Options, captioner: Plan | None) -> EvaluatorPlan | None:
-    if command is Command.SCORE:
+    if command is Command.SCORE and asked.rating:
         name = name_evaluator(asked.evaluator)
         beside = captioner and plan_rating(name, captioner, asked.running.threads)
         return beside or plan_evaluator(name, asked.running)

@@ -47,4 +47,4 @@ def run_steps(settings: Settings, store: Store[Kept_co], models: Models | None =
             for notice in paper.notices:
                 logger.warning("%s: %s", paper.source.name, notice)
             is_annotated = settings.command is Command.ANNOTATE and not paper.error
-            yield store.keep(choose_alt_texts(paper, settings.review) if is_annotated else paper)
+            yield store.keep(choose_alt_texts(paper, settings) if is_annotated else paper)

@@ -9,10 +9,11 @@ from capcli.captioning.prompt.profiles import similar_profiles
 from capcli.errors import InputError, UsageError
 from capcli.pipeline.jobs import Paper
 from capcli.pipeline.models import Models
+from capcli.pipeline.options import Command
 from capcli.pipeline.selection import Selection
 from capcli.pipeline.settings import Settings
 from capcli.pipeline.workers.pool import read_papers
-from capcli.records import Figure
+from capcli.records import Caption, Figure
 from capcli.text.labels import is_placeholder
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def write(papers: Iterable[Paper], settings: Settings, style: Sequence[Figure], 
     if settings.captioner is None:
         yield from papers
         return
-    groups = ((paper, targets(paper, style, settings.prompt.profiles)) for paper in papers)
+    groups = ((paper, targets(paper, style, settings)) for paper in papers)
     for first, wanted in groups:
         if not wanted:
             yield first
@@ -34,20 +35,27 @@ def write(papers: Iterable[Paper], settings: Settings, style: Sequence[Figure], 
             if isinstance(written, InputError):
                 yield Paper(paper.source, error=InputError(paper.source.name, written.cause))
                 continue
-            captions = {each.caption.id: each.caption for each in written}
+            captions = {each.caption.id: _only_what_was_seen(each.caption) for each in written}
             records = tuple(captions.get(each.id, each) for each in paper.records)
             features = {each.caption.id: each.features for each in written}
             yield replace(paper, records=records, profiles=(), features=features)
 
 
-def targets(paper: Paper, style: Sequence[Figure], count: int) -> list["Target"]:
-    """Without the figures whose alt text `annotate` leaves as it is."""
+def _only_what_was_seen(caption: Caption) -> Caption:
+    """Without a picture, a description would be made up."""
+    return caption if caption.png else replace(caption, alt_text=None, long_description=None)
+
+
+def targets(paper: Paper, style: Sequence[Figure], settings: Settings) -> list["Target"]:
+    """Without the figures that `annotate` leaves as they are."""
     from capcli.captioning.writer import Target
 
+    count, needs_picture = settings.prompt.profiles, settings.command is Command.ANNOTATE
     return [
         Target(figure, tuple(similar_profiles(figure, style, count)) if style else profiles, paper.front_matter)
         for figure, profiles in zip(paper.records, paper.profiles, strict=True)
-        if paper.existing_alt_text(figure).needs_text
+        if (paper.existing_alt_text(figure).needs_text and (figure.png or not needs_picture))
+        or settings.wants_caption(paper, figure)
     ]
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Mapping
 from typing import Any, TextIO
 
@@ -11,6 +12,7 @@ from capcli.report.authorship import drafts_of
 from capcli.report.escapes import markdown_text, spreadsheet_cell
 from capcli.report.formats import Records
 from capcli.report.latex import latex_text
+from capcli.report.terminal import printable
 
 # What a reviewer reads comes first. Paragraphs are left out, since they can be longer than a cell may be.
 COLUMNS = (
@@ -86,6 +88,8 @@ def latex(records: Records) -> str:
         if record.get("unsupported"):
             lines.append(f"% Not found in the paper: {latex_text(', '.join(record['unsupported']))}")
         lines += [r"\begin{figure}", rf"  \caption{{{latex_text(caption)}}}"]
+        if re.fullmatch(r"[^\\{}%#^~\n]+", label := printable(record.get("latex_label") or "")):
+            lines.append(rf"  \label{{{label}}}")
         lines += [rf"  \Description{{{latex_text(record.get('alt_text') or caption)}}}", r"\end{figure}"]
     return "\n".join([*lines, "", ""])
 

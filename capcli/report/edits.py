@@ -134,7 +134,9 @@ def _text(row: Row, has_alt_texts: bool, only_approved: bool) -> Text:
     text, caption = _cell(row, column, MAX_CHARACTERS), from_spreadsheet_cell(row.optional("caption") or "")
     new = Text(is_approved=is_approved)
     if caption and caption not in FORMULA_ERRORS:
-        is_edited = _author(row, caption, "caption") in (Author.PERSON, Author.BOTH)
+        writer = _author(row, caption, "caption")
+        # A file that names no model is the user's own.
+        is_edited = writer in (Author.PERSON, Author.BOTH) or not (writer or row.optional("model"))
         new = replace(new, caption=caption, is_caption_reviewed=is_approved or is_edited)
     if not text:
         return new

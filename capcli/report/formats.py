@@ -17,6 +17,8 @@ class Format(StrEnum):
     CSV = "csv"
     MARKDOWN = "md"
     LATEX = "latex"
+    LINES = "lines"
+    GITHUB = "github"
 
 
 class SummaryFormat(StrEnum):
@@ -63,10 +65,14 @@ class JsonPrinter:
 
 
 def open_printer(kind: Format, stream: TextIO) -> Printer:
+    from capcli.report.remark_lines import TableWithLines, editor_lines, github_lines
+
+    if kind in (Format.LINES, Format.GITHUB):
+        return TextPrinter(stream, editor_lines if kind is Format.LINES else github_lines)
     if kind is Format.TABLE:
         from capcli.report.table import TablePrinter
 
-        return TablePrinter(stream)
+        return TableWithLines(TablePrinter(stream), stream)
     if kind is Format.JSON:
         return JsonPrinter(stream)
     from capcli.report.documents import CsvPrinter, latex, markdown

@@ -26,12 +26,13 @@ class TablePrinter:
         has_alt_texts = "runtime" in records[0] and any(record.get("alt_text") for record in records)
         table = Table(box=box.ROUNDED, show_lines=True, expand=True)
         table.add_column("Figure", overflow="fold")
-        table.add_column("Page", justify="right")
+        table.add_column("Line" if records[0].get("file") else "Page", justify="right", overflow="fold", max_width=16)
         table.add_column("Author's caption", ratio=1, overflow="fold")
         table.add_column(f"{title} and alt text" if has_alt_texts else title, ratio=1, overflow="fold")
         for record in records:
             original = _rated(record["original_caption"], record["original_rating"])
-            table.add_row(_text(_label(record)), str(record["page"]), original, last_cell(record))
+            place = f"{record['file']}:{record['line']}" if record.get("file") else str(record["page"])
+            table.add_row(_text(_label(record)), _text(place), original, last_cell(record))
         self._console.print(Text(printable(records[0]["source"]), "bold"), soft_wrap=True)
         self._console.print(table)
 
@@ -73,7 +74,8 @@ def _written(record: Mapping[str, Any]) -> Text:
 
 def _alt_text(record: Mapping[str, Any]) -> Text:
     author = [Text(_AUTHORS[record["written_by"]], "dim")] if record.get("written_by") else []
-    return Text("\n").join([_text(record["alt_text"]), *author, *_error(record)])
+    caption = [Text.assemble(("\nNew caption: ", "bold"), _text(record["caption"]))] if record.get("caption") else []
+    return Text("\n").join([_text(record["alt_text"]), *author, *caption, *_error(record)])
 
 
 def _new_caption(record: Mapping[str, Any]) -> Text:

@@ -151,7 +151,8 @@ class Copies:
                 origin = f"{origin_of(record, self._settings.review is not None)}; added by capcli {__version__}"
                 figure = existing.earlier_id or record.id
                 texts[record.id] = AltText(record.alt_text, origin, record.label, figure, record.long_description)
-        return Changes(texts, language=self._settings.language)
+        captions = {each.id: each.caption for each in paper.records if isinstance(each, Described) and each.caption}
+        return Changes(texts, captions, language=self._settings.language)
 
 
 def _is_latex(source: Source) -> bool:

@@ -32,9 +32,9 @@ def add_papers(store: Store, records: Sequence[Record], ocr: OcrEngine, plan: Sp
     waiting, figures = _waiting(store, ocr), dict[str, Figure]()
     for figure in map(Figure.from_dict, records):
         figures.setdefault(figure.id, replace(figure, fingerprint=None, original_alt_text=None))
-    captioned = [figure for figure in figures.values() if not is_placeholder(figure.original_caption)]
+    captioned = [figure for figure in figures.values() if figure.image and not is_placeholder(figure.original_caption)]
     if left_out := len(figures) - len(captioned):
-        logger.info("Left out %d of %d figures: they have no real caption.", left_out, len(figures))
+        logger.info("Left out %d of %d figures: they have no real caption, or no picture.", left_out, len(figures))
     new = [Entry(save_crop(store.dataset.folder, waiting.with_crop(figure))) for figure in captioned]
     store.add(assign_splits(store, new, plan))
     shutil.rmtree(waiting.folder)
