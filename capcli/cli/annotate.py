@@ -47,7 +47,7 @@ def annotate(
     sources, settings = find_sources(names, only_pdfs=True, manuscripts=asked.sources), resolve(Command.ANNOTATE, asked)
     review, code = settings.review, 0
     if settings.captioner and settings.captioner.source.name == DEFAULT_MODEL:
-        show("The default model's alt text names no trends, and can be wrong. --from takes reviewed text.")
+        show("The default alt text is measured from the figures, and can be wrong. --from takes reviewed text.")
     if review and not review.has_alt_texts:
         show(f"{review.path} has no alt text, so its captions stand in.")
     with closing(Copies(names, sources, out, settings)) as copies:

@@ -1,5 +1,6 @@
 """`score`, and its remarks."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from capcli.checking.remarks import remarks_on
 from capcli.pipeline.loading import plan_evaluator
 from capcli.records import Clues, Figure
 from capcli.runtime.options import RunOptions
+from tests.checking.charts import BARS, CURVES, lettered
 from tests.documents.pages import chart, prose
 from tests.helpers import FILLER, make_paper, run_cli
 
@@ -127,3 +129,18 @@ def test_the_bundled_evaluator_prefers_a_full_caption_on_real_weights(as_install
         caption = figure.original_caption
         full, start, moved = rater.rate(figure, [caption, " ".join(caption.split()[:3]), foreign])
         assert full > 3 > max(start, moved)
+
+
+def test_missing_alt_text_is_remarked_only_where_the_file_can_hold_it():
+    done = run_cli("score", CASES / "tagged_alt.pdf", CASES / "two_column.pdf", "--no-rating", "--format", "jsonl")
+    lacking = [Path(each["source"]).name for each in done.records if "alt-text" in each["remark_kinds"]]
+    assert lacking == ["tagged_alt.pdf"]
+
+
+def test_a_caption_of_a_sibling_and_a_citation_of_no_panel_are_remarked():
+    other = Figure(id="b", document="a", source="a", label="4", ocr=("Glucose", "Insulin", "Placebo"))
+    own = Figure(id="a", document="a", source="a", label="3", ocr=("Weight", "Height", "Cohort"))
+    own = replace(own, original_caption="Glucose after insulin or placebo.", mentions=("See Fig. 3c.",))
+    found = remarks_on(replace(own, panels=tuple(lettered(CURVES, BARS))), Clues(is_cited=True), [other])
+    texts = {each.kind: each.text for each in found}
+    assert "what Figure 4 shows" in texts["mismatch"] and "cites figure 3c, but there is no such" in texts["panel"]

@@ -252,8 +252,8 @@ def test_light_commands_import_no_heavy_packages(caption, tiny_model, example_pd
 
 def test_reading_imports_no_torch(example_pdf):
     program = (
-        "import sys; from capcli.pipeline import inputs, jobs; from capcli.pipeline.workers import worker\n"
-        "paper = worker.read_paper(inputs.Source.named(sys.argv[1]), jobs.Reading())\n"
+        "import sys; from capcli.pipeline import inputs, jobs, reading\n"
+        "paper = reading.read_paper(inputs.Source.named(sys.argv[1]), jobs.Reading())\n"
         "print(len(paper.records), {'torch', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, example_pdf], text=True) == "3 set()\n"

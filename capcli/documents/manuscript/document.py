@@ -82,7 +82,8 @@ class ManuscriptDocument:
     def clues(self, figure: Figure) -> Clues:
         if figure.id not in self._legends:
             self._picture(figure)
-        return Clues(self._legends[figure.id], self._contexts[figure.id].is_cited)
+        lacks_alt_text = self._entries[figure.id].takes_alt_text and not figure.original_alt_text
+        return Clues(self._legends[figure.id], self._contexts[figure.id].is_cited, lacks_alt_text)
 
     def front_matter(self) -> FrontMatter:
         return self._manuscript.front_matter

@@ -80,7 +80,15 @@ class PdfDocument:
 
     def clues(self, figure: Figure) -> Clues:
         found = self._found[figure.id]
-        return Clues(tuple(key_entries(found)), found.context.is_cited)
+        return Clues(tuple(key_entries(found)), found.context.is_cited, figure.id in self._without_alt_text)
+
+    @cached_property
+    def _without_alt_text(self) -> set[str]:
+        """Only a tagged PDF has a place for it. A signed one could not be given any."""
+        with suppress(InputError):
+            if self._reader.is_tagged:
+                return {name for name, each in self.survey(Replacing.NOTHING).figures.items() if each.needs_text}
+        return set()
 
     def front_matter(self) -> FrontMatter:
         return front_matter(self.analysis)
