@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box, hull
-from capcli.panel import Axis, Kind, Panel, Series
+from capcli.panel import Axis, Panel, Series
+from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.axes.rules import rules_of
-from capcli.panels.heatmaps import find_colour_bars, is_filled, without_colour_bars
+from capcli.panels.heatmaps import find_colour_bars, is_filled, is_tiled, without_colour_bars
 from capcli.panels.ink import Ink
 from capcli.panels.legends import Legend, find_legends
 from capcli.panels.letters import Letter, find_letters
@@ -49,7 +50,7 @@ def read_charts(whole: Sheet) -> Charts:
     taken = {word for plot in (*plots, *bars) for word in plot.words}
     free = [mark for mark in sheet.marks if mark.fill and not any(holds(plot.frame, mark.box) for plot in plots)]
     has_pies = any(find_pies(free, (), (), em))
-    legends = find_legends(sheet, taken) if plots or has_pies else []
+    legends = find_legends(sheet, taken, [plot.frame for plot in plots]) if plots or has_pies else []
     taken |= {word for legend in legends for word in legend.words}
     letters = find_letters(sheet, taken, [plot.box for plot in plots])
     taken |= {word for letter in letters for word in letter.words}
@@ -134,13 +135,15 @@ class _Reader:
         if not plot.y2 and plot.y and plot.y.words[0].box.x0 > frame.x1:
             left, right = right, None
         has_values = any(each.points for each in reading.series)
+        if not (has_values or (plot.x and plot.y) or any(ruler and ruler.ticked for ruler in (plot.x, plot.y))):
+            return None  # a column of numbers, and nothing to show that it is an axis
         return Panel(
             kind=drawing.kind,
             title=", ".join(filter(None, (texts.get((plot, "top")), not plot.y2 and right))) or None,
             bbox=hull([plot.box, *own, *(word.box for word in self._titles.own.get(plot, ()))]),
             frame=frame,
             x=_axis(plot_read.x, texts.get((plot, "bottom")), frame.x0, frame.x1),
-            y=_axis(plot_read.y, left, frame.y1, frame.y0),
+            y=_axis(None if _is_unread(plot_read.y, drawing) else plot_read.y, left, frame.y1, frame.y0),
             y2=plot.y2 and _axis(plot.y2, right, frame.y1, frame.y0),
             colour_scale=bar and self._colour_scale(bar),
             series=reading.series,
@@ -167,23 +170,31 @@ class _Reader:
     def _drawing(self, plot: Plot, marks: Sequence[Mark], bar: Plot | None) -> Drawing | None:
         are_names = not any(ruler and ruler.is_numeric for ruler in (plot.x, plot.y))
         is_picture = any(coincide(each.box, plot.frame, 0.6 * plot.em) for each in self._sheet.pictures)
-        drawing = Drawing("other", whole=False) if are_names else drawing_of(plot, marks, self._legends)
+        is_covered = is_picture or is_filled(plot, self._ink)
+        if is_tiled(plot, marks) or (are_names and (bar or is_covered)):
+            return Drawing("heatmap", whole=False)
+        if are_names:  # as where an axis is broken, or has no labels
+            return Drawing("other", whole=False) if plot.y and plot.y.ticked else None
+        drawing = drawing_of(plot, marks, self._legends)
         if drawing.kind in ("bar", "histogram", "box") and not bar:
             return drawing
-        if is_filled(plot, marks, self._ink) or (is_picture and (are_names or bar)):
-            if bar or are_names or drawing.kind == "other":
-                kind: Kind = (
-                    "picture" if is_picture and not (bar or are_names) else "heatmap" if bar or are_names else "other"
-                )
-                return Drawing(kind, whole=False)
-        if are_names:
-            return Drawing("heatmap", whole=False) if bar else None
+        if bar and (is_filled(plot, self._ink) or (is_picture and not drawing.series)):
+            return Drawing("heatmap", whole=False)
+        if is_picture and is_filled(plot, self._ink):
+            return Drawing("picture", whole=False)
         return drawing
 
     def _colour_scale(self, bar: Plot) -> Axis | None:
         title = next((text for (plot, _), text in self._titles.texts.items() if plot is bar), None)
         frame = bar.frame
         return _axis(bar.y, title, frame.y1, frame.y0) if bar.y else _axis(bar.x, title, frame.x0, frame.x1)
+
+
+def _is_unread(ruler: Ruler | None, drawing: Drawing) -> bool:
+    """Numbers that fit no scale are names only beside bars and cells."""
+    if not ruler or ruler.is_numeric or drawing.horizontal or drawing.kind == "heatmap":
+        return False
+    return all(number_in(name) is not None for name in ruler.names)
 
 
 def _reading_place(word: Word) -> tuple[int, float]:

@@ -12,7 +12,7 @@ from capcli.panels.axes.rules import Rules
 from capcli.panels.axes.sides import Side, Words
 from capcli.panels.ink import Ink
 from capcli.panels.plots import Plot
-from capcli.panels.shapes import is_rectangle, visible_box
+from capcli.panels.shapes import table, visible_box
 
 SLENDER = 3.2  # a colour bar is at least this many times as long as it is wide
 WIDEST = 4.0  # ems
@@ -64,13 +64,19 @@ def _is_gradient(pixels: np.ndarray, *, is_upright: bool) -> bool:
     return bool(is_even and len(counts) >= 5 and counts.max() < 0.36 * len(middle))
 
 
-def is_filled(plot: Plot, marks: Sequence[Mark], ink: Ink) -> bool:
-    """Whether colour covers the frame, as cells or as a picture."""
-    cells = [mark.box for mark in marks if mark.fill and is_rectangle(mark)]
-    if len(cells) >= FEWEST_CELLS and sum(box.area for box in cells) > 0.8 * plot.frame.area:
-        widths, heights = np.array([(box.width, box.height) for box in cells]).T
-        if (abs(widths - np.median(widths)) + abs(heights - np.median(heights)) < 0.2 * plot.em).mean() > 0.8:
-            return True
+def is_tiled(plot: Plot, marks: Sequence[Mark]) -> bool:
+    """Whether equal cells cover the frame, in several rows and columns."""
+    cells = table(mark.box for mark in marks if mark.fill and len(mark.points) == 4)
+    sizes = cells[:, 2:] - cells[:, :2]
+    if len(cells) < FEWEST_CELLS or sizes.prod(axis=1).sum() < 0.75 * plot.frame.area:
+        return False
+    usual = np.median(sizes, axis=0)
+    is_grid = (usual < (0.6 * plot.frame.width, 0.6 * plot.frame.height)).all()
+    return bool(is_grid and (abs(sizes - usual).sum(axis=1) < 0.2 * plot.em).mean() > 0.8)
+
+
+def is_filled(plot: Plot, ink: Ink) -> bool:
+    """Whether colour covers most of the frame."""
     pixels = ink.within(plot.frame.padded(-0.2 * plot.em))[::3, ::3].reshape(-1, 3)
     is_paper = (pixels.min(axis=1) > 205) & (np.ptp(pixels, axis=1) < 14)
     return bool(1 - is_paper.mean() > FILLED)

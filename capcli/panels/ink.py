@@ -70,10 +70,15 @@ class Ink:
         ]
         depths = paper - coloured[:: len(coloured) // 3000 + 1].astype(np.float32)
         known = [paper - colour for colour in colours]
-        known += [(one + other) / 2 for index, one in enumerate(known[:8]) for other in [*known[:index], paper]]
-        explained = np.zeros(len(depths), bool)
-        for depth in known:
-            explained |= _is_of(depths, depth, 0.985)
+        known += [
+            share * one + (1 - share) * other
+            for index, one in enumerate(known[:8])
+            for other in [*known[:index], paper]
+            for share in (0.25, 0.5, 0.75)
+        ]
+        directions = np.array(known, np.float32).reshape(-1, 3)
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-6
+        explained = (depths @ directions.T).max(axis=1, initial=0) > 0.99 * np.linalg.norm(depths, axis=1)
         return bool((~explained).sum() > max(STRAY * len(depths), 15))
 
     def with_patterns_seen(self, marks: Sequence[Mark]) -> tuple[Mark, ...]:

@@ -1,5 +1,6 @@
 """Find legends: words in line with each other, each beside a small sample of a line, marker or fill."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from capcli.panels.styles import Style, dots_among
 
 # In ems of the entry's text.
 SAMPLE_GAP, SAMPLE_WIDTH, SAMPLE_HEIGHT = 2.0, 6.5, 2.6
-ENTRY_STEP, COLUMN_GAP = 3.0, 5.0
+ENTRY_STEP, COLUMN_GAP, WIDE_GAP = 3.0, 6.0, 14.0
 MOST_WORDS = 1_500
 
 
@@ -45,14 +46,14 @@ class Legend:
         return [*self.border, *(mark for entry in self.entries for mark in entry.marks)]
 
 
-def find_legends(sheet: Sheet, taken: Collection[Word] = ()) -> list[Legend]:
+def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Box] = ()) -> list[Legend]:
     """`taken` are the words that are known to be something else, such as the labels of ticks."""
     words = [word for word in sheet.words if not word.angle and word not in taken][:MOST_WORDS]
     boxes = table(visible_box(mark) for mark in sheet.marks)
     groups = []
     for on_left in (True, False):
         entries = [entry for word in words if (entry := _entry(word, sheet.marks, boxes, on_left=on_left))]
-        groups += [(group, on_left) for group in _grouped(_one_for_each_sample(entries), on_left=on_left)]
+        groups += [(group, on_left) for group in _groups(_one_for_each_sample(entries), frames, on_left=on_left)]
     legends: list[Legend] = []
     used: set[object] = set()
     for group, on_left in sorted(groups, key=lambda pair: (-len(pair[0]), not pair[1])):
@@ -129,18 +130,34 @@ def _one_for_each_sample(entries: Sequence[Entry]) -> list[Entry]:
     return list(by_sample.values())
 
 
-def _grouped(entries: Sequence[Entry], *, on_left: bool) -> Iterator[list[Entry]]:
+def _groups(entries: Sequence[Entry], frames: Sequence[Box], *, on_left: bool) -> Iterator[list[Entry]]:
+    """A legend lies in one plot or in none. One that several share may be spread out widely."""
+    by_frame: defaultdict[Box | None, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        by_frame[next((frame for frame in frames if holds(frame, entry.sample)), None)].append(entry)
+    for frame, members in by_frame.items():
+        for group in _grouped(members, COLUMN_GAP if frame else WIDE_GAP, on_left=on_left):
+            is_one = len({_look(entry) for entry in group}) == len(group)
+            yield from [group] if is_one else _grouped(group, COLUMN_GAP, on_left=on_left)
+
+
+def _look(entry: Entry) -> tuple[object, ...]:
+    style = entry.style
+    return style.colour, style.dashes, style.dot and style.dot[1:5], style.traced and entry
+
+
+def _grouped(entries: Sequence[Entry], reach: float, *, on_left: bool) -> Iterator[list[Entry]]:
     left = list(entries)
     while left:
         group = [left.pop()]
         for entry in group:
-            near = [other for other in left if _are_neighbours(entry, other, on_left=on_left)]
+            near = [other for other in left if _are_neighbours(entry, other, reach, on_left=on_left)]
             left = [other for other in left if other not in near]
             group += near
         yield sorted(group, key=lambda each: (round(each.sample.centre_x / (2 * each.words[0].size)), each.sample.y0))
 
 
-def _are_neighbours(a: Entry, b: Entry, *, on_left: bool) -> bool:
+def _are_neighbours(a: Entry, b: Entry, reach: float, *, on_left: bool) -> bool:
     one, other, em = a.words[0], b.words[0], a.words[0].size
     step = abs(a.sample.centre_y - b.sample.centre_y)
     if step > ENTRY_STEP * em or not 0.7 < other.size / em < 1.4:
@@ -152,12 +169,12 @@ def _are_neighbours(a: Entry, b: Entry, *, on_left: bool) -> bool:
             abs(one.box.centre_x - other.box.centre_x),
         )
         return min(shifts) < 0.4 * em and abs(a.sample.centre_x - b.sample.centre_x) < 0.6 * em
-    is_level = step < 0.15 * em and 0 < -a.box.x_overlap(b.box) < COLUMN_GAP * em
+    is_level = step < 0.15 * em and 0 < -a.box.x_overlap(b.box) < reach * em
     gaps = [
         each.words[0].box.x0 - each.sample.centre_x if on_left else each.sample.centre_x - each.words[0].box.x1
         for each in (a, b)
     ]
-    return is_level and abs(gaps[0] - gaps[1]) < 0.6 * em
+    return is_level and abs(gaps[0] - gaps[1]) < 0.8 * em
 
 
 def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, on_left: bool) -> Legend | None:
@@ -165,7 +182,7 @@ def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, o
     margins = np.column_stack([box.x0 - x0, box.y0 - y0, x1 - box.x1, y1 - box.y1]) / em
     around = np.flatnonzero((margins > -0.3).all(axis=1) & (margins < (2.2, 3, 3, 2)).all(axis=1))
     border = tuple(marks[index] for index in around.tolist() if marks[index].closed or len(marks[index].points) == 5)
-    styles = {(e.style.colour, e.style.dashes, e.style.dot and e.style.dot[1:5], e.style.traced and e) for e in entries}
+    styles = set(map(_look, entries))
     if len(entries) > 1 and len(styles) == 1 and not border:
         return None  # labelled points, or ticks
     first = entries[0]

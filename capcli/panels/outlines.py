@@ -34,7 +34,14 @@ def _thickness(mark: Mark) -> float:
 
 
 def _is_piece_of(pieces: Sequence[Mark], mark: Mark, em: float) -> bool:
-    """The inner edge of a ring, or one more side of a polygon or arm of a cross."""
+    """The inner edge of a ring, one more side of a polygon or arm of a cross, or the next triangle of a fan."""
+    if len(mark.points) == len(pieces[-1].points) == 3 and mark.fill == pieces[0].fill and not mark.stroke:
+        corners = {tuple(point) for piece in pieces for point in piece.points.tolist()}
+        return (
+            sum(tuple(point) in corners for point in mark.points.tolist()) > 1
+            and len(pieces) < 40
+            and mark.box.width < em
+        )
     if mark.path != pieces[0].path or mark.path < 0 or len(pieces) > 24:
         return False
     box = hull(piece.box for piece in pieces)
@@ -47,6 +54,10 @@ def _is_piece_of(pieces: Sequence[Mark], mark: Mark, em: float) -> bool:
 
 def _marker(pieces: Sequence[Mark]) -> list[Mark]:
     first, box = pieces[0], hull(piece.box for piece in pieces)
+    if all(len(piece.points) == 3 for piece in pieces):
+        corners = np.unique(np.vstack([piece.points for piece in pieces]), axis=0)
+        turns = np.arctan2(*(corners - corners.mean(axis=0)).T)
+        return [replace(first, points=corners[np.argsort(turns)], box=box)]
     centred = all(
         abs(p.box.centre_x - box.centre_x) + abs(p.box.centre_y - box.centre_y) < 0.1 * box.width for p in pieces
     )

@@ -1,5 +1,6 @@
 """How a series is drawn, and how well that agrees with a sample in a legend."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -57,6 +58,8 @@ def dots_among(marks: Iterable[Mark], em: float) -> list[Dot]:
     dots: list[Dot] = []
     strokes: defaultdict[tuple[object, ...], list[Mark]] = defaultdict(list)
     known: dict[tuple[int, ...], Shape | None] = {}
+    last: Mark | None = None
+    place: tuple[object, ...] = ()
     for mark in marks:
         box = mark.box
         short, long = sorted((box.width, box.height))
@@ -70,11 +73,17 @@ def dots_among(marks: Iterable[Mark], em: float) -> list[Dot]:
                 if key not in known or mark.traced:
                     known[key] = shapes.shape_of(mark)
                 dots.append(Dot(box, known[key], colour, is_white(mark.fill), form, (mark,)))
-        elif mark.stroke and long < 0.2 * mark.width:  # a round cap, and nothing else
+        elif mark.stroke and long < 0.2 * mark.width > 0.03 * em:  # a round cap, and nothing else
             dots.append(Dot(box.padded(mark.width / 2), "circle", mark.stroke, False, (0,), (mark,)))
         elif mark.stroke and len(mark.points) == 2:
-            strokes[mark.stroke, round(box.centre_x * 8 / em), round(box.centre_y * 8 / em)].append(mark)
+            if not (last and last.stroke == mark.stroke and math.dist(_middle(last.box), _middle(box)) < 0.1 * em):
+                place = mark.stroke, round(box.centre_x * 8 / em), round(box.centre_y * 8 / em)
+            strokes[place].append(last := mark)
     return dots + [dot for crossing in strokes.values() if (dot := _crossed(crossing))]
+
+
+def _middle(box: Box) -> tuple[float, float]:
+    return box.centre_x, box.centre_y
 
 
 def _form(mark: Mark) -> tuple[int, ...]:

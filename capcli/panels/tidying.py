@@ -21,20 +21,30 @@ def tidied(sheet: Sheet) -> Sheet:
 
 
 def _overlaid(marks: Iterable[Mark], slack: float) -> list[Mark]:
-    """A fill and then its outline, or the two triangles of a rectangle."""
+    """A fill and its outline, which may come much later, or the two triangles of a rectangle."""
     result: list[Mark] = []
+    bare: dict[tuple[int, ...], int] = {}
     for mark in marks:
-        last = result[-1] if result else None
-        if not (last and last.fill and not last.stroke and coincide(last.box, mark.box, 3 * slack)):
-            result.append(mark)
-        elif mark.stroke and not mark.fill and len(mark.points) > 2:
-            result[-1] = replace(last, stroke=mark.stroke, width=mark.width, dashes=mark.dashes)
-        elif mark.fill == last.fill and _are_halves(last, mark, slack):
+        last = result[-1] if result and result[-1].fill and not result[-1].stroke else None
+        follows = last and coincide(last.box, mark.box, 3 * slack)
+        if mark.stroke and not mark.fill and len(mark.points) > 2:
+            index = len(result) - 1 if follows else bare.pop(_place(mark, slack), None) if bare else None
+            if index is not None and not result[index].stroke:
+                result[index] = replace(result[index], stroke=mark.stroke, width=mark.width, dashes=mark.dashes)
+                continue
+        if last and follows and mark.fill == last.fill and _are_halves(last, mark, slack):
             x0, y0, x1, y1 = last.box
             result[-1] = replace(last, points=np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]))
-        else:
+        elif mark.stroke or len(mark.points) > 2:
+            if not mark.stroke:
+                bare[_place(mark, slack)] = len(result)
             result.append(mark)
     return result
+
+
+def _place(mark: Mark, slack: float) -> tuple[int, ...]:
+    x0, y0, x1, y1 = mark.box
+    return round(x0 / slack), round(y0 / slack), round(x1 / slack), round(y1 / slack)
 
 
 def _are_halves(one: Mark, other: Mark, slack: float) -> bool:
@@ -50,7 +60,7 @@ def _chained(marks: Iterable[Mark], slack: float) -> list[Mark]:
     ends: dict[tuple[object, ...], deque[Mark]] = {}
     starts: dict[tuple[object, ...], deque[Mark]] = {}
     for mark in marks:
-        if mark.closed or mark.fill or mark.traced:
+        if mark.closed or mark.traced or (mark.fill and len(mark.points) > 2):
             chains.append(deque([mark]))
             continue
         style = (mark.stroke, round(mark.width / slack), bool(mark.dashes))
@@ -70,6 +80,8 @@ def _chained(marks: Iterable[Mark], slack: float) -> list[Mark]:
 
 def _goes_on(before: Mark, after: Mark, *, is_next: bool) -> bool:
     """An error bar or a tick may start where a line ends, but it does not lead on in the same direction."""
+    if not (is_next or before.box.height or after.box.height):
+        return False  # the caps of neighbouring error bars
     if is_next and len(before.points) > 4:
         return len(after.points) > 2 or after.box.width > 0
     return bool((before.points[-1, 0] - before.points[0, 0]) * (after.points[-1, 0] - after.points[0, 0]) > 0)

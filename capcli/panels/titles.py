@@ -1,5 +1,6 @@
 """The titles of plots and of their axes."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -43,7 +44,7 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
     claims = [claim for group, edge in groups if (claim := _claim(group, edge, words, plots))]
     # Titles of one kind keep the same distance all over a figure.
     alike = Counter(claim.look for claim in claims)
-    for claim in sorted(claims, key=lambda each: each.cost - 2 * (alike[each.look] > 1)):
+    for claim in sorted(claims, key=lambda each: each.cost - 2 * math.log2(alike[each.look])):
         lines = [line for line in claim.lines if titles.used.isdisjoint(line)]
         if claim.lines[0] not in lines or any((plot, claim.edge) in titles.texts for plot in claim.plots):
             continue
@@ -82,6 +83,10 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
             if p.frame.share_in(side.frame) < 0.5 > side.frame.share_in(p.frame)
         )
     ]
+    if edge == "right" and depth < em / 2 and group[0].x and group[0].y:
+        beside = [
+            word for word in beside if word.angle < 0
+        ]  # with no axis there, only a facet's name, which reads down
     for word in beside:
         line = _line_of(word, beside, side)
         box, size = hull(each.box for each in line), max(each.size for each in line)

@@ -68,6 +68,9 @@ def category_ruler(side: Side, words: Words) -> Ruler | None:
         return None
     if not ticked and abs(steps - np.median(steps)).max() > EVEN * np.median(steps):
         return None
+    is_lopsided = len(places) < 4 and abs(places[0] - low - (high - places[-1])) > 0.6 * steps.min()
+    if not ticked and is_lopsided:
+        return None
     names = tuple(joined(label) for label in labels)
     if not ticked and (
         len(set(names)) < len(names) or len(names) == 2 and all(number_in(n) is not None for n in names)

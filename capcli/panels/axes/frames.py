@@ -20,16 +20,17 @@ MOST_RULES = 600  # in each direction
 class Frame(NamedTuple):
     box: Box
     certainty: int
-    """2 if it is drawn as a box or as two axes, 1 if it is a clip, and 0 if it is inferred from labels."""
+    """2 if drawn as a box or as two axes that meet, 1 if it is a clip or they stop short, and 0 if it is inferred from labels."""
 
 
 def possible_frames(sheet: Sheet, rules: Rules, em: float) -> list[Frame]:
     least = SMALLEST * em
     large = (mark for mark in sheet.marks if mark.box.width >= least and mark.box.height >= least)
-    drawn = [*(visible_box(mark) for mark in large if is_rectangle(mark)), *_corners(rules, em)]
+    corners = list(_corners(rules, em))
+    drawn = [*(visible_box(mark) for mark in large if is_rectangle(mark)), *(box for box, meet in corners if meet)]
     clips = [*dict.fromkeys(mark.clip for mark in sheet.marks if mark.clip), *(each.box for each in sheet.pictures)]
     frames: dict[tuple[int, ...], Frame] = {}
-    for certainty, boxes in ((2, drawn), (1, clips), (0, _inferred(sheet, rules))):
+    for certainty, boxes in ((2, drawn), (1, [*clips, *(box for box, _ in corners)]), (0, _inferred(sheet, rules))):
         for box in boxes:
             if min(box.width, box.height) >= least:
                 frames.setdefault(tuple(round(side * 4 / em) for side in box), Frame(box, certainty))
@@ -41,8 +42,8 @@ def _long(rules: Floats, em: float) -> Floats:
     return long[np.argsort(long[:, 1] - long[:, 2], kind="stable")[:MOST_RULES]]
 
 
-def _corners(rules: Rules, em: float) -> Iterator[Box]:
-    """An upright rule with a level one at its foot, or across it as the zero line of bars is."""
+def _corners(rules: Rules, em: float) -> Iterator[tuple[Box, bool]]:
+    """An upright rule with a level one at its foot, or across it as the zero line of bars is, and whether they meet."""
     level, upright = _long(rules.level, em), _long(rules.upright, em)
     y, left, right = level.T
     for x, top, bottom in upright.tolist():
@@ -52,7 +53,7 @@ def _corners(rules: Rules, em: float) -> Iterator[Box]:
             lowest = meeting[y[meeting] > y[meeting].max() - 0.1 * em]
             index = lowest[right[lowest].argmax()]
             foot = float(y[index]) if y[index] > bottom - 0.6 * em else bottom
-            yield Box(x, top, float(right[index]), foot)
+            yield Box(x, top, float(right[index]), foot), bool(left[index] - x < 0.2 * em > y[index] - bottom)
 
 
 def _inferred(sheet: Sheet, rules: Rules) -> Iterator[Box]:

@@ -32,9 +32,8 @@ def rules_of(sheet: Sheet, em: float) -> Rules:
         if mark.curved or len(mark.points) > MOST_CORNERS:
             continue
         box = mark.box
-        if mark.stroke and (not mark.closed or max(box.width, box.height) > 2 * em):
-            corners = mark.points.tolist()
-            for (x0, y0), (x1, y1) in pairwise(corners + corners[: mark.closed]):
+        if mark.stroke and not mark.closed:
+            for (x0, y0), (x1, y1) in pairwise(mark.points.tolist()):
                 if abs(y1 - y0) <= slack < abs(x1 - x0):
                     level.append((y0, min(x0, x1), max(x0, x1)))
                 elif abs(x1 - x0) <= slack < abs(y1 - y0):

@@ -127,7 +127,7 @@ def _on(base: float, placed: Sequence[tuple[Mark, Box]], slack: float, plot: Plo
     for bar in bars:
         column = round(bar.box.centre_x / plot.em)
         for mark, box in (*columns[column - 1], *columns[column], *columns[column + 1]):
-            is_over = abs(box.x0 - bar.box.x0) <= slack >= abs(box.x1 - bar.box.x1)
+            is_over = abs(box.x0 - bar.box.x0) <= slack >= abs(box.x1 - bar.box.x1) and mark.fill != bar.mark.fill
             if is_over and mark not in used and (above := standing_at(bar.end, mark, box)):
                 used.add(mark)
                 bars.append(above)
@@ -173,6 +173,7 @@ def _are_bins(bars: Sequence[_Bar]) -> bool:
 def _drawn(bars: Sequence[_Bar], *, horizontal: bool, stacked: bool) -> Drawn:
     order = slice(None, None, -1 if horizontal else 1)
     ends, starts = (np.array([(bar.box.centre_x, bar[index]) for bar in bars])[:, order] for index in (3, 2))
-    is_hollow = shapes.is_white(bars[0].mark.fill)
-    ink = ends if is_hollow else 0.85 * ends + 0.15 * starts
+    ink = np.vstack([share * ends + (1 - share) * starts for share in (0.9, 0.5, 0.2)])
+    if shapes.is_white(bars[0].mark.fill):
+        ink = np.array([(side, (bar.start + bar.end) / 2) for bar in bars for side in bar.box[::2]])[:, order]
     return Drawn(Style(patch=bars[0].mark), ends, ink, starts if stacked else None)

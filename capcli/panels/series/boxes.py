@@ -32,8 +32,9 @@ def read_boxes(plot: Plot, marks: Sequence[Mark]) -> Drawing | None:
 
 
 def _read(plot: Plot, bodies: Sequence[Mark], lines: Sequence[Mark], *, horizontal: bool) -> Drawing | None:
+    lines = [m for m in lines if m.box.width < 0.97 * plot.frame.width and m.box.height < 0.97 * plot.frame.height]
     strokes = table(transposed(mark.box) if horizontal else mark.box for mark in lines)
-    is_dashed = np.array([bool(mark.dashes) for mark in lines])
+    is_dashed = np.array([bool(mark.dashes) for mark in lines], bool)
     slack = (0.3 if bodies[0].traced else 0.12) * plot.em
     whiskered: dict[tuple[int, int], tuple[Mark, Box]] = {}
     for mark in bodies:
@@ -47,7 +48,9 @@ def _read(plot: Plot, bodies: Sequence[Mark], lines: Sequence[Mark], *, horizont
     found = sum(map(len, groups.values()))
     feet = [box.y0 if horizontal else box.y1 for _, box in whiskered.values()]
     are_bars = len(feet) > 1 and np.ptp(feet) < slack
-    if found < max(1, 0.6 * len(whiskered)) or are_bars or (found == 1 and len(bodies) > 3):
+    sizes = np.array([(box.width, box.height) for _, box in whiskered.values()] or [(0, 0)])
+    are_markers = np.ptp(sizes) < slack
+    if are_markers or found < max(1, 0.6 * len(whiskered)) or are_bars or (found == 1 and len(bodies) > 3):
         return None
     series = []
     for group in groups.values():
@@ -61,8 +64,7 @@ def _has_whisker(box: Box, strokes: Floats, slack: float) -> bool:
     upright = (x1 - x0 < slack) & (abs(x0 - box.centre_x) < slack)
     above = (y0 < box.y0 - slack / 2) & (y1 > box.y0 - slack)
     below = (y1 > box.y1 + slack / 2) & (y0 < box.y1 + slack)
-    is_grid = (y0 < box.y0 - slack) & (y1 > box.y1 + slack) & (y1 - y0 >= 0.99 * np.ptp(strokes[:, 1::2]))
-    return bool((upright & (above | below) & ~is_grid).any())
+    return bool((upright & (above | below)).any())
 
 
 def _median(box: Box, strokes: Floats, slack: float, *, is_notched: bool) -> float | None:

@@ -29,6 +29,12 @@ def read_curves(plot: Plot, marks: Sequence[Mark], samples: Sequence[Style]) -> 
         mark for mark in rest if mark.closed and max(mark.box.width, mark.box.height) > 2 * LARGEST_MARKER * plot.em
     ]
     lines = list(_lines(_pieces_joined(strokes, plot), plot, samples)) or list(_area_tops(areas, plot))
+    if (
+        lines
+        and lines[0].style.patch
+        and sum(mark.opacity == 1 and not shapes.is_white(mark.fill) for mark in areas) > 1
+    ):
+        return Drawing("line", whole=False)  # areas that hide each other may be stacked, or may not
     rings = sum(not mark.fill and len(mark.points) > 12 for mark in areas)
     if rings > max(3, len(lines)) and len(dots) < 10 * rings:
         return Drawing("other", whole=False)  # contours
@@ -112,7 +118,7 @@ def _is_annotation(mark: Mark, plot: Plot) -> bool:
     if count > 8 or not is_rectilinear(mark, 0.03 * em):
         return False
     if box.height < 0.03 * em:
-        return count == 2 and box.width < 0.5 * plot.frame.width
+        return box.width < (0.5 * plot.frame.width if count == 2 else 3 * em)
     return box.width < LARGEST_MARKER * em or count <= 4
 
 
@@ -188,13 +194,20 @@ def _with_markers(lines: list[Drawn], clouds: list[Drawn], plot: Plot) -> tuple[
         # Where a line stops short of its markers, they lie past its ends.
         near = [gap < (1.0 if _has_gaps(line, cloud) else ON_LINE) for gap, line in zip(gaps, lines, strict=True)]
         if not lines or np.any(near, axis=0).mean() < 0.85:
-            loose.append(cloud)
+            is_part = any(
+                line.style.dot and _same_colour(line, cloud) and gap.max() < 0.7
+                for gap, line in zip(gaps, lines, strict=True)
+            )
+            loose += [] if is_part else [cloud]
             continue
         ranked = sorted(
             range(len(lines)),
             key=lambda at: (not _same_colour(lines[at], cloud), -near[at].mean(), _apart(lines[at], cloud)),
         )
         left = np.ones(len(sample), bool)
+        if len(sample) < 3 and not _same_colour(lines[ranked[0]], cloud):
+            loose.append(cloud)
+            continue
         for index in ranked:
             line, own = lines[index], near[index] & left
             if own.sum() >= max(0.2 * len(sample), min(2, len(sample))) and not line.style.dot:

@@ -40,10 +40,8 @@ def matched(series: Sequence[Drawn], entries: Sequence[Entry]) -> dict[Drawn, En
 
 
 def _cost(each: Drawn, entry: Entry) -> float | None:
-    """Markers alone are no line, and a marker or two are not the whole of a line with markers."""
-    is_stray = (
-        entry.style.line and not (each.style.line or each.style.patch) and (not entry.style.dot or len(each.places) < 3)
-    )
+    """Markers alone are not the series of a plain line."""
+    is_stray = entry.style.line and not (each.style.line or each.style.patch or entry.style.dot)
     return None if is_stray or each.is_varied else mismatch(each.style, entry.style)
 
 

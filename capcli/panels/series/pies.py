@@ -41,7 +41,7 @@ class Pie:
 def find_pies(marks: Sequence[Mark], words: Sequence[Word], legends: Sequence[Legend], em: float) -> Iterator[Pie]:
     large = (mark for mark in marks if mark.fill and max(mark.box.width, mark.box.height) > SMALLEST * em / 4)
     filled = [mark for mark in large if len(mark.points) > 3 and not is_rectangle(mark)]
-    for box, members in clusters(filled, lambda mark: mark.box, 0.2 * em) if len(filled) < 2_000 else ():
+    for box, members in clusters(filled, lambda mark: mark.box, 0.8 * em) if len(filled) < 2_000 else ():
         is_round = box.width >= SMALLEST * em and 0.8 < box.width / (box.height or 1) < 1.25
         if is_round and 2 <= len(members) <= MOST_SLICES:
             slices = [each for mark in members if (each := _slice(mark, box))]

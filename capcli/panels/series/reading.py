@@ -122,7 +122,9 @@ def _worth_giving(series: Sequence[Drawn], *, has_legend: bool) -> list[Drawn]:
 def _may_be_series(entry: Entry, drawing: Drawing) -> bool:
     """In a plot of lines, a plain swatch explains a band."""
     is_band = entry.style.patch and not (entry.style.line or entry.style.dot)
-    return not (is_band and drawing.kind in ("line", "scatter") and drawing.series)
+    return not (
+        is_band and drawing.kind in ("line", "scatter") and any(not each.style.patch for each in drawing.series)
+    )
 
 
 def _record(name: str | None, style: Style | None, points: Points, axis: Which) -> Series:

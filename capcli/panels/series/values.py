@@ -8,6 +8,7 @@ import numpy as np
 
 from capcli.geometry import Box
 from capcli.panel import Coordinate
+from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.series.curves import distances
 from capcli.panels.series.drawn import Drawing, Drawn
@@ -28,7 +29,7 @@ def points_of(drawn: Drawn, drawing: Drawing, x: Ruler | None, y: Ruler | None, 
     if not along or not (across or drawn.name) or not (along.is_numeric or (across and across.is_numeric)):
         return ()
     places, is_line = drawn.places, bool(drawn.style.line) or drawing.kind == "line" and not drawn.style.dot
-    if is_line and not along.is_numeric:
+    if not along.is_numeric and (is_line or all(number_in(name) is not None for name in along.names)):
         return ()
     if is_line and across and not across.is_numeric:
         places = _at_names(places, across, frame)
