@@ -15,6 +15,8 @@ class Axis:
     scale: Literal["linear", "log", "category"] | None = None
     range: tuple[float, float] | None = None
     categories: tuple[str, ...] = ()
+    unit: str | None = None
+    """What every tick prints after its number, such as `%`."""
     dated: bool = False
     """Whether it prints dates. Its values are then years, as 2020.5 for July 2020."""
 

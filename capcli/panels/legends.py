@@ -59,6 +59,8 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
     for group, on_left in sorted(groups, key=lambda pair: (-len(pair[0]), not pair[1])):
         parts = {part for entry in group for part in (*entry.words, *entry.marks)}
         if used.isdisjoint(parts) and (legend := _legend(group, sheet.marks, boxes, on_left=on_left)):
+            if any(holds(other.box, legend.entries[0].words[0].box) for other in legends if other.border) and len(group) < 3:
+                continue  # the rest of a name, with a point of data before it
             legends.append(legend)
             used |= parts
     return [_with_loose_words(legend, [word for word in words if word not in used]) for legend in legends]
@@ -108,7 +110,8 @@ def _style(marks: list[Mark], em: float) -> Style:
         marks = marks[1:] if is_key else marks
     flat = [mark for mark in marks if mark.stroke and not mark.closed and mark.box.height < 0.1 * em]
     line = max(flat, key=lambda mark: mark.box.width, default=None)
-    dots = dots_among([mark for mark in marks if not (mark is line and line.box.width > 1.2 * em)], em)
+    is_long = line and line.box.width > min(1.2 * em, 1.4 * max(mark.box.height for mark in marks))
+    dots = dots_among([mark for mark in marks if not (mark is line and is_long)], em)
     if line and (line.box.width < 0.6 * em or any(line in dot.marks for dot in dots)):
         line = None
     patches = [mark for mark in marks if mark.closed and mark.box.width > 0.3 * em and is_rectangle(mark)]
@@ -180,7 +183,7 @@ def _are_neighbours(a: Entry, b: Entry, reach: float, *, on_left: bool) -> bool:
 def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, on_left: bool) -> Legend | None:
     box, em, (x0, y0, x1, y1) = hull(entry.box for entry in entries), entries[0].words[0].size, boxes.T
     margins = np.column_stack([box.x0 - x0, box.y0 - y0, x1 - box.x1, y1 - box.y1]) / em
-    around = np.flatnonzero((margins > -0.3).all(axis=1) & (margins < (2.2, 3, 3, 2)).all(axis=1))
+    around = np.flatnonzero((margins > -0.3).all(axis=1) & (margins < (2.2, 3, 12 if len(entries) > 1 else 3, 2)).all(axis=1))
     border = tuple(marks[index] for index in around.tolist() if marks[index].closed or len(marks[index].points) == 5)
     styles = set(map(_look, entries))
     if len(entries) > 1 and len(styles) == 1 and not border:

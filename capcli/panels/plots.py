@@ -13,7 +13,7 @@ from capcli.panels.axes.numeric import numeric_ruler
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.axes.rules import Rules, rules_of
 from capcli.panels.axes.sides import Edge, Side, Words
-from capcli.panels.shapes import text_size
+from capcli.panels.shapes import is_white, table, text_size
 
 MOST_PLOTS = 150
 INSET = 0.45  # of a plot's area, at most, is taken by a plot inside it
@@ -43,7 +43,7 @@ def find_plots(sheet: Sheet) -> list[Plot]:
     if len(sheet.words) < 4:
         return []
     em = text_size(sheet)
-    rules, words = rules_of(sheet, em), Words(sheet.words)
+    rules, words = rules_of(sheet, em), Words(_not_in_nodes(sheet, em))
     frames = possible_frames(sheet, rules, em)
     labelled = [(plot, frame) for frame in frames if (plot := _labelled(frame, rules, words))]
     plots: list[Plot] = []
@@ -56,6 +56,15 @@ def find_plots(sheet: Sheet) -> list[Plot]:
     loose = Words([word for word in words.all if word not in taken])
     plots += [_without_borrowed(_with_names(plot, loose), plots) for plot in _unlabelled(frames, plots)]
     return [_sharing(plot, plots, words) for plot in plots]
+
+
+def _not_in_nodes(sheet: Sheet, em: float) -> list[Word]:
+    """A word in a small shape of its own is a diagram's."""
+    outlines = (mark.box for mark in sheet.marks if mark.closed and not is_white(mark.stroke))
+    nodes = table(box for box in outlines if 0.9 * em < box.height < 3 * em > box.width)
+    boxes = table(word.box for word in sheet.words)[:, None]
+    inside = ((boxes[..., :2] > nodes[:2000, :2]) & (boxes[..., 2:] < nodes[:2000, 2:])).all(axis=2).any(axis=1)
+    return [word for word, is_node in zip(sheet.words, inside.tolist(), strict=True) if not is_node]
 
 
 def _labelled(frame: Frame, rules: Rules, words: Words) -> Plot | None:
@@ -73,7 +82,7 @@ def _labelled(frame: Frame, rules: Rules, words: Words) -> Plot | None:
     is_partial = not (x and y) and not frame.certainty and not any(ruler.ticked for ruler in rulers)
     if is_partial or not (is_sure or (x and y and frame.certainty)):
         return None
-    return Plot(frame.box, x, y, None, rulers[0].em, rules, tuple(word for ruler in rulers for word in ruler.words))
+    return Plot(frame.box, x, y, None, rulers[0].em, rules, tuple(word for ruler in rulers for word in ruler.words + ruler.notes))
 
 
 def _with_right_axis(plot: Plot, words: Words, taken: Collection[Word]) -> Plot:
@@ -81,7 +90,7 @@ def _with_right_axis(plot: Plot, words: Words, taken: Collection[Word]) -> Plot:
     right = numeric_ruler(side, words)
     if not right or not _is_own_axis(right, side) or any(word in taken for word in right.words):
         return plot
-    plot = replace(plot, words=plot.words + right.words)
+    plot = replace(plot, words=plot.words + right.words + right.notes)
     return replace(plot, y2=right) if plot.y else replace(plot, y=right)
 
 
@@ -101,7 +110,8 @@ def _merit(plot: Plot, frame: Frame) -> tuple[float, ...]:
     numbers = sum(len(ruler.places) for ruler in rulers if ruler.is_numeric)
     names = sum(len(ruler.places) for ruler in rulers if not ruler.is_numeric)
     # An inferred frame may run on into the next plot, and so gather more names than the true one.
-    return numbers, bool(names), frame.certainty > 0, names, frame.certainty, frame.box.area
+    ticked = sum(len(ruler.places) for ruler in rulers if ruler.ticked and not ruler.is_numeric)
+    return numbers + ticked * bool(numbers), bool(names), frame.certainty > 0, names, frame.certainty, frame.box.area
 
 
 def _can_both_be(one: Plot, other: Plot) -> bool:

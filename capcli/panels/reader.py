@@ -10,6 +10,7 @@ from capcli.panel import Panel
 from capcli.panels.charts import read_charts
 from capcli.panels.diagrams import read_others
 from capcli.panels.letters import lettered
+from capcli.panels.pixels import with_pixels_read
 from capcli.panels.shapes import holds
 
 Corners = tuple[float, float, float, float]
@@ -22,6 +23,7 @@ def read_panels(sheet: Sheet, options: ReadOptions) -> tuple[Panel, ...]:
 
 def read_sheet(sheet: Sheet, options: ReadOptions) -> tuple[Panel, ...]:
     """The same, with their boxes in the sheet's coordinates."""
+    sheet = with_pixels_read(sheet, options)
     charts = read_charts(sheet)
     rest = replace(
         sheet,

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -54,13 +55,14 @@ def _are_halves(one: Mark, other: Mark, slack: float) -> bool:
     return bool(abs(middle - (one.box.centre_x, one.box.centre_y)).max() <= slack)
 
 
-def _chained(marks: Iterable[Mark], slack: float) -> list[Mark]:
+def _chained(marks: Sequence[Mark], slack: float) -> list[Mark]:
     """A long line may be cut into pieces, which may come in either order."""
     chains: list[deque[Mark]] = []
     ends: dict[tuple[object, ...], deque[Mark]] = {}
     starts: dict[tuple[object, ...], deque[Mark]] = {}
+    crossing = {mark for pair in pairwise(marks) if _cross(*pair, slack) for mark in pair}
     for mark in marks:
-        if mark.closed or mark.traced or (mark.fill and len(mark.points) > 2):
+        if mark.closed or mark.traced or mark in crossing or (mark.fill and len(mark.points) > 2):
             chains.append(deque([mark]))
             continue
         style = (mark.stroke, round(mark.width / slack), bool(mark.dashes))
@@ -76,6 +78,13 @@ def _chained(marks: Iterable[Mark], slack: float) -> list[Mark]:
             chains.append(deque([mark]))
             starts[first] = ends[last] = chains[-1]
     return [chain[0] if len(chain) == 1 else _joined(list(chain)) for chain in chains]
+
+
+def _cross(one: Mark, other: Mark, slack: float) -> bool:
+    """As the strokes of a marker do, whose ends may touch those of the next by chance."""
+    if one.closed or not len(one.points) == len(other.points) == 2:
+        return False
+    return abs(one.box.centre_x - other.box.centre_x) + abs(one.box.centre_y - other.box.centre_y) < 3 * slack
 
 
 def _goes_on(before: Mark, after: Mark, *, is_next: bool) -> bool:

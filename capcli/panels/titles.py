@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from capcli.documents.sheet import Word
 from capcli.geometry import Box, hull
 from capcli.panels.axes.categories import joined
+from capcli.panels.axes.rulers import Ruler
 from capcli.panels.axes.sides import Edge, Side, Words
 from capcli.panels.plots import Plot, in_one_column, in_one_row
 
@@ -42,10 +43,11 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
         (group, edge) for edge in edges[:2] for plot in plots if len(group := _in_line(plot, plots, edge)) > 1
     )
     claims = [claim for group, edge in groups if (claim := _claim(group, edge, words, plots))]
+    headings = {claim.lines[0] for claim in claims if claim.edge == "top"}
     # Titles of one kind keep the same distance all over a figure.
     alike = Counter(claim.look for claim in claims)
     for claim in sorted(claims, key=lambda each: each.cost - 2 * math.log2(alike[each.look])):
-        lines = [line for line in claim.lines if titles.used.isdisjoint(line)]
+        lines = [line for line in claim.lines if titles.used.isdisjoint(line) and (claim.edge == "top" or line == claim.lines[0] or line not in headings)]
         if claim.lines[0] not in lines or any((plot, claim.edge) in titles.texts for plot in claim.plots):
             continue
         titles.used.update(word for line in lines for word in line)
@@ -67,7 +69,8 @@ def _in_line(plot: Plot, plots: Sequence[Plot], edge: Edge) -> tuple[Plot, ...]:
 
 def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Plot]) -> _Claim | None:
     side, em = Side(hull(plot.frame for plot in group), edge, group[0].rules), group[0].em
-    depth = max(0, *(side.out(plot.box)[1] for plot in group))
+    rulers = (ruler for plot in group for ruler in (plot.x, plot.y, plot.y2) if ruler and ruler.words[0] in plot.words)
+    depth = max([0.0, *(side.out(word.box)[1] for ruler in rulers if _is_on(side, ruler) for word in ruler.words)])
     low, high = side.along(side.frame)
     beside = [
         word
@@ -102,7 +105,7 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
             and (is_centred or (is_flush and len(group) == 1 and len(word.text) > 2))
             and not is_number
         ):
-            cost = max(gap, 0) + 4 * off * is_centred + 0.8 * (not is_centred) + 0.4 * (edge in ("top", "right"))
+            cost = max(gap, 0) + 4 * off * is_centred + 0.8 * (not is_centred) + {"top": 0.4, "right": 0.6 if group[0].y2 else 2.5}.get(edge, 0)
             # The title of a whole row is also centred under its middle plot, and then means the same for all.
             return _Claim(
                 cost + 0.5 * (len(group) > 1),
@@ -112,6 +115,10 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
                 (edge, len(group), round(size, 1), round((side.out(box)[1 if edge == "top" else 0]) / size / 0.35)),
             )
     return None
+
+
+def _is_on(side: Side, ruler: Ruler) -> bool:
+    return side.out(ruler.words[len(ruler.words) // 2].box)[0] > -0.3 * ruler.em
 
 
 def _runs_along(word: Word, side: Side, *, has_labels: bool) -> bool:
@@ -156,7 +163,7 @@ def _share(titles: Titles, plots: Sequence[Plot]) -> None:
         for direction in (edge, crossing):
             found = dict(titles.texts)
             for plot in plots:
-                line = _in_line(plot, plots, direction)
+                line = [other for other in _in_line(plot, plots, direction) if 0.75 < other.frame.area / plot.frame.area < 1.33]
                 titled = [other for other in line if (other, edge) in found]
                 if (plot, edge) in found or len({found[other, edge] for other in titled}) != 1:
                     continue

@@ -10,7 +10,7 @@ _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _NUMBER = re.compile(rf"({_PLAIN})(%|°[CNE]?|[xX]|[kKMBG]|bn|s|ms|h)?")
 _POWER = re.compile(rf"(?:({_PLAIN})x|([-+]))?(10|2|e)\^([-+]?\d{{1,2}}(?:\.\d+)?)")
-_OFFSET = re.compile(rf"(?:(1e[-+]?\d{{1,2}})|\(?[x#]10\^([-+]?\d{{1,2}})\)?)?((?=[-+]){_PLAIN})?")
+_OFFSET = re.compile(rf"(?:(1e[-+]?\d{{1,2}})|\(?[x#]?10\^([-+]?\d{{1,2}})\)?)?((?=[-+]){_PLAIN})?")
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "G": 1e9, "bn": 1e9}
 _BASES = {"10": 10.0, "2": 2.0, "e": 2.718281828459045}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -85,6 +85,14 @@ def years_in(labels: Sequence[str], last_year: int | None) -> list[float | None]
 
 def is_date(text: str) -> bool:
     return bool(year_in(text) or year_in(f"{text} 2001"))
+
+
+def unit_of(labels: Sequence[str]) -> str | None:
+    """What follows the number in every label but a zero."""
+    found = (_NUMBER.fullmatch(_normal(text)) for text in labels)
+    units = {each[2] if each else None for each in found if not (each and float(each[1]) == 0)}
+    unit = units.pop() if len(units) == 1 else None
+    return None if unit in _MULTIPLES else "×" if unit in ("x", "X") else unit
 
 
 def offset_in(text: str) -> tuple[float, float] | None:

@@ -47,7 +47,7 @@ def _dates(side: Side, beside: list[Word], words: Words) -> Ruler | None:
     if len(row) < 3 or None in years:
         return None
     ruler = _fitted(side, row, [year or 0.0 for year in years])
-    return ruler and replace(ruler, dated=True, words=(*ruler.words, *under))
+    return ruler and replace(ruler, dated=True, notes=tuple(under))
 
 
 def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
@@ -112,11 +112,13 @@ def _with_offset(ruler: Ruler, side: Side, words: Words) -> Ruler:
         at = frame.x0 if side.edge == "left" else frame.x1
         near = (abs(y1 - frame.y0 + 0.6 * em) < 1.1 * em) & (x0 < at + 1.5 * em) & (x1 > at - 1.5 * em)
     else:
-        near = (abs(y0 - frame.y1 - 1.2 * em) < 2 * em) & (x1 > frame.x1 - 1.5 * em) & (x0 < frame.x1 + 2 * em)
+        near = (abs(y0 - frame.y1 - 1.4 * em) < 1.7 * em) & (x1 > frame.x1 - 1.5 * em) & (x0 < frame.x1 + 2 * em)
     for word in words.chosen(near):
         is_label = word in ruler.words and word.text in ruler.names
+        # A power without its sign of multiplication may be a label of the next plot.
+        is_label |= word.text.startswith("10^") and any(other.text.startswith("10^") and other.text != word.text and 0 < other.box.gap(word.box) < 6 * em for other in words.all)
         if ruler.scale == "linear" and not is_label and (offset := offset_in(word.text)):
             factor, addend = offset
             slope, start = ruler.slope * factor, ruler.start * factor + addend
-            return replace(ruler, slope=slope, start=start, words=(*ruler.words, word))
+            return replace(ruler, slope=slope, start=start, words=tuple(each for each in ruler.words if each != word), notes=(word,))
     return ruler

@@ -29,6 +29,8 @@ class Ruler:
     ticked: bool = False
     """Whether the places are those of ticks or grid lines, which are more exact than those of labels."""
     dated: bool = False
+    notes: tuple[Word, ...] = ()
+    """What is printed once for all labels: a factor, or a year."""
 
     @property
     def is_numeric(self) -> bool:

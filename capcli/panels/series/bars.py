@@ -174,6 +174,7 @@ def _drawn(bars: Sequence[_Bar], *, horizontal: bool, stacked: bool) -> Drawn:
     order = slice(None, None, -1 if horizontal else 1)
     ends, starts = (np.array([(bar.box.centre_x, bar[index]) for bar in bars])[:, order] for index in (3, 2))
     ink = np.vstack([share * ends + (1 - share) * starts for share in (0.9, 0.5, 0.2)])
+    ink = ink[np.tile([bar.box.height > 0.1 * bar.box.width for bar in bars], 3)]
     if shapes.is_white(bars[0].mark.fill):
         ink = np.array([(side, (bar.start + bar.end) / 2) for bar in bars for side in bar.box[::2]])[:, order]
     return Drawn(Style(patch=bars[0].mark), ends, ink, starts if stacked else None)

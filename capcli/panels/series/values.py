@@ -10,8 +10,8 @@ from capcli.geometry import Box
 from capcli.panel import Coordinate
 from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.rulers import Ruler
-from capcli.panels.series.curves import distances
 from capcli.panels.series.drawn import Drawing, Drawn
+from capcli.panels.series.lines import distances
 from capcli.panels.shapes import Floats
 
 Points = tuple[tuple[Coordinate, Coordinate], ...]

@@ -14,6 +14,7 @@ def _table(found: str, meant: str) -> dict[str, str]:
 _TEX = {
     "cmmi": _table(":;=`!\"'@", ".,/ℓωεφ∂")
     | _table("\x0b\x0c\x0e\x0f\x10\x11\x12\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1e\x1f", "αβδεζηθκλμνξπρστφχ")
+    | _table("\r\x13\x1d ", "γιυψ")
     | _table("®¯°±²³´¸¹º»¼½¾¿Á", "αβγδεζηλμνξπρστφ")
     | _table("↵✏⇣⌘✓◆⌫⇠⇡⇢⌧", "αεζηθινξπρτ"),
     "cmsy": _table("¡£§\x00\x01\x02\x03\x06\x14\x15", f"{MINUS}×±{MINUS}·×∗±≤≥")
@@ -23,6 +24,7 @@ _TEX = {
 }
 _TEX_FONT = re.compile(r"cm(mi|sy|r|ex)", re.IGNORECASE)
 _SYMBOL = _table("abgdezhqiklmnxprstufcywDGLPSFYWQ-±´°", f"αβγδεζηθικλμνξπρστυφχψωΔΓΛΠΣΦΨΩΘ{MINUS}±×°")
+_SHIFTED = "mwb_"  # copies of TeX's fonts that hold only the low codes, moved up to printable ones
 _PRIVATE = 0xF000  # where Windows puts the Symbol font
 _GLYPH_NUMBERS = {3, *range(0x13, 0x1B)}  # of the space and the digits, in most fonts
 
@@ -32,6 +34,8 @@ def character(code: int, font: str) -> str:
     text = chr(code)
     if found := _TEX_FONT.search(font):
         family = found[0].lower()
+        if font.lower().startswith(_SHIFTED) and code >= ord("!"):
+            return _TEX.get(family, {}).get(chr(code - ord("!")), "")
         return "" if family == "cmex" else _TEX[family].get(text, "-" if code == 2 else text)
     if _PRIVATE < code < _PRIVATE + 256 and "symbol" in font.lower():
         plain = chr(code - _PRIVATE)

@@ -1,0 +1,151 @@
+"""Make the panel of one plot, from its axes, titles, legend and marks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from capcli.documents.sheet import Mark, Sheet, Word
+from capcli.geometry import hull
+from capcli.panel import Axis, Panel
+from capcli.panels.axes.numbers import number_in, unit_of
+from capcli.panels.axes.rulers import Ruler
+from capcli.panels.heatmaps import is_filled, is_tiled
+from capcli.panels.ink import Ink
+from capcli.panels.legends import Legend
+from capcli.panels.plots import Plot
+from capcli.panels.series.drawn import Drawing, marks_inside
+from capcli.panels.series.naming import home_of, legends_for
+from capcli.panels.series.reading import drawing_of, read_series, with_names_for_numbers
+from capcli.panels.series.values import extent_of
+from capcli.panels.shapes import coincide, holds, table, visible_box
+from capcli.panels.titles import Titles
+
+TICKED, UNTICKED, TRACED = 0.005, 0.015, 0.02  # how far off a value may be, as a share of its axis
+MOST_PHRASES = 30
+
+
+class PlotReader:
+    """Holds what the plots of one figure have in common."""
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        ink: Ink,
+        plots: Sequence[Plot],
+        bars: Sequence[Plot],
+        legends: Sequence[Legend],
+        titles: Titles,
+        loose: Sequence[Word],
+    ) -> None:
+        self._sheet, self._ink, self._plots, self._bars = sheet, ink, plots, bars
+        self._legends, self._titles, self._loose = legends, titles, loose
+        self._boxes = table(visible_box(mark) for mark in sheet.marks)
+        self._in_legends = {mark for legend in legends for mark in legend.marks}
+
+    def panel(self, plot: Plot) -> Panel | None:
+        marks, texts = self._marks(plot), self._titles.texts
+        bar = min(
+            (each for each in self._bars if self._serves(each, plot)),
+            key=lambda b: b.frame.gap(plot.frame),
+            default=None,
+        )
+        drawing = self._drawing(plot, marks, bar)
+        if drawing is None:
+            return None
+        plot_read = _without_reversed(with_names_for_numbers(plot, drawing), drawing)
+        legends = legends_for(plot, drawing.series, self._legends, self._plots)
+        left, right = texts.get((plot, "left")), texts.get((plot, "right"))
+        reading = read_series(plot_read, drawing, legends, self._loose, (left or "", right or ""), self._ink)
+        own = [legend.box for legend in legends if home_of(legend, self._plots) is plot]
+        frame, names = plot.frame, {each.name for each in reading.series}
+        inside = [word for word in self._loose if holds(frame, word.box) and word.text not in names]
+        if not plot.y2 and plot.y and plot.y.words[0].box.x0 > frame.x1:
+            left, right = right, None
+        has_values = any(each.points for each in reading.series)
+        is_ticked = any(ruler and ruler.ticked for ruler in (plot.x, plot.y))
+        if not (has_values or (plot.x and plot.y) or (is_ticked and drawing.kind in ("line", "bar", "histogram", "box"))):
+            return None  # a column of numbers, and nothing to show that it is an axis
+        return Panel(
+            kind=drawing.kind,
+            title=", ".join(filter(None, (texts.get((plot, "top")), not plot.y2 and right))) or None,
+            bbox=hull([plot.box, *own, *(word.box for word in self._titles.own.get(plot, ()))]),
+            frame=frame,
+            x=_axis(plot_read.x, texts.get((plot, "bottom")), frame.x0, frame.x1),
+            y=_axis(None if _is_unread(plot_read.y, drawing) else plot_read.y, left, frame.y1, frame.y0),
+            y2=plot.y2 and _axis(plot.y2, right, frame.y1, frame.y0),
+            colour_scale=bar and self._colour_scale(bar),
+            series=reading.series,
+            complete=reading.complete,
+            stacked=drawing.stacked,
+            tolerance=_tolerance(plot, drawing) if has_values else None,
+            phrases=tuple(word.text for word in sorted(inside, key=_reading_place)[:MOST_PHRASES]),
+        )
+
+    def _marks(self, plot: Plot) -> list[Mark]:
+        marks = marks_inside(plot, self._sheet.marks, self._boxes, self._in_legends)
+        insets = [other for other in self._plots if other is not plot and other.frame.share_in(plot.frame) > 0.9]
+        for inset in insets:
+            marks = [mark for mark in marks if visible_box(mark).share_in(inset.box.padded(0.3 * plot.em)) < 0.99]
+        if any(other is not plot and plot.frame.share_in(other.frame) > 0.9 for other in self._plots):
+            marks = [mark for mark in marks if visible_box(mark).share_in(plot.frame.padded(0.5 * plot.em)) > 0.99]
+        return marks
+
+    def _serves(self, bar: Plot, plot: Plot) -> bool:
+        """A colour bar stands after its plot, or after the row or column of plots that share it."""
+        is_beside = bar.frame.y_overlap(plot.frame) > 0 and bar.frame.x0 > plot.frame.centre_x
+        return len(self._bars) == 1 or is_beside or (not bar.y and bar.frame.x_overlap(plot.frame) > 0)
+
+    def _drawing(self, plot: Plot, marks: Sequence[Mark], bar: Plot | None) -> Drawing | None:
+        are_names = not any(ruler and ruler.is_numeric for ruler in (plot.x, plot.y))
+        is_picture = any(coincide(each.box, plot.frame, 0.6 * plot.em) for each in self._sheet.pictures)
+        is_covered = is_picture or is_filled(plot, self._ink)
+        if is_tiled(plot, marks) or (are_names and (bar or is_covered)):
+            return Drawing("heatmap", whole=False)
+        if are_names:  # as where an axis is broken, or has no labels
+            return Drawing("other", whole=False) if plot.y and plot.y.ticked else None
+        drawing = drawing_of(plot, marks, self._legends)
+        if drawing.kind in ("bar", "histogram", "box") and not bar:
+            return drawing
+        if bar and (is_filled(plot, self._ink) or (is_picture and not drawing.series)):
+            return Drawing("heatmap", whole=False)
+        if is_picture and is_filled(plot, self._ink):
+            return Drawing("picture", whole=False)
+        return drawing
+
+    def _colour_scale(self, bar: Plot) -> Axis | None:
+        title = next((text for (plot, _), text in self._titles.texts.items() if plot is bar), None)
+        frame = bar.frame
+        return _axis(bar.y, title, frame.y1, frame.y0) if bar.y else _axis(bar.x, title, frame.x0, frame.x1)
+
+
+def _without_reversed(plot: Plot, drawing: Drawing) -> Plot:
+    """Recognised numbers that run backwards have more likely lost their minus signs."""
+
+    def trusted(ruler: Ruler | None, direction: int) -> Ruler | None:
+        is_reversed = ruler and ruler.is_numeric and ruler.words[0].recognised and ruler.slope * direction < 0
+        return None if is_reversed and drawing.kind not in ("heatmap", "picture") else ruler
+
+    return replace(plot, x=trusted(plot.x, 1), y=trusted(plot.y, -1))
+
+
+def _is_unread(ruler: Ruler | None, drawing: Drawing) -> bool:
+    """Numbers that fit no scale are names only beside bars and cells."""
+    if not ruler or ruler.is_numeric or drawing.horizontal or drawing.kind == "heatmap":
+        return False
+    return all(number_in(name) is not None for name in ruler.names)
+
+
+def _reading_place(word: Word) -> tuple[int, float]:
+    return round(word.box.centre_y / word.size), word.box.x0
+
+
+def _axis(ruler: Ruler | None, title: str | None, start: float, end: float) -> Axis | None:
+    if ruler is None:
+        return Axis(title=title) if title else None
+    names = () if ruler.is_numeric else ruler.names
+    return Axis(title=title, scale=ruler.scale, range=extent_of(ruler, start, end), categories=names, unit=unit_of(ruler.names) if ruler.is_numeric else None, dated=ruler.dated)
+
+
+def _tolerance(plot: Plot, drawing: Drawing) -> float:
+    if any(each.style.traced for each in drawing.series):
+        return TRACED
+    return TICKED if all(ruler.ticked for ruler in (plot.x, plot.y) if ruler and ruler.is_numeric) else UNTICKED
