@@ -77,7 +77,7 @@ def ruler(axis: Axis | None, values: Sequence[Coordinate], start: float, end: fl
     low, high = axis.range if axis and axis.range else (min(numbers), max(numbers))
     is_log = axis is not None and axis.scale == "log" and min(low, high) > 0
     low, high = (math.log10(low), math.log10(high)) if is_log else (low, high)
-    return Ruler(start, end, low, high if high != low else low + 1, is_log)
+    return Ruler(start, end, low, high if high != low else low + max(abs(low), 1), is_log)
 
 
 def _rulers(panel: Panel, frame: Box) -> tuple[Ruler, dict[str, Ruler]]:

@@ -6,7 +6,7 @@ from itertools import product
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from capcli.documents.sheet import Mark, Picture, Word
+from capcli.documents.sheet import Mark, Sheet
 from capcli.geometry import Box, hull
 from capcli.panels.diagrams.arrows import with_heads
 from capcli.panels.diagrams.ends import End, Landings
@@ -17,7 +17,7 @@ from capcli.panels.diagrams.strokes import Line, strokes_of
 
 MOST_MARKS = 2_000  # past this a drawing is a map or a plot, and following its lines takes too long
 LETTER_MARGIN = 0.15  # ems around a word, within which marks are its outlined letters or its rules
-SHORTEST_LINK, BARE_GAP = 0.8, 0.8  # ems
+SHORTEST_LINK, BARE_GAP = 0.4, 0.8  # ems
 
 Pair = tuple[Node, Node]
 
@@ -31,12 +31,13 @@ class Graph:
     """Each with the nodes that it touches, named or not."""
 
 
-def graph_of(marks: Sequence[Mark], pictures: Sequence[Picture], words: Sequence[Word], em: float) -> Graph:
+def graph_of(sheet: Sheet, em: float) -> Graph:
+    marks, words = sheet.marks, sheet.words
     letters = BoxIndex(word.box.padded(LETTER_MARGIN * word.size) for word in words)
     may_be_diagram = len(words) > 1 and len(marks) <= MOST_MARKS + 2 * sum(len(word.text) for word in words)
     drawn = [mark for mark in marks if not _is_lettering(mark, letters, em)] if may_be_diagram else []
     strokes = with_heads(strokes_of(drawn[:MOST_MARKS], em), em)
-    nodes = nodes_of(strokes, pictures, words, em)
+    nodes = nodes_of(strokes, sheet, em)
     ends = Landings(nodes, strokes.lines, em).of_connectors()
     edges = [pair for net in _nets(ends) for pair in _edges(net, ends, em)]
     links = [pair for line, each in ends.items() for pair in _link(line, each, em)]

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from capcli.documents.sheet import Picture, Word
+from capcli.documents.sheet import Picture, Sheet, Word
 from capcli.geometry import Box
 from capcli.panels.diagrams.outlines import BoxIndex, area, corners_of, depth, distance_to_line, middle_of
 from capcli.panels.diagrams.phrases import Phrase, phrases_of
+from capcli.panels.diagrams.recognised import borders_in, with_cut_words_marked
 from capcli.panels.diagrams.shapes import Node, as_wholes, mark_groups, nested, with_patches_joined
 from capcli.panels.diagrams.strokes import Line, Shape, Strokes
 
@@ -20,9 +21,10 @@ SHADOWED = 0.12  # the least share of a shadow that its text or shape covers
 MOST_PICTURES = 400
 
 
-def nodes_of(strokes: Strokes, pictures: Sequence[Picture], words: Sequence[Word], em: float) -> list[Node]:
+def nodes_of(strokes: Strokes, sheet: Sheet, em: float) -> list[Node]:
     """Every phrase belongs to one node. A shape with no text is a node without a name."""
-    bitmaps = _real_pictures(pictures, strokes.shapes, words, em)
+    words, is_parted = with_cut_words_marked(sheet), borders_in(sheet, em)
+    bitmaps = _real_pictures(sheet.pictures, strokes.shapes, words, em)
     framed = [Shape(corners_of(box), box, -1, is_picture=True) for box in bitmaps]
     shapes = nested([*with_patches_joined(strokes.shapes, em), *framed], em)
     index, held = BoxIndex(node.box for node in shapes), dict[Node | None, list[Word]]()
@@ -32,7 +34,7 @@ def nodes_of(strokes: Strokes, pictures: Sequence[Picture], words: Sequence[Word
     mark_groups(shapes, [node for node in held if node], strokes.lines, em)
     bare: list[Node] = []
     for holder, inside in held.items():
-        phrases = phrases_of(inside)
+        phrases = phrases_of(inside, is_parted)
         if holder and holder.kind != "group" and _is_its_text(holder, phrases, em):
             holder.phrases = phrases
             continue

@@ -1,31 +1,28 @@
 """Join words into whole phrases, and put things in reading order."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from capcli.documents.sheet import Word
 from capcli.geometry import Box, hull
+from capcli.panels.diagrams.wording import BULLET, joined, tidy
 
 T = TypeVar("T")
+Parted = Callable[[Box, Box], bool]
+"""Whether a border runs between two lines of text."""
 
 # In ems, between the ink of two words.
 WORD_GAP = 0.55
 LINE_GAP, ENTRY_GAP = 0.75, 0.42
 MISALIGNMENT = 0.6  # of the left sides, the middles or the right sides of a phrase's lines
-SIZE_RATIO = 1.35  # past it, two lines are a heading and its text
-MOST_SCRIPTS = 4
+SIZE_RATIO = 1.45  # past it, two lines are a heading and its text
+
 LINES_IN_VIEW = 40  # open phrases that a line may continue, which bounds the work on a page of text
-_BULLET = re.compile(r"^(?:[•◦▪■□●○◆♦➢➤►✓·\uf000-\uf8ff]\s*|[-–*] )")
 _PANEL_LETTER = re.compile(r"\(?[a-zA-Z]\)(?:\s|$)")
 _NUMBER = re.compile(r"[-−–+±<>~]?[\d.,: ]*\d[%kKM°]?(?:\^[-−]?\d+)?")
 _UNFINISHED = re.compile(r"(?:[-,&/+]|\b(?:an?|and|as|at|by|for|from|in|of|on|or|the|to|with))$")
-_UNMAPPED = re.compile(r"""[_^][!"#$%&)]|[#$&!"]\(|_(\w)\1\1|[_^](?:\s|$)|[\u2303-\u2328\u232b]""")
-_STYLED = re.compile("([\U0001d400-\U0001d7ffℎ])\\1?")
-"""Word's formulas give each of these letters twice."""
-_ACCENTS = {"ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˙": "\u0307"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +40,18 @@ class Phrase:
         return bool(_PANEL_LETTER.match(self.text))
 
 
-def phrases_of(words: Iterable[Word]) -> list[Phrase]:
+def phrases_of(words: Iterable[Word], is_parted: Parted) -> list[Phrase]:
     """In reading order. Words that are turned by a quarter are joined along their own lines."""
     turned: dict[int, list[Phrase]] = {}
     phrases = []
     for word in (word for word in words if word.text):
         quarters = round(word.angle / 90)
         if abs(word.angle - 90 * quarters) > 10:
-            phrases.append(Phrase(_tidy(word.text), word.box, word.size))
+            phrases.append(Phrase(tidy(word.text), word.box, word.size))
         else:
             turned.setdefault(quarters % 4, []).append(Phrase(word.text, word.box.turned(quarters), word.size))
     for quarters, each in turned.items():
-        for block in _blocks(_lines(each)):
+        for block in _blocks(_lines(each), is_parted if not quarters else lambda *_: False):
             box = hull(line.box for line in block).turned(-quarters)
             phrases.append(Phrase(joined([line.text for line in block]), box, block[0].size))
     return in_reading_order([each for each in phrases if each.text], lambda phrase: phrase.box)
@@ -75,53 +72,6 @@ def in_reading_order(items: Iterable[T], box_of: Callable[[T], Box]) -> list[T]:
     return [item for row in rows for item in sorted(row, key=lambda each: box_of(each).x0)]
 
 
-def joined(lines: Sequence[str]) -> str:
-    """Lines as one text: broken words are made whole, and the items of a list are set apart."""
-    text, items = "", 0
-    for line in lines:
-        if _BULLET.match(line):
-            glue = " " if text.endswith((":", ";", ",", ".")) else "; " if items else ": "
-            text, items = (text and text + glue) + _BULLET.sub("", line), items + 1
-        elif re.search(r"\w[-‐/]$", text):
-            # The hyphen may belong to the word, and it is read aloud the same either way.
-            text += line
-        else:
-            text = f"{text} {line}"
-    return _tidy(text)
-
-
-def spoken(text: str) -> str:
-    """A long formula does not survive being read as one line, nor does text in a font that hides its characters.
-
-    Only the words before them are kept.
-    """
-    if len(re.findall(r"[_^]", text)) <= MOST_SCRIPTS and not _UNMAPPED.search(text):
-        return text.lstrip(",;:) ").rstrip(",;:( ")
-    lead = re.match(r"(?:[A-Za-z][A-Za-z-]+,?(?: |$))*", text)
-    return lead[0].strip(" ,") if lead and len(lead[0]) > 4 else ""
-
-
-def readable(phrases: Iterable[Phrase]) -> tuple[str, ...]:
-    """Each text once, without the stray signs, ticks and single letters that say nothing by themselves."""
-    return tuple(dict.fromkeys(filter(_is_wordy, (spoken(each.text) for each in phrases))))
-
-
-def _is_wordy(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]{2,}", text)
-    # OCR reads rows of markers and hatching as one letter over and over.
-    return any(len(set(word.lower()) - set("oil" if len(word) > 3 else "")) > (len(word) < 4) for word in words)
-
-
-def _tidy(text: str) -> str:
-    """TeX sets an accent as a character of its own, and formula editors have an alphabet for each style."""
-    text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[1]), text)
-    accent, letter = f"(?P<accent>[{''.join(_ACCENTS)}])", r"(?P<letter>[^\W\d_ˆ])"
-    for pair in (letter + accent, f"{accent} ?{letter}"):
-        text = re.sub(pair, lambda found: found["letter"] + _ACCENTS[found["accent"]], text)
-    shown = (each for each in unicodedata.normalize("NFC", text) if each.isprintable() and each != "\ufffd")
-    return " ".join("".join(shown).split())
-
-
 def _lines(words: Sequence[Phrase]) -> list[Phrase]:
     lines: list[Phrase] = []
     for word in in_reading_order(words, lambda each: each.box):
@@ -138,7 +88,7 @@ def _lines(words: Sequence[Phrase]) -> list[Phrase]:
 def _follows(last: Phrase, word: Phrase) -> bool:
     gap = (word.box.x0 - last.box.x1) / max(last.size, word.size)
     is_level = last.box.y_overlap(word.box) > 0.3 * min(last.box.height, word.box.height)
-    widest = 3.0 if _BULLET.fullmatch(last.text) else WORD_GAP
+    widest = 3.0 if BULLET.fullmatch(last.text) else WORD_GAP
     # A subscript may start under a superscript.
     is_after = gap > -1 or (word.size < 0.85 * last.size and "^" in last.text)
     return (
@@ -153,11 +103,11 @@ def _glue(last: Phrase, word: Phrase) -> str:
     return " "
 
 
-def _blocks(lines: Sequence[Phrase]) -> list[list[Phrase]]:
+def _blocks(lines: Sequence[Phrase], is_parted: Parted) -> list[list[Phrase]]:
     blocks: list[list[Phrase]] = []
     for line in sorted(lines, key=lambda each: each.box.y0):
         above = [block for block in blocks[-LINES_IN_VIEW:] if _is_next_line(block, line)]
-        if len(above) == 1:
+        if len(above) == 1 and not is_parted(above[0][-1].box, line.box):
             above[0].append(line)
         else:
             blocks.append([line])
@@ -169,7 +119,7 @@ def _is_next_line(block: Sequence[Phrase], line: Phrase) -> bool:
     small, em = sorted((last.size, line.size))
     above, box = last.box, line.box
     offset = min(abs(above.x0 - box.x0), abs(above.centre_x - box.centre_x), abs(above.x1 - box.x1))
-    is_aligned = offset < MISALIGNMENT * em or bool(_BULLET.match(line.text) or _BULLET.match(last.text))
+    is_aligned = offset < MISALIGNMENT * em or bool(BULLET.match(line.text) or BULLET.match(last.text))
     is_close = -0.4 * em < box.y0 - above.y1 < LINE_GAP * em and above.x_overlap(box) > 0
     # The entries of a list or a legend begin with capitals, and are not centred.
     is_entry = line.text[0].isupper() and abs(above.centre_x - box.centre_x) > abs(above.x0 - box.x0) + em / 10

@@ -15,6 +15,7 @@ from capcli.panels.diagrams.strokes import BLANK
 
 PANEL_GAP = 0.8  # ems
 SMALLEST_PANEL = 0.4  # of a chart's width and height: less is its legend or its title
+ELLIPSIS = " .·…⋯⋮"
 MOST_WORDS = 1_500
 EMS_ACROSS = 50  # of a figure that has no text to tell its scale
 
@@ -26,12 +27,13 @@ def read_others(sheet: Sheet, charts: Sequence[Panel]) -> tuple[Panel, ...]:
     if not _has_room(rest, taken):
         return ()
     em = median(word.size for word in rest.words) if rest.words else max(rest.box.width, rest.box.height) / EMS_ACROSS
-    graph = graph_of(rest.marks, rest.pictures, rest.words, em)
+    graph = graph_of(rest, em)
     photos, ink = photographs(rest, [each.box for each in rest.pictures]) if rest.pictures else ([], [])
     photos, ink = ([box for box in each if _is_free(box, taken)] for each in (photos, ink))
     drawn = [mark.box for mark in rest.marks if min(mark.stroke or mark.fill or (BLANK,)) < BLANK]
     ink += drawn if len(drawn) < MOST_MARKS else nlargest(MOST_MARKS, drawn, key=lambda box: box.width + box.height)
-    ink += graph.arrows
+    # Dots stand for the part of a diagram that is left out, and so join its two halves.
+    ink += [*graph.arrows, *(word.box.padded(em) for word in rest.words if not word.text.strip(ELLIPSIS))]
     ink += [one.box.joined(other.box) for one, other in (*graph.edges, *graph.links)]
     regions = [box for box, _ in clusters([*photos, *ink], lambda box: box, PANEL_GAP * em) if _is_large(box, taken)]
     return tuple(panels_of(regions if regions or taken else [sheet.box], graph, photos, taken, em))

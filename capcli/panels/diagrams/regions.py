@@ -8,8 +8,9 @@ from typing import Literal
 from capcli.geometry import Box, hull
 from capcli.panel import Panel
 from capcli.panels.diagrams.graph import Graph, Pair
-from capcli.panels.diagrams.phrases import Phrase, in_reading_order, readable
+from capcli.panels.diagrams.phrases import Phrase, in_reading_order
 from capcli.panels.diagrams.shapes import Node
+from capcli.panels.diagrams.wording import readable
 
 # In ems.
 TITLE_GAP = 1.3
@@ -43,7 +44,7 @@ def panels_of(
         elif part.kind == "picture":
             yield _picture(part, parts, em)
         else:
-            yield Panel(bbox=_extent(part), phrases=readable(_phrases(part.nodes)))
+            yield Panel(bbox=_extent(part), phrases=_labels(part.nodes))
 
 
 def _parts(region: Box, graph: Graph, photos: Sequence[Box]) -> list[_Part]:
@@ -97,6 +98,10 @@ def _phrases(nodes: Sequence[Node]) -> list[Phrase]:
     return in_reading_order(whole, lambda phrase: phrase.box)
 
 
+def _labels(nodes: Sequence[Node]) -> tuple[str, ...]:
+    return readable(phrase.text for phrase in _phrases(nodes))
+
+
 def _extent(part: _Part) -> Box:
     return hull([part.box, *(phrase.box for node in part.nodes for phrase in node.phrases if not phrase.is_subcaption)])
 
@@ -107,7 +112,9 @@ def _diagram(part: _Part, graph: Graph) -> Panel:
     # Among arrows, a plain line is as often a leader, a guide or an arrow whose head was missed.
     links = links if len(links) > len(edges) else []
     joined = {node for pair in (*edges, *links) for node in pair}
-    shown = [n for n in part.nodes if n in joined or (n.kind != "text" and n.has_name and not n.is_captioned)]
+    shown = [
+        n for n in part.nodes if n in joined or (n.kind in ("shape", "picture") and n.has_name and not n.is_captioned)
+    ]
     names = _names(in_reading_order(shown, lambda node: node.phrases[0].box), joined)
     places = {node: place for place, node in enumerate(names)}
 
@@ -121,7 +128,7 @@ def _diagram(part: _Part, graph: Graph) -> Panel:
         nodes=tuple(dict.fromkeys(names.values())),
         edges=named(edges),
         links=named(links),
-        phrases=readable(_phrases([node for node in part.nodes if node not in names])),
+        phrases=_labels([node for node in part.nodes if node not in names]),
     )
 
 
@@ -139,7 +146,7 @@ def _picture(part: _Part, parts: Sequence[_Part], em: float) -> Panel:
     phrases = _phrases(part.nodes)
     titles = [each for each in phrases if _is_title(each, part, parts, em)]
     title = titles[0] if len(titles) == 1 else None
-    rest = readable(each for each in phrases if each is not title)
+    rest = readable(each.text for each in phrases if each is not title)
     return Panel(kind="picture", bbox=part.box, title=title.text if title else None, phrases=rest)
 
 
@@ -148,4 +155,4 @@ def _is_title(phrase: Phrase, part: _Part, parts: Sequence[_Part], em: float) ->
     box, gap = phrase.box, phrase.box.gap(part.box)
     is_centred = abs(box.centre_x - part.box.centre_x) < part.box.width / 8 and box.width < 1.3 * part.box.width
     is_its_own = all(each.box.gap(box) > 1.5 * gap for each in parts if each is not part)
-    return is_centred and -box.height / 2 < gap < TITLE_GAP * em and is_its_own and bool(readable([phrase]))
+    return is_centred and -box.height / 2 < gap < TITLE_GAP * em and is_its_own and bool(readable([phrase.text]))

@@ -9,8 +9,9 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from capcli.geometry import Box, hull
 from capcli.panels.diagrams.outlines import BoxIndex, Points, convex_hull, depth, middle_of
-from capcli.panels.diagrams.phrases import Phrase, joined, spoken
+from capcli.panels.diagrams.phrases import Phrase
 from capcli.panels.diagrams.strokes import BLANK, JOINT, Line, Shape
+from capcli.panels.diagrams.wording import joined, spoken
 
 SMALLEST_SHAPE = 0.3  # ems
 SEAM = 0.02  # ems
@@ -33,7 +34,7 @@ class Node:
 
     @property
     def name(self) -> str:
-        return spoken(joined([phrase.text for phrase in self.phrases]))
+        return spoken(joined([phrase.text for phrase in self.phrases], are_blocks=True))
 
     @property
     def is_captioned(self) -> bool:

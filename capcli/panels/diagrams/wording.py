@@ -1,0 +1,65 @@
+"""Make a figure's labels read well, and leave out what cannot be read."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+UNREAD = "\ufffd"
+"""Stands for characters that are printed, but not known."""
+MOST_SCRIPTS = 4
+BULLET = re.compile(r"^(?:[•◦▪■□●○◆♦➢➤►✓·\uf000-\uf8ff]\s*|[-–*] )")
+_UNMAPPED = re.compile(r"""[_^][!"#$%&)]|[#$&!"]\(|_(\w)\1\1|[_^](?:\s|$)|[\u2303-\u2328\u232b\ufffd]""")
+_STYLED = re.compile("([\U0001d400-\U0001d7ffℎ])\\1?")
+"""Word's formulas give each of these letters twice."""
+_ACCENTS = {"ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˙": "\u0307"}
+
+
+def joined(lines: Sequence[str], *, are_blocks: bool = False) -> str:
+    """Lines as one text: broken words are made whole, and the items of a list are set apart."""
+    text, items = "", 0
+    for line in lines:
+        if BULLET.match(line):
+            glue = " " if text.endswith((":", ";", ",", ".")) else "; " if items else ": "
+            text, items = (text and text + glue) + BULLET.sub("", line), items + 1
+        elif re.search(r"\w[-‐/]$", text):
+            # The hyphen may belong to the word, and it is read aloud the same either way.
+            text += line
+        else:
+            are_entries = are_blocks and min(text.count(" "), line.count(" ")) > 1 and text[-1] not in ",;:."
+            text += ("; " if are_entries and line[0].isupper() else " ") + line
+    return tidy(text)
+
+
+def spoken(text: str) -> str:
+    """A long formula does not survive being read as one line, nor does text in a font that hides its characters.
+
+    Only the words before them are kept.
+    """
+    if len(re.findall(r"[_^]", text)) <= MOST_SCRIPTS and not _UNMAPPED.search(text):
+        text = text if "{" in text else text.replace("}", "")
+        return text.lstrip(",;:) ").rstrip(",;:( ")
+    lead = re.match(r"(?:[A-Za-z][A-Za-z-]+,?(?: |$))*", text)
+    return lead[0].strip(" ,") if lead and len(lead[0]) > 4 else ""
+
+
+def readable(texts: Iterable[str]) -> tuple[str, ...]:
+    """Each text once, without the stray signs, ticks, single letters and ends of words that say nothing."""
+    kept = dict.fromkeys(filter(_is_wordy, map(spoken, texts)))
+    endings = {word[cut:] for text in kept for word in text.split() for cut in range(1, 4)}
+    return tuple(text for text in kept if not (text.islower() and text in endings))
+
+
+def _is_wordy(text: str) -> bool:
+    words = re.findall(r"[^\W\d_]{2,}", text)
+    # OCR reads rows of markers and hatching as one letter over and over.
+    return any(len(set(word.lower()) - set("oil" if len(word) > 3 else "")) > (len(word) < 4) for word in words)
+
+
+def tidy(text: str) -> str:
+    """TeX sets an accent as a character of its own, and formula editors have an alphabet for each style."""
+    text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", found[1]), text)
+    accent, letter = f"(?P<accent>[{''.join(_ACCENTS)}])", r"(?P<letter>[^\W\d_ˆ])"
+    for pair in (letter + accent, f"{accent} ?{letter}"):
+        text = re.sub(pair, lambda found: found["letter"] + _ACCENTS[found["accent"]], text)
+    shown = (each for each in unicodedata.normalize("NFC", text) if each.isprintable())
+    return " ".join(word for word in "".join(shown).split() if not all(map(unicodedata.combining, word)))
