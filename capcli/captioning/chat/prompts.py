@@ -86,7 +86,9 @@ class Prompter:
 
     def _own(self, figure: Figure, guard: CaptionGuard, verb: str) -> _Section:
         inputs = self._options.inputs
-        fields = list(context_fields(figure, guard, inputs, CONTEXT_WEIGHT).values())
+        # One letter at a time, so that a paragraph keeps its citing sentence and still reads as it was written.
+        letters = [letter for letter in "MOP" if letter in inputs]
+        fields = [context_fields(figure, guard, letter, CONTEXT_WEIGHT)[letter] for letter in letters]
         if "O" in inputs and figure.panels:
             fields.append(in_order(wording.FACTS_HEADING, guard.scrub(fact_sheet(figure.panels)), FACTS_SHARE))
         # The number tells which of the figures that a paragraph cites is meant.
