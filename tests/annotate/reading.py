@@ -1,6 +1,7 @@
 """Read a PDF's tags as a screen reader would, with none of the product's code."""
 
 import ctypes
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -46,6 +47,44 @@ def tags(path, password=""):
                 yield from walk(kid, page)
 
         return list(walk(pdf.Root.StructTreeRoot, None))
+
+
+def spoken(path):
+    """The text in the order that it is read, with <Role ...> around each element's."""
+    with pikepdf.open(path) as pdf:
+        contents = {page.obj.objgen: _marked(shown) for page, shown in zip(pdf.pages, pdfium.PdfDocument(path))}  # noqa: B905
+
+        def say(kid, page):
+            if isinstance(kid, int):
+                return "".join(contents[page.objgen][False, kid])
+            if isinstance(kid, Array):
+                return "".join(say(each, page) for each in kid)
+            page = kid.get("/Pg", page)
+            if "/S" in kid:
+                return f"<{str(kid.S)[1:]} {kid.get('/Alt') or say(kid.get('/K', Array()), page)}>"
+            return "".join(contents[page.objgen]["/Stm" in kid, kid.MCID]) if "/MCID" in kid else ""
+
+        return re.sub(r"\s+", " ", say(pdf.Root.StructTreeRoot.K, None)).replace(" >", ">")
+
+
+def markings(path):
+    """The marks around each thing that is painted, from the outermost, also through forms."""
+
+    def walk(owner, around):
+        marks = [around]
+        for operands, operator in pikepdf.parse_content_stream(owner):
+            if str(operator) in ("BDC", "BMC"):
+                has_id = isinstance(operands[-1], Dictionary) and "/MCID" in operands[-1]
+                marks.append(marks[-1] + ("artifact",) * (operands[0] == "/Artifact") + ("content",) * has_id)
+            elif str(operator) == "EMC":
+                marks.pop()
+            elif str(operator) == "Do" and owner.Resources.XObject[operands[0]].Subtype == "/Form":
+                yield from walk(owner.Resources.XObject[operands[0]], marks[-1])
+            elif str(operator) in ("Do", "Tj", "TJ", "S", "f", "f*", "B", "B*"):
+                yield marks[-1]
+
+    with pikepdf.open(path) as pdf:
+        return {each for page in pdf.pages for each in walk(page.obj, ())}
 
 
 def alts(path, password=""):

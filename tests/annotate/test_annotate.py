@@ -13,6 +13,7 @@ import pytest
 from pikepdf import Array, Dictionary, Name
 
 from capcli.records import document_id
+from tests.annotate.articles import change
 from tests.annotate.reading import alts, looks, tags
 from tests.chat_server import completion
 from tests.helpers import make_paper, read_jsonl, run_cli
@@ -35,12 +36,6 @@ def annotate(paper, *flags, texts=TEXTS, places=("p1-1", "p2-1"), out="out"):
     rows = [{"id": f"{document_id(Path(paper))}-{place}", "alt_text": text} for place, text in zip(places, texts)]  # noqa: B905
     Path("texts.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     return run_cli("annotate", paper, "--from", "texts.jsonl", "--out", out, "--ocr", "none", *flags)
-
-
-def change(path, edit, **options):
-    with pikepdf.open(path, allow_overwriting_input=True) as pdf:
-        edit(pdf)
-        pdf.save(**options)
 
 
 def letters(text):

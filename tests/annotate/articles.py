@@ -1,0 +1,101 @@
+"""A small article with all that tags have to describe, and the faults that real ones have."""
+
+import pikepdf
+from pikepdf import Array, Dictionary, Name
+from reportlab.lib.utils import ImageReader, simpleSplit
+from reportlab.pdfbase.pdfmetrics import stringWidth
+from reportlab.pdfgen.canvas import Canvas
+
+from tests.helpers import FILLER
+
+TITLE = "Frost and the Growth of Young Trees"
+GERMAN = "Die Bäume wurden im Frühjahr gepflanzt und danach jede Woche gemessen, bis der erste Frost gekommen ist. "
+CITING = "As Smith and Jones have found, the data at example.org show that frost slows the growth of all trees."
+SECTIONS = ["1 Introduction", "2 Methods", "2.1 The orchard", "References"]
+
+
+def make_article(path, prose=FILLER, picture=None, pages=1):
+    """Sections with two links in the middle of a line and a figure, then pages of text. `picture` is on the third."""
+    page = Canvas(str(path), pagesize=(612, 792), invariant=True)
+    page.setTitle("1234567.dvi")
+    page.setAuthor("An Author")
+
+    def write(top, lines, font="Times-Roman", size=10):
+        page.setFont(font, size)
+        for row, line in enumerate(lines):
+            page.drawString(72, top - 12 * row, line)
+
+    paragraph = simpleSplit(prose * 3, "Times-Roman", 10, 468)
+    write(740, [TITLE], "Times-Bold", 18)
+    write(715, ["Ann Author and Bo Writer"], "Times-Bold", 12)
+    write(690, ["Abstract"], "Times-Bold", 12)
+    write(672, paragraph)
+    for top, name in zip((620, 550, 528, 200), SECTIONS, strict=True):
+        write(top, [name], "Times-Bold", 10 if "." in name else 12)
+    for top in (510, 182):
+        write(top, paragraph)
+    write(602, [CITING, *paragraph[:2]])
+    write(250, ["Figure 1: Height of five trees after the frost."])
+    page.beginForm("chart")
+    page.addLiteral("/Artifact BMC")
+    page.rect(180, 275, 250, 160)
+    page.addLiteral("EMC")
+    for place in range(5):
+        page.rect(195 + 46 * place, 275, 32, 30 + 25 * place, fill=True)
+    page.endForm()
+    page.doForm("chart")
+    page.line(72, 100, 540, 100)
+    page.bookmarkPage("start")
+    page.linkAbsolute("", "start", _around("Smith and Jones"))
+    page.linkURL("https://example.org/frost", _around("example.org"))
+    page.showPage()
+    for number in range(2, pages + 1):
+        write(700, [f"Page {'abcdefgh'[number] * 3} goes on.", *paragraph])
+        if picture and number == 3:
+            page.drawImage(ImageReader(picture), 200, 600, 150, 30)
+            write(570, paragraph)
+        page.showPage()
+    page.save()
+    return path
+
+
+def _around(words):
+    left = 72 + stringWidth(CITING[: CITING.index(words)], "Times-Roman", 10)
+    return left - 0.5, 599, left + stringWidth(words, "Times-Roman", 10) + 0.5, 610
+
+
+def with_a_comment(pdf):
+    page = pdf.pages[0].obj
+    marked = Dictionary(Subtype=Name.Highlight, Rect=_around("frost slows"), F=4)
+    page.Annots.append(marked)
+
+
+def tagged_carelessly(pdf):
+    """The first page's text is one paragraph, with artifacts inside it and links outside. A stamp has no tag."""
+    page = pdf.pages[0].obj
+    stamp = b" BT /F1 8 Tf 72 50 Td (Stamped by the library) Tj ET"
+    page.Contents = pdf.make_stream(b"/P <</MCID 0>> BDC " + page.Contents.read_bytes() + b" EMC" + stamp)
+    root = pdf.Root.StructTreeRoot = pdf.make_indirect(Dictionary(Type=Name.StructTreeRoot, RoleMap={"/P": Name.P}))
+    root.K = pdf.make_indirect(Dictionary(S=Name.P, P=root, Pg=page, K=0))
+    page.StructParents, root.ParentTree = 0, Dictionary(Nums=[0, Array([root.K])])
+    pdf.Root.OCProperties = Dictionary(OCGs=[], D=Dictionary())
+
+
+def with_a_row_as_word_tags_it(pdf):
+    root = pdf.Root.StructTreeRoot
+
+    def element(role, parent):
+        made = pdf.make_indirect(Dictionary(S=Name(role), P=parent, K=[]))
+        parent.K.append(made)
+        return made
+
+    root.K = Array([root.K])
+    row = element("/TR", element("/Table", root))
+    for role in ("/Span", "/TD", "/TD"):
+        element(role, row)
+
+
+def change(path, edit, **options):
+    with pikepdf.open(path, allow_overwriting_input=True) as pdf:
+        edit(pdf)
+        pdf.save(**options)
