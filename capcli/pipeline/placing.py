@@ -49,11 +49,11 @@ def _in_same_file(paper: Paper, figures: Sequence[Figure], rows: Sequence[Review
 def _in_other_version(paper: Paper, figures: Sequence[Figure], review: Review) -> Placed:
     pictured = (replace(each, fingerprint=fingerprint(each.png) if each.png else None) for each in figures)
     known = {Traits.of_figure(each): each for each in pictured}
-    documents, is_same_path = _versions(paper, list(known), review)
+    documents = _versions(paper, list(known), review)
     rows = [row for document in documents for row in review.documents[document]]
     reviewed = [row.traits for row in rows]
     pairs = matching.in_other_version(reviewed, list(known))
-    by_label = matching.by_label_alone(reviewed, list(known), pairs) if is_same_path else {}
+    by_label = matching.by_label_alone(reviewed, list(known), pairs)
     pairs |= by_label
     notices = [f"it is not the very file that was reviewed; {len(pairs)} of its {len(known)} figures were found again."]
     if by_label:
@@ -70,17 +70,17 @@ def _in_other_version(paper: Paper, figures: Sequence[Figure], review: Review) -
     return Placed(documents, texts, _unused(rows, pairs, known), tuple(notices))
 
 
-def _versions(paper: Paper, figures: Sequence[Traits], review: Review) -> tuple[tuple[str, ...], bool]:
+def _versions(paper: Paper, figures: Sequence[Traits], review: Review) -> tuple[str, ...]:
     """The reviewed documents that lay where the paper lies, or else those that have its figures."""
     if at_path := review.documents_with([paper.source.path]):
-        return at_path, True
+        return at_path
     name, found = _file_name(paper.source.name), list[str]()
     for document in review.documents_with(each for figure in figures for each in figure.contents):
         rows = [row.traits for row in review.documents[document]]
         has_same_name = any(_file_name(row.source or "") == name for row in rows)
         if matching.is_other_version(rows, figures, has_same_name=has_same_name):
             found.append(document)
-    return tuple(found), False
+    return tuple(found)
 
 
 def _unused(rows: Sequence[Reviewed], pairs: matching.Pairs, figures: Mapping[Traits, Figure]) -> tuple[str, ...]:

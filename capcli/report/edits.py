@@ -86,7 +86,9 @@ class Review:
         index = defaultdict(set)
         for known in (row.traits for row in self.rows):
             if document := known.document:
-                for key in [*known.contents, *([os.path.realpath(known.source)] if known.source else [])]:
+                # The run may have been started here, or where the review lies.
+                paths = [known.source, self.path.parent / known.source] if known.source else []
+                for key in [*known.contents, *map(os.path.realpath, paths)]:
                     index[key].add(document)
         return index
 

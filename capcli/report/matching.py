@@ -16,6 +16,8 @@ SAME_BOX = 0.7  # of the two boxes' union
 REWORDED_CAPTION, SAME_WORDS, OTHER_WORDS = 0.6, 0.8, 0.3
 # Fewer words are the ticks and titles that any figure may have.
 TELLING_WORDS = 6
+# Fewer words that a text has in common with another figure are chance, such as "the" and "of".
+ASTRAY_WORDS = 3
 
 Pairs = dict[Traits, Traits]
 """From a row to its figure."""
@@ -59,7 +61,10 @@ def by_label_alone(rows: Sequence[Traits], figures: Sequence[Traits], pairs: Pai
     if labels[0] != labels[1] or any(row.label and row.label != figure.label for row, figure in pairs.items()):
         return {}
     found = _pair_off(rows, figures, [_both(_same_label, _nothing_differs)], pairs)
-    return {row: figure for row, figure in found.items() if row not in pairs}
+    found = {row: figure for row, figure in found.items() if row not in pairs}
+    astray = [row for row, figure in found.items() if _speaks_of_another(row, figure, figures)]
+    # One text may be off its subject. Two show that the figures have changed their order.
+    return {} if len(astray) > 1 else {row: figure for row, figure in found.items() if row not in astray}
 
 
 def is_other_version(rows: Sequence[Traits], figures: Sequence[Traits], *, has_same_name: bool) -> bool:
@@ -106,6 +111,14 @@ def _by_place(
         any(row.box and figure.box and row.box.gap(figure.box) > 0 for row, figure in placed.items()),
     )
     return {} if any(signs) else placed
+
+
+def _speaks_of_another(row: Traits, figure: Traits, figures: Sequence[Traits]) -> bool:
+    def is_nearer(other: Traits) -> bool:
+        only_its, only_own = row.topic & (other.topic - figure.topic), row.topic & (figure.topic - other.topic)
+        return len(only_its) >= 2 * len(only_own) + ASTRAY_WORDS
+
+    return any(map(is_nearer, figures))
 
 
 def _ids(traits: Sequence[Traits]) -> set[str]:

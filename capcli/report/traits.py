@@ -40,6 +40,8 @@ class Traits:
     fingerprint: str | None = None
     lists_its_page: bool = False
     """Whether each figure that was found on the same page has a row too, as in the files that the report saves."""
+    topic: frozenset[str] = frozenset()
+    """The words of a row's new texts, or of all that the paper says in and of a figure."""
 
     @property
     def document(self) -> str | None:
@@ -67,6 +69,7 @@ class Traits:
             _mentions(figure.mentions),
             frozenset(_words(" ".join(figure.ocr))),
             figure.fingerprint,
+            topic=frozenset(_words(" ".join((figure.original_caption or "", *figure.mentions, *figure.ocr)))),
         )
 
     @classmethod
@@ -85,6 +88,7 @@ class Traits:
             frozenset(_words(" ".join(row.texts("ocr")))),
             picture if is_fingerprint(picture) else None,
             "edited" in row.cells,
+            frozenset(_words(" ".join((*row.texts("caption"), *row.texts("alt text"))))),
         )
 
 

@@ -4,14 +4,15 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from capcli.files import write_whole
 from capcli.pipeline.jobs import Paper
 from capcli.pipeline.store.hand_edits import keep_hand_edits, note_published
-from capcli.pipeline.store.ledger import Ledger, Record
+from capcli.pipeline.store.ledger import Entry, Ledger, Record
 from capcli.pipeline.store.own_files import DEBUG, ERRORS, FIGURES, FIRST_RELEASE, REPORT
 from capcli.pipeline.store.own_files import RESULTS as RESULTS
 from capcli.records import RECORD_VERSION, Figure
@@ -62,9 +63,18 @@ class OutFolder:
         inputs = {entry.source.path: entry for entry in ledger.entries() if not entry.error}
         copies = {known["source"]: known for known in ledger.copies() if known["source"] in inputs}
         unused = [f"{inputs[path].source.name}: {each}" for path, known in copies.items() for each in known["unused"]]
-        command, first_figures = (ledger.settings() or {})["command"], (ledger.note(FIRST_RELEASE) or {}).get("figures")
-        about = About(self._name(ledger), command, list(_errors(ledger)), unused, first_figures or ())
+        command, first_figures = (ledger.settings() or {})["command"], self._first_figures(ledger, inputs)
+        about = About(self._name(ledger), command, list(_errors(ledger)), unused, first_figures)
         write_whole(self.path / REPORT, review_page(ledger.all_records(), about))
+
+    def _first_figures(self, ledger: Ledger, inputs: Mapping[str, Entry]) -> list[Record]:
+        """The first release made no fingerprints. They are made from its crops once a paper has changed."""
+        first, documents = ledger.note(FIRST_RELEASE) or {}, {entry.document for entry in inputs.values()}
+        figures: list[Record] = first.get("figures", [])
+        for figure in (each for each in figures if each["id"].partition("-")[0] not in documents):
+            with suppress(OSError):
+                figure["fingerprint"] = fingerprint((self.path / FIGURES / f"{figure['id']}.png").read_bytes())
+        return figures
 
     def _name(self, ledger: Ledger) -> str:
         """From where the folder first lay. So a browser finds its edits after a move, and in a run made anew there."""

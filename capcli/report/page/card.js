@@ -35,7 +35,10 @@ function destination(record, withAltTexts) {
 function valueTable({ title, file, header, rows }) {
   const table = document.createElement("table");
   table.createCaption().append(`${title} `, element("a", "(CSV)", { href: file }));
-  table.createTHead().insertRow().append(...header.map((cell) => element("th", cell, { scope: "col" })));
+  table
+    .createTHead()
+    .insertRow()
+    .append(...header.map((cell) => element("th", cell, { scope: "col" })));
   const body = table.createTBody();
   for (const [first, ...cells] of rows) {
     body.insertRow().append(element("th", first, { scope: "row" }), ...cells.map((cell) => element("td", cell)));
@@ -78,13 +81,17 @@ function showFigure(part, record) {
   part.remarks.append(...listed(record.remarks ?? []));
   if (isAboutAuthors) part.original_contradictions.append(...contradicted(record.contradictions));
   part.original_alt_text.textContent = record.original_alt_text ?? "";
-  part.original_alt_text.parentElement.hidden = !record.original_alt_text || record.original_alt_text === record.alt_text;
+  part.original_alt_text.parentElement.hidden =
+    !record.original_alt_text || record.original_alt_text === record.alt_text;
   part.error.textContent = record.error ? `The model wrote nothing: ${record.error}` : "";
   part.caption.parentElement.hidden = hasCopies && !record.caption;
 }
 
 /** Unlike innerText, this also reads a box that is folded away. A line break may be an element. */
-const textIn = (box) => [...box.childNodes].map((node) => (node.nodeName === "BR" ? " " : node.nodeName === "DIV" ? ` ${textIn(node)}` : node.textContent)).join("");
+const textIn = (box) =>
+  [...box.childNodes]
+    .map((node) => (node.nodeName === "BR" ? " " : node.nodeName === "DIV" ? ` ${textIn(node)}` : node.textContent))
+    .join("");
 
 const contradicted = (sentences) => listed(sentences.map((each) => `Contradicted by the figure: ${each}`));
 
@@ -126,7 +133,9 @@ function showWork(article, part, record, withAltTexts) {
 /** `changed` is called after each change to the work. */
 function card(record, words, changed) {
   const article = byId("figure").content.firstElementChild.cloneNode(true);
-  const part = Object.fromEntries([...article.querySelectorAll("[data-part]")].map((each) => [each.dataset.part, each]));
+  const part = Object.fromEntries(
+    [...article.querySelectorAll("[data-part]")].map((each) => [each.dataset.part, each]),
+  );
   const name = title(record);
   showFigure(part, record);
   showContext(part, record, words);

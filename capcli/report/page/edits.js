@@ -2,7 +2,17 @@
 // In a work, `typed` are the person's own texts, and `kept` those that were approved or came from a file:
 // they stay when the run is made again with other drafts. `previous` is the work that was undone or replaced.
 const FIGURE = "figure/";
-const KNOWN_BY = ["id", "source", "page", "label", "label_word", "latex_label", "bbox", "original_caption", "fingerprint"];
+const KNOWN_BY = [
+  "id",
+  "source",
+  "page",
+  "label",
+  "label_word",
+  "latex_label",
+  "bbox",
+  "original_caption",
+  "fingerprint",
+];
 
 const itemName = (figure) => FIGURE + keyOf(figure);
 const itemOf = (figure) => items.get(itemName(figure)) ?? {};
@@ -15,7 +25,9 @@ const isTyped = (figure, field) => differs(figure, field) && field in itemOf(fig
 
 /** The figures that have an item, but are no longer in the run. */
 const strays = () =>
-  [...items].filter(([name, item]) => name.startsWith(FIGURE) && !figures.has(keyOf(item.figure))).map(([, item]) => item.figure);
+  [...items]
+    .filter(([name, item]) => name.startsWith(FIGURE) && !figures.has(keyOf(item.figure)))
+    .map(([, item]) => item.figure);
 
 /** If no figure has alt text, and none was emptied, the captions stand in. */
 const hasAltTexts = () => [...records, ...strays()].some((figure) => typeof current(figure).alt_text === "string");
@@ -72,6 +84,8 @@ const besideItsPicture = (work, row, figure) =>
 /** After a paper was compiled or read again, its edits go to its figures under their new ids. */
 function followFigures() {
   const known = [...items].filter(([name]) => name.startsWith(FIGURE)).map(([, item]) => item.figure);
+  const first = new Map(run.first_figures.map((figure) => [keyOf(figure), figure]));
+  for (const row of known) row.fingerprint ??= first.get(keyOf(row))?.fingerprint;
   for (const [row, figure] of pairOff(known)) {
     if (keyOf(row) === keyOf(figure)) continue;
     const { work, previous } = itemOf(row);

@@ -25,8 +25,15 @@ function savedRow(figure, withAltTexts) {
 function save() {
   readAllItems();
   const withAltTexts = hasAltTexts();
-  const rows = [...records, ...strays().filter((figure) => itemOf(figure).work)].map((each) => savedRow(each, withAltTexts));
-  const href = URL.createObjectURL(new Blob(rows.map((row) => `${JSON.stringify(row)}\n`), { type: "application/jsonl" }));
+  const rows = [...records, ...strays().filter((figure) => itemOf(figure).work)].map((each) =>
+    savedRow(each, withAltTexts),
+  );
+  const href = URL.createObjectURL(
+    new Blob(
+      rows.map((row) => `${JSON.stringify(row)}\n`),
+      { type: "application/jsonl" },
+    ),
+  );
   element("a", "", { href, download: "edits.jsonl" }).click();
   writeItem("unsaved", null);
   const count = (name) => rows.filter((row) => row[name]).length;
@@ -42,7 +49,8 @@ function parsedRow(line, number) {
   }
   const hasTexts = Object.keys(FIELDS).every((field) => typeof (row?.[field] ?? "") === "string");
   const hasBox = !row?.bbox || Array.isArray(row.bbox);
-  if (typeof row?.id !== "string" || !hasTexts || !hasBox) throw new Error(`line ${number} is not a line of an edits.jsonl`);
+  if (typeof row?.id !== "string" || !hasTexts || !hasBox)
+    throw new Error(`line ${number} is not a line of an edits.jsonl`);
   if (row.version > VERSION) throw new Error(`version ${row.version} needs a later capcli`);
   // The first release saved no boxes, but its own run still knows them.
   const first = "bbox" in row ? null : run.first_figures.find(({ id, label }) => id === row.id && label === row.label);
@@ -91,5 +99,6 @@ function openEdits(text) {
     foreign: `${counted(counts.foreign, "edit")} for other papers left out.`,
   };
   const more = Object.keys(sentences).filter((name) => counts[name]);
-  return [`Took the work on ${counted(counts.taken, "figure")}.`, ...more.map((name) => sentences[name])].join(" ");
+  const taken = counts.taken ? `Took the work on ${counted(counts.taken, "figure")}.` : "No figure here has changed.";
+  return [taken, ...more.map((name) => sentences[name])].join(" ");
 }

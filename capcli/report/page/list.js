@@ -16,7 +16,8 @@ const FILTERS = {
   uncaptioned: (record) => !record.has_caption,
 };
 
-const LABEL = /(?<!\S)(fig(?:ure|\.)?|scheme|chart|plate|exhibit|graph|photo|map)\s*([a-z.]{0,4}\d[\w.-]*?)[.,:]?(?!\S)/;
+const LABEL =
+  /(?<!\S)(fig(?:ure|\.)?|scheme|chart|plate|exhibit|graph|photo|map)\s*([a-z.]{0,4}\d[\w.-]*?)[.,:]?(?!\S)/;
 const PAGE = /(?<!\S)(?:page|p\.)\s*(\d+)(?!\S)/;
 
 /** "Figure 3" and "page 4" ask for that figure and that page, not for those words. */
@@ -31,13 +32,17 @@ function parseSearch(text) {
 /** The text of a figure that is always in view. */
 function ownText(record) {
   const { source, original_caption, original_alt_text, caption, alt_text, long_description } = current(record);
-  return [title(record), source, original_caption, original_alt_text, caption, alt_text, long_description].join(" ").toLowerCase();
+  return [title(record), source, original_caption, original_alt_text, caption, alt_text, long_description]
+    .join(" ")
+    .toLowerCase();
 }
 
 function answers(record, { word, label, page, words }) {
-  if (label && (record.label?.toLowerCase() !== label || (record.label_word ?? "figure").toLowerCase() !== word)) return false;
+  if (label && (record.label?.toLowerCase() !== label || (record.label_word ?? "figure").toLowerCase() !== word))
+    return false;
   if (page && record.page !== Number(page)) return false;
-  const text = words.length && [ownText(record), ...record.mentions, ...record.paragraphs, ...record.ocr].join(" ").toLowerCase();
+  const text =
+    words.length && [ownText(record), ...record.mentions, ...record.paragraphs, ...record.ocr].join(" ").toLowerCase();
   return words.every((each) => text.includes(each));
 }
 

@@ -31,19 +31,23 @@ function pictureDistance(row, figure) {
 function testsFor(rows) {
   const isSameFile = (row, figure) => documentOf(row) === documentOf(figure);
   const hasLabel = (row, figure) =>
-    row.label && row.label === figure.label && (row.label_word === undefined || row.label_word === (figure.label_word ?? null));
+    row.label &&
+    row.label === figure.label &&
+    (row.label_word === undefined || row.label_word === (figure.label_word ?? null));
   const hasCaption = (row, figure) => figure.has_caption && row.original_caption === figure.original_caption;
   const hasPicture = (row, figure) => pictureDistance(row, figure) <= run.limits.identical;
   const pages = Map.groupBy(rows, (row) => `${documentOf(row)} ${row.page}`);
   // An id holds if the page has the very figures that it had.
   const hasPlace = (row, figure) => {
     const [then, now] = [pages.get(`${documentOf(row)} ${row.page}`), candidatesFor(row)];
-    const isAsItWas = (each) => now.some(({ id, label }) => id === each.id && (each.label === undefined || each.label === label));
+    const isAsItWas = (each) =>
+      now.some(({ id, label }) => id === each.id && (each.label === undefined || each.label === label));
     return row.id === figure.id && then.every(isAsItWas) && (row.label === undefined || then.length === now.length);
   };
   return [
     (row, figure) => "bbox" in row && keyOf(row) === keyOf(figure),
-    (row, figure) => isSameFile(row, figure) && row.bbox && figure.bbox && overlap(row.bbox, figure.bbox) >= run.limits.sameBox,
+    (row, figure) =>
+      isSameFile(row, figure) && row.bbox && figure.bbox && overlap(row.bbox, figure.bbox) >= run.limits.sameBox,
     (row, figure) => isSameFile(row, figure) && hasLabel(row, figure),
     (row, figure) => !row.bbox && hasPlace(row, figure),
     (row, figure) => row.fingerprint && row.fingerprint === figure.fingerprint,
@@ -65,7 +69,10 @@ function pairOff(rows) {
     const fits = rows
       .filter((row) => !pairs.has(row))
       .map((row) => [row, candidatesFor(row).filter((figure) => !taken.has(figure) && test(row, figure))]);
-    const claims = Map.groupBy(fits.flatMap(([, found]) => found), (figure) => figure);
+    const claims = Map.groupBy(
+      fits.flatMap(([, found]) => found),
+      (figure) => figure,
+    );
     for (const [row, found] of fits) {
       if (found.length === 1 && claims.get(found[0]).length === 1) pairs.set(row, found[0]);
     }

@@ -71,7 +71,9 @@ function strayItem(figure) {
 function showList(id, noun, entries) {
   byId(id).hidden = !entries.length;
   byId(id).querySelector("b").textContent = counted(entries.length, noun);
-  byId(id).querySelector("ul").replaceChildren(...entries);
+  byId(id)
+    .querySelector("ul")
+    .replaceChildren(...entries);
 }
 
 function rememberPlace(at = cards.find(({ article }) => article.getBoundingClientRect().bottom > innerHeight / 2)) {
@@ -145,7 +147,10 @@ function listenToControls() {
       rememberPlace();
     };
   }
-  for (const [id, step] of [["previous", -1], ["next", 1]]) {
+  for (const [id, step] of [
+    ["previous", -1],
+    ["next", 1],
+  ]) {
     byId(id).onclick = () => {
       showPage(page + step);
       rememberPlace();
