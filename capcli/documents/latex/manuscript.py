@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -56,7 +57,7 @@ def read_latex(source: str) -> Manuscript:
                 figure,
                 label.key if label else None,
                 each.paragraph,
-                lambda _, each=each: layout.draw(each),  # type: ignore[misc]
+                partial(layout.draw, each),
                 takes_alt_text=bool(own.alt_options or own.description),
                 takes_caption=bool(own.caption),
             )
@@ -92,7 +93,7 @@ def _record(found: Float, named: Figure, project: Project, plain: PlainText) -> 
 
 
 def _targets(figures: Sequence[Float]) -> dict[str, Target]:
-    targets = {}
+    targets: dict[str, Target] = {}
     for place, figure in enumerate(figures):
         if caption := figure.caption:
             for each, letter in (*_lettered(figure), (caption, "")):

@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -14,13 +15,14 @@ from capcli.panel import Axis, Panel
 MIN_SIDE = 150  # points that the labels need
 MAX_LABELS, LEVEL_LETTERS = 24, 60  # along the category axis; more letters than that are slanted
 BAR_ROOM = 0.8
-_STYLE = {"font.size": 8, "pdf.fonttype": 42, "text.parse_math": False, "text.usetex": False}
+_STYLE: Any = {"font.size": 8, "pdf.fonttype": 42, "text.parse_math": False, "text.usetex": False}
 
 
 def draw_chart(panel: Panel, width: float, height: float, path: Path) -> None:
     """As a PDF. The values and words are the chart's, but not its styling."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
-        figure = Figure([max(MIN_SIDE, side) / POINTS_PER_INCH for side in (width, height)], layout="constrained")
+        across, down = (max(MIN_SIDE, side) / POINTS_PER_INCH for side in (width, height))
+        figure = Figure((across, down), layout="constrained")
         axes = figure.subplots()
         if panel.kind == "pie":
             names, shares = zip(*panel.series[0].points, strict=True)

@@ -10,7 +10,7 @@ from capcli.documents.latex.source.nodes import Kind, Node, Stream, contents_of,
 GRAPHICS = ("includegraphics", "includesvg", "includestandalone", "epsfig", "psfig", "epsfbox", "epsffile", "plotone")
 CAPTIONS = ("caption", "captionof", "figcaption", "captionbelow", "captionabove")
 DRAWINGS = re.compile(
-    r"(?:tikz|pgf|ps)?picture|tikzcd|circuitikz|quantikz|forest|algorithmic|xymatrix|Qcircuit|tikz|chemfig|dirtree"
+    r"(?:tikz|pgf|ps)?picture|tikzcd|circuitikz|quantikz|forest|algorithm(?:ic)?|xymatrix|Qcircuit|tikz|chemfig|dirtree"
     r"|lstinputlisting|inputminted|feynmandiagram|fmffile|mathpar|(?:align|equation|gather|eqnarray)\*?"
 )
 _ROW_ENDS = ("\\", "newline", "linebreak", "tabularnewline", "medskip", "bigskip", "smallskip", "vfill")
@@ -46,10 +46,12 @@ class FloatReader:
         for node in stream:
             if reader := self._readers.get(node.command):
                 frame.parts += reader(node, stream, frame)
-            elif node.kind is Kind.LISTING or (
-                node.kind is not Kind.TEXT and DRAWINGS.fullmatch(node.command or node.text)
-            ):
-                frame.parts.append(Drawing(node.command or node.text if node.kind is not Kind.LISTING else ""))
+            elif node.kind is Kind.LISTING:
+                frame.parts.append(Drawing(""))
+            elif node.kind is not Kind.TEXT and DRAWINGS.fullmatch(name := node.command or node.text):
+                # A graphic that is drawn over can still take the alt text.
+                inner = self._fill(Frame(), node.children).parts if name.endswith("picture") else []
+                frame.parts.append(Frame([Drawing(name), *inner]))
             elif node.kind is Kind.ENVIRONMENT:
                 self._environment(node, frame)
             elif node.kind is Kind.PARAGRAPH or node.command in _ROW_ENDS:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from capcli.documents.latex.figures.files import find_graphic, graphic_files
 from capcli.documents.latex.figures.parts import Caption, Float, Frame, Graphic, Part, RowEnd
@@ -43,7 +44,7 @@ class Layout:
     subcaption: Callable[[Caption], str]
     has_two_columns: bool
 
-    def draw(self, figure: Float) -> Tile:
+    def draw(self, figure: Float, _scratch: Path) -> Tile:
         try:
             graphic_files(self.project, figure)
         except NotReadError as error:

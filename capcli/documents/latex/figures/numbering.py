@@ -56,7 +56,7 @@ class Numbering:
         for node in stream:
             if node.command.lower() in ("arabic", "roman", "alph"):
                 count = self._counts[stream.name()]
-                spelled = {"ar": str, "ro": _roman, "al": _letter}[node.command.lower()[:2]](count)
+                spelled = {"arabic": str(count), "roman": _roman(count), "alph": _letter(count)}[node.command.lower()]
                 text += spelled.lower() if node.command.islower() else spelled
             elif node.command.startswith("the"):
                 text += self._division(node.command[3:])

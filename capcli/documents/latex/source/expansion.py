@@ -17,7 +17,8 @@ from capcli.documents.latex.source.nodes import Kind, Node, Stream, contents_of,
 from capcli.documents.latex.source.parsing import MAX_DEPTH, with_environments
 from capcli.documents.latex.source.project import Project
 
-MAX_EXPANDED_NODES = 1_000_000  # made by macros and repeated inputs; a book full of formulas has a tenth
+# Of what macros and repeated inputs may make. A paper full of formulas makes less than one node for each byte.
+FREE_NODES, NODES_PER_BYTE = 200_000, 3
 NUMBERING = "\\@numbering"
 """Stands where `\\thefigure` is defined, with the definition."""
 # What these mean for a figure is the same, however a style dresses them.
@@ -87,8 +88,8 @@ class Expander:
 
     def _spend(self, nodes: int) -> None:
         self._spent += nodes
-        if self._spent > MAX_EXPANDED_NODES:
-            raise limits.PastLimitError(f"its macros and inputs expand past the limit of {MAX_EXPANDED_NODES:,} pieces")
+        if self._spent > FREE_NODES + NODES_PER_BYTE * self._project.size:
+            raise limits.PastLimitError("its macros or inputs expand without end, or to far more than a paper holds")
 
     def _define(self, node: Node, stream: Stream) -> Sequence[Node]:
         name, macro = macros.read_definition(node.command, stream)

@@ -10,6 +10,7 @@ from capcli.documents.latex.source.nodes import Kind, Node, Stream, all_nodes, c
 
 # A body with one of these is a program, and reading it as text would give nonsense.
 _PROGRAMMING = re.compile(r".*@.*|csname|expandafter|futurelet|catcode|noexpand|afterassignment|advance|setbox")
+MAX_ARGUMENTS = 9
 NEW_COMMAND = ("newcommand", "renewcommand", "providecommand", "DeclareRobustCommand", "newrobustcmd")
 DEF = ("def", "gdef", "edef", "xdef")
 DOCUMENT_COMMAND = tuple(f"{verb}DocumentCommand" for verb in ("New", "Renew", "Provide", "Declare"))
@@ -106,7 +107,7 @@ def _document_command(stream: Stream) -> Macro | None:
     letters, body = Stream(stream.contents()), stream.contents()
     defaults: list[Sequence[Node] | None] = []
     while letter := letters.argument():
-        if letter.text not in ("m", "O", "+"):
+        if letter.text not in ("m", "O", "+") or len(defaults) == MAX_ARGUMENTS:
             return None
         if letter.text != "+":
             defaults.append(letters.contents() if letter.text == "O" else None)

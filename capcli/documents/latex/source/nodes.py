@@ -1,8 +1,12 @@
 """The tree of a LaTeX source. Each node knows where it is written, so that a patch can change it there."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
+
+LONGEST_OPTION = 1_000  # nodes; a bracket that is not closed by then is text
 
 
 class Kind(Enum):
@@ -108,7 +112,7 @@ class Stream:
         if not (opening and opening.is_mark("[")):
             return None
         taken = []
-        for node in self.ahead():
+        for node in islice(self.ahead(), LONGEST_OPTION):
             if node.kind in (Kind.PARAGRAPH, Kind.END_OF_FILE):
                 break
             taken.append(node)
@@ -151,11 +155,12 @@ def key_values(nodes: Sequence[Node]) -> dict[str, list[Node]]:
     """The options in `width=3cm, clip`."""
     items: list[list[Node]] = [[]]
     for node in nodes:
-        while node.kind is Kind.TEXT and (comma := node.text.find(",")) >= 0:
-            items[-1].append(node.part(0, comma))
+        start = 0
+        for comma in re.finditer(",", node.text) if node.kind is Kind.TEXT else ():
+            items[-1].append(node.part(start, comma.start()))
             items.append([])
-            node = node.part(comma + 1)
-        items[-1].append(node)
+            start = comma.end()
+        items[-1].append(node.part(start) if start else node)
     found = {}
     for first, *rest in filter(None, ([node for node in item if not node.is_space] for item in items)):
         key = first.text.partition("=")[0]

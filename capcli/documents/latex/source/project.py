@@ -34,7 +34,7 @@ class Project:
         """Bytes that are not UTF-8 are surrogates, so that each text gives its very bytes back."""
         self.notices: list[str] = []
         self._line_starts: dict[str, list[int]] = {}
-        self._size = 0
+        self.size = 0
 
     def find(self, names: Iterable[str]) -> str:
         """The first that is a file. As TeX does, it overlooks a name's case if nothing else is found."""
@@ -50,8 +50,8 @@ class Project:
         if name not in self.texts:
             path = self.folder / name
             try:
-                self._size += path.stat().st_size
-                limits.check_limit(self._size, MAX_SOURCE_BYTES, "bytes of LaTeX")
+                self.size += path.stat().st_size
+                limits.check_limit(self.size, MAX_SOURCE_BYTES, "bytes of LaTeX")
                 data = path.read_bytes()
             except OSError as error:
                 raise self.error(f"{name} cannot be read ({error.strerror})") from None

@@ -67,7 +67,7 @@ class Escaper:
             return _LETTERS[character]
         if character in TRANSLATIONS or character.isascii():
             return latex_character(character)
-        base, *marks = unicodedata.normalize("NFKD", character)
+        base, *marks = list(unicodedata.normalize("NFKD", character))
         if base == character:
             return spelled_out(character)
         if not all(map(unicodedata.combining, marks)):
