@@ -1,10 +1,12 @@
 """--pages and --figures."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from capcli.errors import UsageError
 from capcli.records import Figure
+from capcli.text.label_words import series_of
 
 _RANGE = re.compile(r"(?P<prefix>.*?)(?P<first>\d{1,9})(?P<dash>-(?:(?:(?P=prefix))?(?P<last>\d{1,9}))?)?")
 
@@ -32,12 +34,36 @@ class Selection:
             if text is not None:
                 object.__setattr__(self, name, ",".join(sorted(set(_items(name, text)))))
 
+    def among(self, figures: Sequence[Figure]) -> list[Figure]:
+        """Those of one paper's figures that are asked for. Where it has plain figures, "1" does not mean Scheme 1."""
+        has_plain = any(figure.label and not figure.label_word for figure in figures)
+        return [
+            figure
+            for figure in figures
+            if _matches(self.pages, str(figure.page))
+            and any(_matches(self.figures, name) for name in _names(figure, has_plain=has_plain))
+        ]
+
     def holds(self, figure: Figure) -> bool:
-        return _matches(self.pages, str(figure.page)) and _matches(self.figures, (figure.label or "").casefold())
+        return bool(self.among([figure]))
+
+
+def _names(figure: Figure, *, has_plain: bool) -> list[str]:
+    label = (figure.label or "").casefold().replace("–", "-")
+    if not figure.label_word:
+        return [label]
+    return [figure.label_word.lower() + label] + ([] if has_plain else [label])
+
+
+def _joined_series(found: re.Match[str]) -> str:
+    """Write "Schemes 1" as "scheme1"."""
+    series = series_of(found[1])
+    return series.lower() if series else found[0]
 
 
 def _items(option: str, text: str) -> list[str]:
     text = re.sub(r"\bfig(?:ure)?s?\.?", "", text.casefold())
+    text = re.sub(r"([^\W\d]{3,})\s*", _joined_series, text)
     items = re.sub(r"\s*[-–—]\s*", "-", text).replace(",", " ").replace(";", " ").split()
     for item in items or [""]:
         span = _span(item)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from capcli.text.labels import is_placeholder
 from capcli.text.sentences import sentences
-from capcli.text.words import WORD, one_line, words
+from capcli.text.words import WORD, one_line, word_count, words
 
 # Shorter runs ("Results", "Test error") are the paper's ordinary words, and go only where they stand alone.
 MIN_CAPTION_WORDS = 3
@@ -22,14 +22,15 @@ class CaptionGuard:
     def __init__(self, caption: str | None) -> None:
         caption = "" if caption is None or is_placeholder(caption) else caption
         self._whole = words(caption)
-        self._runs = [run for run in map(words, sentences(one_line(caption))) if len(run) >= MIN_SENTENCE_WORDS]
-        if len(self._whole) >= MIN_CAPTION_WORDS:
+        parts = map(words, sentences(one_line(caption)))
+        self._runs = [run for run in parts if word_count(run) >= MIN_SENTENCE_WORDS]
+        if word_count(self._whole) >= MIN_CAPTION_WORDS:
             self._runs.append(self._whole)
 
     def is_repeated_by(self, other_caption: str) -> bool:
         """Whether a caption holds all of this one."""
         other = words(other_caption)
-        if len(self._whole) < MIN_CAPTION_WORDS:
+        if word_count(self._whole) < MIN_CAPTION_WORDS:
             return bool(other) and other == self._whole
         return bool(_starts(other, self._whole))
 

@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
-WORD = re.compile(r"[^\W_]+")
+from capcli.text.scripts import UNSPACED, is_unspaced
+
+WORD = re.compile(rf"[^\W_{UNSPACED}]+|[^\W_]")
+"""Where no spaces part the words, each character counts as one."""
 
 
 def one_line(text: str) -> str:
@@ -14,6 +18,11 @@ def one_line(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return WORD.findall(one_line(text).casefold())
+
+
+def word_count(found: Sequence[str]) -> float:
+    """A Chinese or Japanese word has about two characters."""
+    return len(found) - sum(map(is_unspaced, found)) / 2
 
 
 def capitalized(text: str) -> str:

@@ -1,6 +1,6 @@
 """From the pages of a document to its figures: the layout steps, in order."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from capcli.documents.pdf.figures.pairing import pair_pages
 from capcli.documents.pdf.figures.scene import Scene, build_scene
 from capcli.documents.pdf.figures.uncaptioned import uncaptioned_regions
 from capcli.documents.pdf.layout.backdrops import without_backdrops
-from capcli.documents.pdf.layout.blocks import Style, group_blocks, measure_style
+from capcli.documents.pdf.layout.blocks import Style, group_blocks, is_translation, measure_style
 from capcli.documents.pdf.layout.captions import (
     PrintedCaption,
     find_captions,
@@ -22,7 +22,7 @@ from capcli.documents.pdf.layout.captions import (
     without_list_entries,
 )
 from capcli.documents.pdf.layout.furniture import without_furniture
-from capcli.documents.pdf.layout.lines import with_lines
+from capcli.documents.pdf.layout.lines import starts_float, with_lines
 from capcli.documents.pdf.page.parts import Block, Line, Page
 from capcli.documents.pdf.page.reader import main_turn
 from capcli.geometry import Box
@@ -61,7 +61,10 @@ def analyse(raw_pages: Sequence[Page]) -> Analysis:
     paired = zip(scenes, pair_pages(scenes), strict=True)
     figures = link(scenes, [each for scene, found in paired for each in (*found, *uncaptioned_regions(scene, found))])
     speller = Speller(line for page in pages for line in page.lines)
-    citations = Citations(paragraphs_of(_running_text(scenes, blocks, figures, style), style), speller)
+    keys = Counter(figure.captions[0].label.key for figure in figures if figure.captions)
+    if keys[""] > 1:  # "the Figure" names none of several
+        del keys[""]
+    citations = Citations(paragraphs_of(_running_text(scenes, blocks, figures, style), style), speller, keys)
     found = [_describe(figure, pages[figure.region.page - 1], speller, citations) for figure in figures]
     return Analysis(scenes, sorted(found, key=_place), citations.keys)
 
@@ -104,7 +107,10 @@ def _describe(figure: Linked, page: Page, speller: Speller, citations: Citations
         return Found(page, box, turn, None, None, (), citations.nearby(page.number, box), lines)
     text = " ".join(filter(None, (_words(caption, speller) for caption in captions))) or None
     label = captions[0].label
-    return Found(page, box, turn, label.number, text, tuple(captions), citations.citing(label.key, text), lines)
+    context = citations.citing(label.key, text)
+    if not (label.number or context.is_cited):
+        context = citations.nearby(page.number, box)
+    return Found(page, box, turn, label.number or None, text, tuple(captions), context, lines)
 
 
 def _turn(lines: Sequence[Line]) -> int:
@@ -113,5 +119,14 @@ def _turn(lines: Sequence[Line]) -> int:
 
 
 def _words(caption: PrintedCaption, speller: Speller) -> str:
-    label = None if caption.is_bare else parse_label(speller.join(caption.lines))
-    return without_continued(label.rest) if label else ""
+    """Without the label, in each language that it is printed in."""
+    if caption.is_bare:
+        return ""
+    first, *others = caption.lines or caption.blocks[0].lines
+    languages = [[first]]
+    for line in others:
+        if is_translation(speller.join(languages[0]), line.text) and starts_float(line):
+            languages.append([])
+        languages[-1].append(line)
+    labels = (parse_label(speller.join(lines)) for lines in languages)
+    return " ".join(without_continued(label.rest) for label in labels if label)

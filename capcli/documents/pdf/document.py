@@ -15,9 +15,8 @@ from capcli.documents.pdf.contents import crops, inner_text
 from capcli.documents.pdf.contents.legends import key_entries
 from capcli.documents.pdf.context.front_matter import front_matter
 from capcli.documents.pdf.debug import draw_page
-from capcli.documents.pdf.page.parts import Page
 from capcli.documents.pdf.page.reader import PdfReader
-from capcli.documents.pdf.page.scans import with_scan_read
+from capcli.documents.pdf.page.unread import readable_pages
 from capcli.documents.pdf.sheet.source import sheet_of
 from capcli.documents.pdf.tagging.outline import outline_of
 from capcli.documents.sheet import Sheet
@@ -32,7 +31,7 @@ class PdfDocument:
 
     def __init__(self, reader: PdfReader, options: ReadOptions) -> None:
         self._reader, self._options = reader, options
-        self.analysis = analyse(self._pages())
+        self.analysis = analyse(readable_pages(reader, options))
         self._found: dict[str, Found] = {}
         name, places = document_id(Path(reader.source)), Counter[int]()
         for found in self.analysis.figures:
@@ -40,20 +39,6 @@ class PdfDocument:
             key = figure_id(name, found.page.number, places[found.page.number])
             self._found[key] = replace(found, box=crops.tight_box(found, reader))
         self.figures = tuple(_record(found, key, name, reader.source) for key, found in self._found.items())
-
-    def _pages(self) -> list[Page]:
-        pages = list(self._reader.pages())
-        if not pages:
-            raise InputError(self._reader.source, "the PDF is empty: it has no pages")
-        if self._options.ocr != OcrEngine.NONE:
-            return [with_scan_read(page, self._reader, self._options) if page.scanned else page for page in pages]
-        # Among pages of text, a page that is one image is a figure. Where most are, the text is in them.
-        if sum(page.scanned and not page.hidden_text for page in pages) > len(pages) / 2:
-            raise InputError(self._reader.source, "the pages are scans with no text layer: read it without --ocr none")
-        return [
-            with_scan_read(page, self._reader, self._options) if page.scanned and page.hidden_text else page
-            for page in pages
-        ]
 
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
         found = self._found[figure.id]
@@ -114,6 +99,7 @@ def _record(found: Found, key: str, document: str, source: str) -> Figure:
         page=found.page.number,
         bbox=(x0, y0, x1, y1),
         label=found.label,
+        label_word=found.captions[0].label.label_word if found.captions else None,
         original_caption=found.caption,
         mentions=found.context.mentions,
         paragraphs=found.context.paragraphs,

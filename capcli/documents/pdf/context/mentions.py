@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from capcli.documents.pdf.context.prose import Paragraph
 from capcli.documents.pdf.context.spelling import Speller
 from capcli.geometry import Box
-from capcli.text.labels import cited_keys, may_cite
+from capcli.text.citations import cited_keys, may_cite
 from capcli.text.sentences import sentences
 
 NEARBY_LETTERS = 700  # of text around a figure that nothing cites: about one paragraph on each side
@@ -26,7 +26,7 @@ class Context(NamedTuple):
 class Citations:
     """The sentences and paragraphs that cite each figure of one document."""
 
-    def __init__(self, paragraphs: Sequence[Paragraph], speller: Speller) -> None:
+    def __init__(self, paragraphs: Sequence[Paragraph], speller: Speller, known: Container[str]) -> None:
         self._speller = speller
         self._cited: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         self._on_page: defaultdict[int, list[Paragraph]] = defaultdict(list)
@@ -36,7 +36,7 @@ class Citations:
             if may_cite(line.text for line in paragraph.lines):
                 text = speller.join(paragraph.lines)
                 for sentence in sentences(text):
-                    for key in cited_keys(sentence):
+                    for key in cited_keys(sentence, known):
                         self._cited[key].append((sentence, text))
 
     @property

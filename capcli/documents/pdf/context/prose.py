@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from capcli.documents.pdf.layout.blocks import Style
-from capcli.documents.pdf.layout.lines import is_bold, is_text
+from capcli.documents.pdf.layout.lines import is_bold, is_text, runs_leftwards
 from capcli.documents.pdf.page.parts import Block, Line, same_size
 from capcli.geometry import Box, clusters, hull
+from capcli.text.scripts import is_unspaced
 
 INDENT = 0.6  # ems by which a first line starts further in
 SHORT = 2.5  # ems by which a last line stops early
 GAP = 1.25  # times the usual spacing: the least that sets paragraphs apart
-_ENDS = re.compile(r"[.!?:][\"'”’)\]]*(?:\d{1,3}(?:[,–]\d+)*)?$")
+_ENDS = re.compile(r"[.!?:。．！？：؟][\"'”’」』）)\]]*(?:\d{1,3}(?:[,–]\d+)*)?$")
 _ABBREVIATED = re.compile(r"(?i)\b(?:figs?|abb|eqs?|refs?|e\.g|i\.e|al|cf|vs)\.$")
 _BULLET = re.compile(r"[•◦▪●■∙‣–-]\s")
 _WORDS = re.compile(r"[^\W\d]{3,}")
@@ -33,7 +34,10 @@ def paragraphs_of(pages: Iterable[tuple[int, Sequence[Block]]], style: Style) ->
     # The body goes on after footnotes and other small print, so each has its own open paragraph.
     unfinished: dict[bool, tuple[Paragraph, Block]] = {}
     for number, blocks in pages:
-        for block in reading_order([block for block in blocks if _is_worded(block, style)], style.size):
+        worded = [block for block in blocks if _is_worded(block, style)]
+        if is_mirrored := runs_leftwards(block.main_line for block in worded):
+            worded = [Block(tuple(line.mirrored() for line in block.lines)) for block in worded]
+        for block in reading_order(worded, style.size):
             small = block.size < style.size and not same_size(block.size, style.size)
             current, before = unfinished.get(small, (None, block))
             if current and not _goes_on(before, block, number - current.places[-1][0], style):
@@ -42,7 +46,7 @@ def paragraphs_of(pages: Iterable[tuple[int, Sequence[Block]]], style: Style) ->
                 if current is None or (index and _starts_paragraph(block, index, style)):
                     paragraphs.append(current := Paragraph())
                 current.lines.append(line)
-                current.places.append((number, line.box))
+                current.places.append((number, (line.mirrored() if is_mirrored else line).box))
                 unfinished[small] = current, block
     return paragraphs
 
@@ -85,7 +89,7 @@ def _is_worded(block: Block, style: Style) -> bool:
     if is_text(block.main_line):
         return True
     letters = sum(map(len, _WORDS.findall(block.text)))
-    return letters > len(block.text) / 3 or (style.is_body(block.main_line) and block.text.endswith("."))
+    return letters > len(block.text) / 3 or (style.is_body(block.main_line) and block.text.endswith((".", "。", "．")))
 
 
 def _ends_sentence(line: Line) -> bool:
@@ -94,6 +98,11 @@ def _ends_sentence(line: Line) -> bool:
 
 def _is_heading(line: Line, box: Box) -> bool:
     return is_bold(line.font) and is_bold(line.first_font) and line.box.x1 < box.x1 - SHORT * line.size
+
+
+def _starts_small(text: str) -> bool:
+    """Scripts without capitals give no such sign that a sentence goes on."""
+    return text[0].islower() or not text[0].isalpha()
 
 
 def _goes_on(before: Block, block: Block, pages_on: int, style: Style) -> bool:
@@ -105,7 +114,7 @@ def _goes_on(before: Block, block: Block, pages_on: int, style: Style) -> bool:
     full = last.box.x1 > before.box.x1 - SHORT * em and last.box.width > 0.8 * style.width
     if not _ends_sentence(last):
         # On slides, a bullet of a few words is as wide as any line.
-        return (full and (pages_on == 0 or len(before.lines) > 2 or is_text(last))) or not first.text[0].isupper()
+        return (full and (pages_on == 0 or len(before.lines) > 2 or is_text(last))) or _starts_small(first.text)
     under = pages_on == 0 and first.baseline > last.baseline and block.box.x_overlap(before.box) > 0
     flush = len(block.lines) > 1 and first.box.x0 < block.box.x0 + INDENT * em
     return full and flush and not under and not is_bold(first.first_font)
@@ -119,5 +128,6 @@ def _starts_paragraph(block: Block, index: int, style: Style) -> bool:
         return False
     indented = line.box.x0 > last.box.x0 + INDENT * em
     room = block.box.x1 - last.box.x1
-    short = room > max(SHORT * em, (len(line.text.partition(" ")[0]) + 2) * 0.6 * em)
+    next_word = 1 if is_unspaced(line.text[0]) else len(line.text.partition(" ")[0])
+    short = room > max(SHORT * em, (next_word + 2) * 0.6 * em)
     return indented or short or line.baseline - last.baseline > GAP * style.spacing * em

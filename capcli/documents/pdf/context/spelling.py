@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from capcli.documents.pdf.page.parts import SOFT_HYPHEN, Line
+from capcli.text.scripts import UNSPACED, WIDE_PUNCTUATION
 
 _BROKEN = re.compile(rf"([\w-]{{0,40}})[{SOFT_HYPHEN}‐-]\n(\w{{0,40}})")
+_WIDE = f"[{UNSPACED}{WIDE_PUNCTUATION}]"
+_NO_SPACE = re.compile(rf"(?<=\w[–—/])\n|(?<={_WIDE})\n|\n(?={_WIDE})")
 
 
 class Speller:
@@ -22,7 +25,7 @@ class Speller:
 
     def join(self, lines: Iterable[Line]) -> str:
         text = _BROKEN.sub(self._mend, "\n".join(line.text for line in lines))
-        return re.sub(r"(?<=\w[–—/])\n", "", text).replace("\n", " ").replace(SOFT_HYPHEN, "-")
+        return _NO_SPACE.sub("", text).replace("\n", " ").replace(SOFT_HYPHEN, "-")
 
     def _mend(self, match: re.Match[str]) -> str:
         left, right = match.groups()

@@ -33,7 +33,7 @@ def link(scenes: Sequence[Scene], regions: Sequence[Region]) -> list[Linked]:
     orphans = [caption for scene in scenes for caption in scene.captions if caption not in paired]
     named: dict[str, list[Linked]] = {}
     for figure in figures:
-        if figure.captions:
+        if figure.captions and figure.captions[0].label.number:
             named.setdefault(figure.captions[0].label.key, []).append(figure)
     # Of a caption and an entry for it in a list of figures, the caption is the longer.
     for caption in sorted(orphans, key=lambda caption: (caption.is_continuation, -len(caption.label.rest))):

@@ -11,6 +11,8 @@ from capcli.documents.pdf.layout.lines import is_bold, is_text
 from capcli.documents.pdf.page.parts import Block, Ink, Page, same_size
 from capcli.geometry import Box, hull
 from capcli.text.labels import starts_other_float
+from capcli.text.scripts import WIDE as WIDE_LETTERS
+from capcli.text.scripts import length
 
 TABLE_GAP = 2.6  # ems from a table's caption to the table
 ROW_GAP = 1.3  # ems between the rows of a table, at most
@@ -24,7 +26,7 @@ SMALL_PRINT = 0.75  # ems; smaller paragraphs are a figure's notes
 HEADING, LARGE = 0.94, 1.1  # ems: the least for a bold heading, and for a plain one
 TALL = 3  # ems; more than a row of a table
 TABLE_RULE = 6  # ems; shorter strokes are underlines and ticks
-_SUB_CAPTION = re.compile(r"\(?(?:[a-zA-Z]|[ivx]{1,4})\)")
+_SUB_CAPTION = re.compile(r"[(（]?(?:[a-zA-Zа-е]|[ivx]{1,4})[)）]")
 _NUMBERED_HEADING = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d{1,2})*\.?\s+[A-ZÀ-Þ][^\W\d]{2}")
 _EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.?)?\d{1,3}(?:\.\d+)?[a-z]?\)$")
 
@@ -128,7 +130,7 @@ def _is_wall(block: Block, style: Style, margins: list[Box]) -> bool:
     ):
         return True
     flush = any(abs(box.x0 - margin.x0) < FLUSH * em for margin in margins)
-    worded = len(block.text) > 4 and bool(re.search(r"[^\W\d]{3}", block.text))
+    worded = length(block.text) > 4 and bool(re.search(rf"[^\W\d]{{3}}|[{WIDE_LETTERS}]{{2}}", block.text))
     if flush and worded and style.is_body(line):
         return True
     stands_out = block.size > HEADING * em and (is_bold(line.font) or block.size > LARGE * em or block.text.isupper())

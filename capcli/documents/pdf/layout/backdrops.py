@@ -1,47 +1,41 @@
-"""Remove what lies behind the pages' content: backgrounds and watermarks."""
+"""Remove what lies behind the pages' content: backgrounds, themes, borders and side panels."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from capcli.documents.pdf.layout.borders import border, side_panels
 from capcli.documents.pdf.page.graphics import covers
-from capcli.documents.pdf.page.parts import Ink, Line, Mark, Page
+from capcli.documents.pdf.page.parts import Ink, Mark, Page
 from capcli.geometry import Box
 from capcli.text.labels import parse_label
+from capcli.text.scripts import length
 
 BACKDROP_LETTERS = 150  # a page-sized image under this much text is a background
 THEME_PAGES = 3  # a graphic that text runs over, in one place on this many pages, comes with the template
 BAND_AREA = 0.3  # of the page; a larger picture that runs off three edges is a slide's photograph
-WATERMARK_SIZE = 0.035  # of the page's width; smaller type is read, not looked through
-WATERMARK_AREA = 0.002  # of the page; each outlined letter of a watermark is larger
+THEME_AREA = 0.002  # of the page; smaller marks hide nothing
 CROSSING_LINES = 2  # lines of text that run into a graphic and out of it again
 
 
 def without_backdrops(pages: Sequence[Page]) -> list[Page]:
     """The same pages on blank paper."""
-    large = [[each for each in page.marks if each.box.area > WATERMARK_AREA * page.box.area] for page in pages]
+    large = [[each for each in page.marks if each.box.area > THEME_AREA * page.box.area] for page in pages]
     places = Counter(key for page, marks in zip(pages, large, strict=True) for key in {_key(page, m) for m in marks})
     themed = Counter(
         key
         for page, marks in zip(pages, large, strict=True)
         for key in {_key(page, m) for m in marks if places[_key(page, m)] >= THEME_PAGES and _is_theme(page, m)}
     )
-    stamps = Counter((line.text, _key(page, line)) for page in pages for line in page.lines if _is_stamp(page, line))
     result = []
     for page, marks in zip(pages, large, strict=True):
         gone = {mark for mark in marks if _is_background(page, mark) or themed[_key(page, mark)] >= THEME_PAGES}
-        enough = min(len(pages), THEME_PAGES)
-        lines = (
-            line
-            for line in page.lines
-            if not (_is_stamp(page, line) and stamps[line.text, _key(page, line)] >= enough and _is_crossed(page, line))
-        )
-        kept = tuple(mark for mark in page.marks if mark not in gone) if gone else page.marks
-        result.append(replace(page, lines=tuple(lines), marks=kept))
+        gone.update(border(page), side_panels(page, marks))
+        result.append(replace(page, marks=tuple(mark for mark in page.marks if mark not in gone)) if gone else page)
     return result
 
 
-def _key(page: Page, item: Mark | Line) -> tuple[int, ...]:
+def _key(page: Page, item: Mark) -> tuple[int, ...]:
     return tuple(map(round, item.box.moved(-page.box.x0, -page.box.y0)))
 
 
@@ -69,15 +63,5 @@ def _is_under_text(page: Page, mark: Mark) -> bool:
 
 
 def _crossings(page: Page, box: Box) -> int:
-    over = (line.box for line in page.lines if len(line.text) > 30 and line.box.gap(box) < -line.size / 2)
+    over = (line.box for line in page.lines if length(line.text) > 30 and line.box.gap(box) < -line.size / 2)
     return sum(line.share_in(box) < 0.9 for line in over)
-
-
-def _is_stamp(page: Page, line: Line) -> bool:
-    return line.size > WATERMARK_SIZE * page.box.width
-
-
-def _is_crossed(page: Page, line: Line) -> bool:
-    """Whether large type is slanted, or printed over other text."""
-    box = line.box.turned(line.turn)
-    return box.height > 2 * line.size or _crossings(page, line.box) >= CROSSING_LINES

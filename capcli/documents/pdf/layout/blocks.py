@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from capcli.documents.pdf.layout.lines import LABEL_GAP, WORD, is_bold, is_text, joined, starts_float
+from capcli.documents.pdf.layout.lines import LABEL_GAP, WORD, is_bold, is_text, joined, runs_leftwards, starts_float
 from capcli.documents.pdf.page.parts import Block, Line, Page, same_size
 from capcli.geometry import hull
 from capcli.text.labels import parse_label
+from capcli.text.scripts import is_unspaced
 
 SINGLE_SPACING = 1.55  # ems from baseline to baseline, at most, in single-spaced text
 SPACING_SLACK = 1.17  # times the body's spacing: more than tall symbols add, less than a float's gap
@@ -54,7 +55,12 @@ def group_blocks(page: Page, style: Style) -> list[Block]:
     blocks: list[Block] = []
     for turn in sorted({line.turn for line in page.lines}):
         lines = [line.turned(turn) for line in page.lines if line.turn == turn]
-        blocks += [Block(tuple(line.turned(-turn) for line in stack)) for stack in _stacks(lines, style, page.scanned)]
+        if runs_leftwards(lines):
+            mirrored = _stacks([line.mirrored() for line in lines], style, page.scanned)
+            stacks = [[line.mirrored() for line in stack] for stack in mirrored]
+        else:
+            stacks = _stacks(lines, style, page.scanned)
+        blocks += [Block(tuple(line.turned(-turn) for line in stack)) for stack in stacks]
     return blocks
 
 
@@ -119,7 +125,7 @@ def _follows(stack: list[Line], line: Line, style: Style, scanned: bool) -> bool
     if abs(line.size - last.size) > tolerance * max(line.size, last.size):
         return False
     if starts_float(line):
-        return _is_mid_sentence(last, line)
+        return not (in_caption and is_translation(stack[0].text, line.text)) and _is_mid_sentence(last, line)
     return not in_caption or _caption_goes_on(stack, line, style)
 
 
@@ -136,8 +142,17 @@ def _is_mid_sentence(last: Line, line: Line) -> bool:
         return False
     aligned = -3 * line.size < line.box.x0 - last.box.x0 < 0.5 * line.size
     full = last.box.x1 > line.box.x1 - 6 * line.size
-    wrapped = last.text[-1] not in ".!?" and not re.match(r"\(?[a-z]\)", last.text)
-    return aligned and full and wrapped and len(WORD.findall(last.text)) > 2 and not _is_list_entry(last)
+    wrapped = last.text[-1] not in ".!?。．！？؟" and not re.match(r"[(（]?[a-z][)）]", last.text)
+    worded = len(WORD.findall(last.text)) > 2 or is_text(last)
+    return aligned and full and wrapped and worded and not _is_list_entry(last)
+
+
+def is_translation(caption: str, other: str) -> bool:
+    """Whether two captions are one figure's in two languages, as "图 1" and "Fig. 1" are."""
+    first, second = parse_label(caption), parse_label(other)
+    if not (first and second and first.rest and second.rest):
+        return False
+    return first.key == second.key and not (first.word.startswith(second.word) or second.word.startswith(first.word))
 
 
 def _is_list_entry(line: Line) -> bool:
@@ -161,6 +176,8 @@ def _caption_goes_on(stack: list[Line], line: Line, style: Style) -> bool:
     whole = hull(each.box for each in (*stack, line))
     room = whole.x1 - last.box.x1
     room *= 2 if abs(whole.centre_x - last.box.centre_x) < em else 1
-    ended = room > (len(line.text.split()[0]) + 4) * 0.6 * em and bool(label is None or label.rest)
+    ended = room > ((2 if is_unspaced(line.text[0]) else len(line.text.split()[0])) + 4) * 0.6 * em and bool(
+        label is None or label.rest
+    )
     tight = line.baseline - last.baseline <= style.spacing * em * 1.05
-    return not ended or (tight and not last.text.endswith(".") and not centred)
+    return not ended or (tight and not last.text.endswith((".", "。", "．")) and not centred)

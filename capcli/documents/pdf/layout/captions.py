@@ -3,24 +3,31 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from capcli.documents.pdf.layout.blocks import Style
+from capcli.documents.pdf.layout.blocks import Style, is_translation
 from capcli.documents.pdf.layout.lines import is_bold, is_text, starts_float
 from capcli.documents.pdf.page.parts import Block, Ink, Line, Page, same_size
 from capcli.geometry import Box, hull
+from capcli.text.label_words import EVERYDAY
 from capcli.text.labels import Label, parse_label
+from capcli.text.scripts import length
 
 GUTTER = 4.0  # ems; the widest gap between the columns of one caption
+TRANSLATION_GAP = 2.5  # ems between a caption and the same in another language
 _LEADERS = re.compile(r"(?:[.·…] ?){5,}\s*\w{0,4}$|(?:[.·…] ?){8,}")
 _CONTINUED = re.compile(
-    r"(?i)[(\[]?\s*(?:cont(?:inued|inuation|['’]?d)?\b|fortsetzung|suite\b)[^.)\]]{0,24}[.)\]:]*\s*"
+    r"(?i)[(（\[]?\s*(?:cont(?:inued|inuation|['’]?d)?\b|fortsetzung|suite\b|[续續](?=[)）]|$)|続き|つづき|계속)[^.)\]]{0,24}[.)\]:]*\s*"
 )
 _GOES_ON = re.compile(
     r"(?i)\(?(?:(?:figure|fig\.?) \S+ |legend |caption )?continued on (?:the )?(?:next|following) page\)?\.?$"
 )
 _SEE_OTHER_PAGE = re.compile(r"(?i)\(?see (?:legend|figure|caption) on (?:the )?(?:next|previous) page\.?\)?")
+_NOTE = re.compile(
+    r"(?i)(?:(?:data )?sources?|notes?|quellen?|fuente|fonte|bron|источник|المصدر)\s?[:.]"
+    r"|[(（※]?(?:(?:[资資]料|数据|數據|图片)?[来來]源|[注註]|出[典所]|資料|자료|출처|주)\s?[:：)）]"
+)
 _DOI = re.compile(r"(?i)(?:doi:\s*|https?://(?:dx\.)?doi\.org/)\S+$")
 
 
@@ -98,7 +105,7 @@ def find_captions(pages: Sequence[Sequence[Block]], style: Style) -> list[list[P
     worded = [caption for captions in found for caption in captions if not (caption.is_bare or caption.is_continuation)]
     looks = Counter(caption.look for caption in worded)
     best: defaultdict[str, int] = defaultdict(int)
-    for each in worded:
+    for each in (each for each in worded if each.label.number):
         best[each.label.key] = max(best[each.label.key], looks[each.look])
     # A sentence that opens a column with "Figure 2." gives way to a figure 2 that is set like the other captions.
     impostors = {
@@ -106,7 +113,15 @@ def find_captions(pages: Sequence[Sequence[Block]], style: Style) -> list[list[P
         for each in worded
         if looks[each.look] < best[each.label.key] and _looks_like_body(each, style) and looks[each.look] < 3
     }
+    impostors |= _panel_titles(worded, found)
     return [[each for each in captions if each not in impostors] for captions in found]
+
+
+def _panel_titles(worded: list[PrintedCaption], found: list[list[PrintedCaption]]) -> set[PrintedCaption]:
+    """An "Image 1: a cat" is a caption unless the paper sets its figures' captions in another way."""
+    ways = {(each.label.separator, round(each.blocks[0].size)) for each in worded if not each.label.label_word}
+    everyday = (each for captions in found for each in captions if each.label.label_word in EVERYDAY)
+    return {each for each in everyday if ways and (each.label.separator, round(each.blocks[0].size)) not in ways}
 
 
 def _looks_like_body(caption: PrintedCaption, style: Style) -> bool:
@@ -115,14 +130,23 @@ def _looks_like_body(caption: PrintedCaption, style: Style) -> bool:
 
 
 def _on_page(number: int, blocks: Sequence[Block], style: Style) -> list[PrintedCaption]:
-    captions = []
+    captions: list[PrintedCaption] = []
     for block in blocks:
         label = parse_label(block.text) if parse_label(block.lines[0].text) else None
         if label is None or is_list_entry(block) or is_page_note(block):
             continue
         if starts_float(block.lines[0]) or _CONTINUED.match(label.rest):
-            captions.append(_gathered(PrintedCaption(number, label, (block,)), blocks, style))
+            caption = _gathered(PrintedCaption(number, label, (block,)), blocks, style)
+            if first := next((each for each in captions if _is_translated(each, caption)), None):
+                captions[captions.index(first)] = replace(first, blocks=first.blocks + caption.blocks)
+            else:
+                captions.append(caption)
     return captions
+
+
+def _is_translated(first: PrintedCaption, second: PrintedCaption) -> bool:
+    is_near = first.box.gap(second.box) < TRANSLATION_GAP * first.blocks[0].size
+    return is_near and is_translation(*(" ".join(block.text for block in each.blocks) for each in (first, second)))
 
 
 def _gathered(caption: PrintedCaption, blocks: Sequence[Block], style: Style) -> PrintedCaption:
@@ -139,7 +163,7 @@ def _is_next_part(parts: list[Block], block: Block, style: Style) -> bool:
     last, em = parts[-1], parts[-1].size
     before, box = last.box.turned(last.turn), block.box.turned(last.turn)
     own_size = not same_size(block.size, style.size)
-    if not is_text(block.main_line) and len(block.text.split()) < 3:
+    if not is_text(block.main_line) and len(block.text.split()) < 3 and length(block.text) < 2 * len(block.text):
         return False
     if abs(block.lines[0].baseline - last.lines[0].baseline) < 0.5 * em and 0 < box.x0 - before.x1 < GUTTER * em:
         # Balanced columns end level, which body text beside a caption does only by chance.
@@ -165,4 +189,4 @@ def _is_next_part(parts: list[Block], block: Block, style: Style) -> bool:
 
 def is_note(block: Block) -> bool:
     """Whether a block credits a source or adds a note. It belongs to neither figure nor caption."""
-    return bool(re.match(r"(?i)(?:sources?|notes?|quellen?|fuente|fonte|bron)\s?[:.]", block.text))
+    return bool(_NOTE.match(block.text))

@@ -9,11 +9,15 @@ from itertools import pairwise
 from capcli.documents.pdf.page.parts import Ink, Line, Mark, Page
 from capcli.geometry import Box, clusters
 from capcli.text.labels import parse_label
+from capcli.text.scripts import length
 
 MARGIN_BAND = 0.13  # of the page, at each edge: where running heads and logos live
 LONE_BAND = 0.07  # small text this near the top or bottom is furniture even if it is seen once
 NUMBERED_LINES = 5  # rising numbers in one column that prove a manuscript's lines are numbered
 LOGO_AREA = 0.03  # of the page; a repeated graphic that is larger may be a figure in the same frame
+TEMPLATE_BAND = 0.25  # of the page, at each edge: how far in a letterhead or a slide's emblem may stand
+CAPTION_REACH = 5.0  # ems from a caption to its figure, ticks and titles included
+_NUMBER = re.compile(r"[-−\d.,% ]+")
 _PAGE_NUMBER = re.compile(r"(?i)[-–\s]*(?:page\s*)?(?:\d{1,5}|[ivx]{1,5})(?:\s*(?:of|/)\s*\d+)?[-–\s]*")
 
 
@@ -28,19 +32,26 @@ def without_furniture(pages: Sequence[Page]) -> list[Page]:
                 seen[key].add(page.number)
         for box, marks in groups:
             seen[_drawing_key(page, box, marks)].add(page.number)
+            seen[_copy_key(page, box, marks)].add(page.number)
     # Odd and even pages differ, and some pages carry none, so a third of them is enough.
     enough = max(2, len(pages) / 3 if len(pages) < 12 else 4)
     repeated = {key for key, numbers in seen.items() if len(numbers) >= enough}
-    return [_content(page, groups, repeated) for page, groups in zip(pages, drawings, strict=True)]
+    everywhere = {key for key in repeated if len(seen[key]) > len(pages) / 2}
+    return [_content(page, groups, repeated, everywhere) for page, groups in zip(pages, drawings, strict=True)]
 
 
-def _content(page: Page, drawings: list[tuple[Box, list[Mark]]], repeated: set[Hashable]) -> Page:
+def _content(
+    page: Page, drawings: list[tuple[Box, list[Mark]]], repeated: set[Hashable], everywhere: set[Hashable]
+) -> Page:
     marks, pictures = [], []
     for box, members in drawings:
+        if _copy_key(page, box, members) in everywhere and _is_template(page, box):
+            continue
         if not (_drawing_key(page, box, members) in repeated and _is_ornament(page, box, members)):
             marks += members
             pictures += [box] if any(mark.ink is not Ink.RULE for mark in members) else []
     running = [line for line in page.lines if _text_key(page, line) in repeated or _is_page_number(page, line)]
+    running = [line for line in running if not _is_tick(page, line, pictures)]
     running = [line for line in running if _is_outermost(page, line, running, pictures)]
     lines = (line for line in page.lines if not any(_same_row(page, line, other) for other in running))
     return replace(page, lines=tuple(lines), marks=tuple(marks))
@@ -69,6 +80,14 @@ def _is_page_number(page: Page, line: Line) -> bool:
     return line.turn == 0 and bool(_PAGE_NUMBER.fullmatch(line.text)) and _edge_distance(page, line) < MARGIN_BAND
 
 
+def _is_tick(page: Page, line: Line, pictures: list[Box]) -> bool:
+    """Whether a number is one of a row or a column of them along a picture."""
+    if not (_NUMBER.fullmatch(line.text) and any(picture.gap(line.box) < line.size for picture in pictures)):
+        return False
+    numbers = (other.box for other in page.lines if other.size == line.size and _NUMBER.fullmatch(other.text))
+    return sum(max(box.x_overlap(line.box), box.y_overlap(line.box)) > 0 for box in numbers) > 2
+
+
 def _is_outermost(page: Page, line: Line, running: list[Line], pictures: list[Box]) -> bool:
     """Tick labels and plot titles repeat too, but they sit at a picture or inside other text."""
     sheet, box = page.box.turned(line.turn), line.box.turned(line.turn)
@@ -84,14 +103,24 @@ def _drawing_key(page: Page, box: Box, marks: list[Mark]) -> Hashable:
     return *(round(side / 2) for side in box.moved(-page.box.x0, -page.box.y0)), len(marks)
 
 
+def _copy_key(page: Page, box: Box, marks: list[Mark]) -> Hashable:
+    """Unlike two photographs in one place, the copies of a letterhead have the same images and paints."""
+    return _drawing_key(page, box, marks), frozenset(mark.look for mark in marks)
+
+
+def _is_template(page: Page, box: Box) -> bool:
+    captions = (line for line in page.lines if line.box.gap(box) < CAPTION_REACH * line.size and parse_label(line.text))
+    return not page.scanned and box.share_in(_inside(page.box, TEMPLATE_BAND)) < 0.2 and not any(captions)
+
+
 def _is_ornament(page: Page, box: Box, marks: list[Mark]) -> bool:
-    inside = Box(*(side + MARGIN_BAND * extent for side, extent in zip(page.box, _inward(page.box), strict=True)))
     small = box.area < LOGO_AREA * page.box.area or (len(marks) == 1 and marks[0].ink is Ink.RECTANGLE)
-    return box.share_in(inside) < (0.5 if small else 0.2)
+    return box.share_in(_inside(page.box, MARGIN_BAND)) < (0.5 if small else 0.2)
 
 
-def _inward(sheet: Box) -> tuple[float, float, float, float]:
-    return sheet.width, sheet.height, -sheet.width, -sheet.height
+def _inside(sheet: Box, band: float) -> Box:
+    across, down = band * sheet.width, band * sheet.height
+    return Box(sheet.x0 + across, sheet.y0 + down, sheet.x1 - across, sheet.y1 - down)
 
 
 def _without_line_numbers(pages: Sequence[Page]) -> list[Page]:
@@ -114,6 +143,6 @@ def _without_line_numbers(pages: Sequence[Page]) -> list[Page]:
 def _margin_numbers(page: Page) -> list[Line]:
     """Whole numbers that stand where no line of text passes above or below them."""
     numbers = [line for line in page.lines if line.turn == 0 and len(line.text) < 6 and line.text.isdecimal()]
-    text = [line.box for line in page.lines if line.turn == 0 and len(line.text) > 30] if numbers else []
+    text = [line.box for line in page.lines if line.turn == 0 and length(line.text) > 30] if numbers else []
     # A title or a stamp may run across the margin.
     return [line for line in numbers if sum(box.x_overlap(line.box) > 0 for box in text) <= min(3, len(text) / 3)]

@@ -2,10 +2,12 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import replace
 
 from capcli.documents.pdf.page.parts import Line, Page, same_size
 from capcli.text.labels import parse_label, reads_on, starts_other_float
+from capcli.text.scripts import is_right_to_left, is_unspaced, length
 
 WORD_GAP = 2.2  # ems; the widest space in a badly justified line
 LABEL_GAP = 5.0  # ems; a tab between a label and its caption
@@ -17,8 +19,13 @@ _BOLD = re.compile(r"(?i)bold|black|heavy|demi|medi|bx\d|[-.]b[di]?$")
 
 def is_text(line: Line) -> bool:
     """Whether a line is mostly words, and has a good many."""
-    letters = sum(map(len, WORD.findall(line.text))) if len(line.text) >= TEXT_LETTERS else 0
-    return letters >= max(TEXT_LETTERS, len(line.text) / 2)
+    whole = length(line.text)
+    return whole >= TEXT_LETTERS and length("".join(WORD.findall(line.text))) >= max(TEXT_LETTERS, whole / 2)
+
+
+def runs_leftwards(lines: Iterable[Line]) -> bool:
+    """Whether most of a page is in Arabic or Hebrew."""
+    return is_right_to_left("".join(line.text for line in lines))
 
 
 def is_bold(font: str) -> bool:
@@ -39,18 +46,25 @@ def with_lines(page: Page) -> Page:
     lines: list[Line] = []
     for turn in sorted({span.turn for span in page.lines}):
         spans = [span.turned(turn) for span in page.lines if span.turn == turn]
-        lines += [line.turned(-turn) for line in _lines(spans)]
+        if runs_leftwards(spans):
+            spans = [line.mirrored() for line in _lines([span.mirrored() for span in spans])]
+        else:
+            spans = _lines(spans)
+        lines += [line.turned(-turn) for line in spans]
     return replace(page, lines=tuple(lines))
 
 
 def joined(left: Line, right: Line) -> Line:
     """Two parts of one line as one."""
     main = max(left, right, key=lambda line: len(line.text))
-    return main._replace(text=f"{left.text} {right.text}", box=left.box.joined(right.box), first_font=left.first_font)
+    space = "" if is_unspaced(left.text[-1]) and is_unspaced(right.text[0]) and not parse_label(left.text) else " "
+    return main._replace(
+        text=left.text + space + right.text, box=left.box.joined(right.box), first_font=left.first_font
+    )
 
 
 def _lines(spans: list[Line]) -> list[Line]:
-    edges = [span.box.x0 for span in spans if len(span.text) >= TEXT_LETTERS]
+    edges = [span.box.x0 for span in spans if length(span.text) >= TEXT_LETTERS]
     # One caption is enough to start a column, since another may stand beside it.
     edges = sorted(edges + [span.box.x0 for span in spans if starts_float(span)] * COLUMN_LINES)
     rows: list[list[Line]] = []
@@ -82,7 +96,7 @@ def _goes_on(left: Line, right: Line, edges: list[float]) -> bool:
     if gap < 0.5 or (label and not label.rest) or (len(left.text) < 25 and _is_split_label(left, right)):
         return True
     aligned = bisect_right(edges, right.box.x0 + 0.15 * em) - bisect_left(edges, right.box.x0 - 0.15 * em)
-    wordy = len(left.text) + len(right.text) > 8 and bool(WORD.search(left.text + right.text))
+    wordy = length(left.text + right.text) > 8 and bool(WORD.search(left.text + right.text))
     return gap < WORD_GAP and aligned < COLUMN_LINES and wordy and same_size(left.size, right.size)
 
 

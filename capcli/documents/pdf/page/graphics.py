@@ -1,8 +1,9 @@
 """Walk a page's objects: where each path and image shows, and which text is clipped or invisible."""
 
+from collections.abc import Set
 from ctypes import c_float, c_int, c_uint
 from dataclasses import dataclass, field
-from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 import pypdfium2.raw as raw
@@ -25,31 +26,52 @@ CROWD_CELLS = 48  # across the crowd: finer than any gap between panels
 CLIP_POINTS = 400  # a longer outline, such as a coast, is sampled
 
 
+Paint = tuple[int, ...]
+"""Red, green, blue and opacity, each up to 255."""
+BLACK: Paint = (0, 0, 0, 255)
+
+
+class Painted(NamedTuple):
+    """How a mark was made."""
+
+    item: int
+    is_path: bool
+    texts_before: int
+
+
 @dataclass
 class Graphics:
     """What the walk found, in the page's stored coordinates with y flipped."""
 
     marks: list[Mark] = field(default_factory=list)
+    painted: list[Painted] = field(default_factory=list)
+    """One for each mark."""
+    text_paints: dict[int, Paint] = field(default_factory=dict)
     text_clips: dict[int, Box | None] = field(default_factory=dict)
     """For each text object, the area in which it can show."""
     hidden_text: set[int] = field(default_factory=set)
     """Text objects that paint nothing or lie under a page-sized image, as a scan's text layer does."""
+    invisible_text: int = 0
+    """How many of those paint nothing."""
+    contents: dict[int, list[int]] = field(default_factory=dict)
+    """The objects in each form, and under 0 those of the page itself."""
     objects: int = 0
 
 
-def read_graphics(page: int, sheet: Box) -> Graphics:
-    """Walk the page at address `page`, whose visible area is `sheet`."""
-    walk = Walk(sheet)
-    count = native.page_object_count(page)
-    walk.count(count)
-    walk.visit(list(map(native.page_object, repeat(page), range(count))), FLIP, sheet, 0)
+def read_graphics(page: int, sheet: Box, off: Set[int]) -> Graphics:
+    """Walk the page at address `page`, whose visible area is `sheet`, but not the objects that are `off`."""
+    walk = Walk(sheet, off)
+    walk.count(native.page_object_count(page))
+    walk.found.contents[0] = native.page_objects(page)
+    walk.visit(walk.found.contents[0], FLIP, sheet, 0)
     return walk.found
 
 
 class Walk:
-    def __init__(self, sheet: Box) -> None:
+    def __init__(self, sheet: Box, off: Set[int] = frozenset()) -> None:
         self.found = Graphics()
-        self._sheet = sheet
+        self._sheet, self._off = sheet, off
+        self._opacity = 1.0
         self._floats = native.Out(c_float, 6)
         self._numbers = native.Out(c_uint, 4)
         self._modes = native.Out(c_int, 2)
@@ -61,6 +83,8 @@ class Walk:
 
     def visit(self, objects: list[int], matrix: Matrix, window: Box, depth: int) -> None:
         limits.check_limit(depth, limits.MAX_FORM_DEPTH, "levels of nested forms")
+        if self._off:
+            objects = [item for item in objects if item not in self._off]
         for item in _thinned(objects) if len(objects) > CROWD else objects:
             kind = native.object_type(item)
             clip = self._clip(item, matrix, window)
@@ -73,8 +97,17 @@ class Walk:
 
     def _text(self, item: int, matrix: Matrix, clip: Box | None) -> None:
         self.found.text_clips[item] = clip
-        if native.text_mode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+        mode = native.text_mode(item)
+        colour = native.stroke_colour if mode == raw.FPDF_TEXTRENDERMODE_STROKE else native.fill_colour
+        if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
             self.found.hidden_text.add(item)
+            self.found.invisible_text += 1
+        elif colour(item, *self._numbers.at):
+            self.found.text_paints[item] = self._colour()
+
+    def _colour(self) -> Paint:
+        red, green, blue, alpha = self._numbers.values[:]
+        return red, green, blue, int(alpha * self._opacity)
 
     def _bounds(self, item: int, matrix: Matrix, clip: Box) -> Box | None:
         is_known = native.object_bounds(item, *self._floats.at[:4])
@@ -85,23 +118,31 @@ class Walk:
         a, b, c, d, e, f = self._floats.values
         p, q, r, s, t, u = outer
         matrix = (a * p + b * r, a * q + b * s, c * p + d * r, c * q + d * s, e * p + f * r + t, e * q + f * s + u)
-        count = native.form_object_count(form)
-        self.count(count)
+        self.count(native.form_object_count(form))
+        self.found.contents[form] = native.form_objects(form)
+        opacity = self._opacity
+        if native.fill_colour(form, *self._numbers.at):
+            self._opacity *= self._numbers.values[3] / 255
         # A form that is clipped away is still walked, so that its text is known to be out of sight.
         window = clip or Box(np.inf, np.inf, -np.inf, -np.inf)
-        self.visit(list(map(native.form_object, repeat(form), range(count))), matrix, window, depth + 1)
+        self.visit(self.found.contents[form], matrix, window, depth + 1)
+        self._opacity = opacity
 
     def _mark(self, item: int, kind: int, matrix: Matrix, clip: Box) -> None:
         box = self._bounds(item, matrix, clip)
-        if box is None or (kind == raw.FPDF_PAGEOBJ_PATH and not self._paints(item)):
+        paint = self._paint(item) if box and kind == raw.FPDF_PAGEOBJ_PATH else None
+        if box is None or (kind == raw.FPDF_PAGEOBJ_PATH and not paint):
             return
+        look = paint or ()
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             native.image_size(item, *self._numbers.at[:2])
             pixels = self._numbers.values[0] * self._numbers.values[1]
             limits.check_limit(pixels, limits.MAX_IMAGE_PIXELS, "pixels in one image")
+            look = (*self._numbers.values[:2], native.image_data(item, None, 0))
             if covers(box, self._sheet):
                 self.found.hidden_text.update(self.found.text_clips)
-        self.found.marks.append(Mark(box, self._ink(item, kind, box)))
+        self.found.marks.append(Mark(box, self._ink(item, kind, box), look))
+        self.found.painted.append(Painted(item, paint is not None, len(self.found.text_clips)))
 
     def _ink(self, item: int, kind: int, box: Box) -> Ink:
         if is_thin(box):
@@ -125,17 +166,18 @@ class Walk:
             before = point
         return True
 
-    def _paints(self, path: int) -> bool:
+    def _paint(self, path: int) -> Paint | None:
+        """The colour of the outline or else of the filling, if either shows on white."""
         native.draw_mode(path, *self._modes.at)
         filled, stroked = self._modes.values
         for used, colour in ((stroked, native.stroke_colour), (filled, native.fill_colour)):
             if used:
                 if not colour(path, *self._numbers.at):
-                    return True
-                red, green, blue, alpha = self._numbers.values
-                if alpha and min(red, green, blue) < WHITE:
-                    return True
-        return False
+                    return BLACK
+                paint = self._colour()
+                if paint[3] and min(paint[:3]) < WHITE:
+                    return paint
+        return None
 
     def _clip(self, item: int, matrix: Matrix, window: Box) -> Box | None:
         clip = native.object_clip(item)

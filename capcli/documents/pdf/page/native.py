@@ -41,12 +41,18 @@ form_object_count = _bind("FPDFFormObj_CountObjects", c_int, _P)
 form_object = _bind("FPDFFormObj_GetObject", _P, _P, c_ulong)
 object_type = _bind("FPDFPageObj_GetType", c_int, _P)
 marked_content_id = _bind("FPDFPageObj_GetMarkedContentID", c_int, _P)
+_get_active = _bind("FPDFPageObj_GetIsActive", c_int, _P, _P)
+set_active = _bind("FPDFPageObj_SetIsActive", c_int, _P, c_int)
+mark_count = _bind("FPDFPageObj_CountMarks", c_int, _P)
+object_mark = _bind("FPDFPageObj_GetMark", _P, _P, c_ulong)
+mark_value_type = _bind("FPDFPageObjMark_GetParamValueType", c_int, _P, ctypes.c_char_p)
 object_bounds = _bind("FPDFPageObj_GetBounds", c_int, _P, _P, _P, _P, _P)
 object_matrix = _bind("FPDFPageObj_GetMatrix", c_int, _P, _P)
 object_clip = _bind("FPDFPageObj_GetClipPath", _P, _P)
 fill_colour = _bind("FPDFPageObj_GetFillColor", c_int, _P, _P, _P, _P, _P)
 stroke_colour = _bind("FPDFPageObj_GetStrokeColor", c_int, _P, _P, _P, _P, _P)
 image_size = _bind("FPDFImageObj_GetImagePixelSize", c_int, _P, _P, _P)
+image_data = _bind("FPDFImageObj_GetImageDataRaw", c_ulong, _P, _P, c_ulong)
 draw_mode = _bind("FPDFPath_GetDrawMode", c_int, _P, _P, _P)
 path_length = _bind("FPDFPath_CountSegments", c_int, _P)
 path_segment = _bind("FPDFPath_GetPathSegment", _P, _P, c_int)
@@ -61,6 +67,8 @@ font_name = _bind("FPDFFont_GetBaseFontName", ctypes.c_size_t, _P, _P, ctypes.c_
 char_code = _bind_unchecked("FPDFText_GetUnicode", ctypes.c_uint)
 char_object = _bind_unchecked("FPDFText_GetTextObject", _P)
 char_box = _bind("FPDFText_GetCharBox", c_int, _P, c_int, _P, _P, _P, _P)
+char_loose_box = _bind("FPDFText_GetLooseCharBox", c_int, _P, c_int, _P)
+char_is_unmapped = _bind("FPDFText_HasUnicodeMapError", c_int, _P, c_int)
 char_origin = _bind("FPDFText_GetCharOrigin", c_int, _P, c_int, _P, _P)
 char_matrix = _bind("FPDFText_GetMatrix", c_int, _P, c_int, _P)
 char_size = _bind("FPDFText_GetFontSize", c_double, _P, c_int)
@@ -72,6 +80,21 @@ class Out:
     def __init__(self, kind: Any, count: int) -> None:
         self.values = (kind * count)()
         self.at = tuple(ctypes.addressof(self.values) + i * ctypes.sizeof(kind) for i in range(count))
+
+
+def is_active(item: int) -> bool:
+    """False for an object that the reader has switched off."""
+    active = c_int(1)
+    _get_active(item, ctypes.addressof(active))
+    return bool(active.value)
+
+
+def page_objects(page: int) -> list[int]:
+    return list(map(page_object, repeat(page), range(page_object_count(page))))
+
+
+def form_objects(form: int) -> list[int]:
+    return list(map(form_object, repeat(form), range(form_object_count(form))))
 
 
 def fill_rows(table: NDArray[Any], function: Callable[..., Any], *arguments: Any, pointers: int) -> None:

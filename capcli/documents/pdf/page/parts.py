@@ -33,6 +33,10 @@ class Line(NamedTuple):
             return self
         return self._replace(box=self.box.turned(quarters), turn=(self.turn - quarters) % 4)
 
+    def mirrored(self) -> "Line":
+        """With left and right changed over, so that the rules for Latin text hold for Arabic."""
+        return self._replace(box=self.box._replace(x0=-self.box.x1, x1=-self.box.x0))
+
 
 class Ink(Enum):
     """The kinds of graphic. Tables and frames are made of rules and rectangles alone."""
@@ -48,6 +52,8 @@ class Mark(NamedTuple):
 
     box: Box
     ink: Ink
+    look: tuple[int, ...] = ()
+    """A path's paint, or an image's width, height and bytes. Copies agree in it."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,9 @@ class Page:
     rotation: int = 0
     """Clockwise quarter turns from the page as stored to the page as displayed."""
     scanned: bool = False
+    """Whether its text has to be read from its pixels."""
+    garbled: bool = False
+    """Whether its fonts give other letters than they show."""
     hidden_text: bool = False
     """Whether its text is an invisible layer, as OCR programs add to scans."""
 
@@ -73,7 +82,7 @@ class Page:
             self,
             box=self.box.turned(quarters),
             lines=tuple(line.turned(quarters) for line in self.lines),
-            marks=tuple(Mark(mark.box.turned(quarters), mark.ink) for mark in self.marks),
+            marks=tuple(Mark(mark.box.turned(quarters), *mark[1:]) for mark in self.marks),
             turn=(self.turn + quarters) % 4,
         )
 
