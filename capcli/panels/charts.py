@@ -88,5 +88,3 @@ def _pie_panel(pie: Pie, plot: Plot, titles: Titles) -> Panel:
         tolerance=TICKED * 2 if pie.shares else None,
         phrases=() if pie.shares else tuple(word.text for word in pie.words),
     )
-
-

@@ -68,7 +68,11 @@ def is_tiled(plot: Plot, marks: Sequence[Mark]) -> bool:
     """Whether equal cells cover the frame, in several rows and columns."""
     cells = table(mark.box for mark in marks if mark.fill and len(mark.points) == 4)
     sizes = cells[:, 2:] - cells[:, :2]
-    if len({mark.fill for mark in marks if len(mark.points) == 4} - {None}) < 3 or len(cells) < FEWEST_CELLS or sizes.prod(axis=1).sum() < 0.75 * plot.frame.area:
+    if (
+        len({mark.fill for mark in marks if len(mark.points) == 4} - {None}) < 3
+        or len(cells) < FEWEST_CELLS
+        or sizes.prod(axis=1).sum() < 0.75 * plot.frame.area
+    ):
         return False
     usual = np.median(sizes, axis=0)
     is_grid = (usual < (0.6 * plot.frame.width, 0.6 * plot.frame.height)).all()

@@ -59,7 +59,10 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
     for group, on_left in sorted(groups, key=lambda pair: (-len(pair[0]), not pair[1])):
         parts = {part for entry in group for part in (*entry.words, *entry.marks)}
         if used.isdisjoint(parts) and (legend := _legend(group, sheet.marks, boxes, on_left=on_left)):
-            if any(holds(other.box, legend.entries[0].words[0].box) for other in legends if other.border) and len(group) < 3:
+            if (
+                any(holds(other.box, legend.entries[0].words[0].box) for other in legends if other.border)
+                and len(group) < 3
+            ):
                 continue  # the rest of a name, with a point of data before it
             legends.append(legend)
             used |= parts
@@ -183,7 +186,9 @@ def _are_neighbours(a: Entry, b: Entry, reach: float, *, on_left: bool) -> bool:
 def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, on_left: bool) -> Legend | None:
     box, em, (x0, y0, x1, y1) = hull(entry.box for entry in entries), entries[0].words[0].size, boxes.T
     margins = np.column_stack([box.x0 - x0, box.y0 - y0, x1 - box.x1, y1 - box.y1]) / em
-    around = np.flatnonzero((margins > -0.3).all(axis=1) & (margins < (2.2, 3, 12 if len(entries) > 1 else 3, 2)).all(axis=1))
+    around = np.flatnonzero(
+        (margins > -0.3).all(axis=1) & (margins < (2.2, 3, 12 if len(entries) > 1 else 3, 2)).all(axis=1)
+    )
     border = tuple(marks[index] for index in around.tolist() if marks[index].closed or len(marks[index].points) == 5)
     styles = set(map(_look, entries))
     if len(entries) > 1 and len(styles) == 1 and not border:

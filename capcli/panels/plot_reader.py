@@ -62,7 +62,9 @@ class PlotReader:
             left, right = right, None
         has_values = any(each.points for each in reading.series)
         is_ticked = any(ruler and ruler.ticked for ruler in (plot.x, plot.y))
-        if not (has_values or (plot.x and plot.y) or (is_ticked and drawing.kind in ("line", "bar", "histogram", "box"))):
+        if not (
+            has_values or (plot.x and plot.y) or (is_ticked and drawing.kind in ("line", "bar", "histogram", "box"))
+        ):
             return None  # a column of numbers, and nothing to show that it is an axis
         return Panel(
             kind=drawing.kind,
@@ -142,7 +144,14 @@ def _axis(ruler: Ruler | None, title: str | None, start: float, end: float) -> A
     if ruler is None:
         return Axis(title=title) if title else None
     names = () if ruler.is_numeric else ruler.names
-    return Axis(title=title, scale=ruler.scale, range=extent_of(ruler, start, end), categories=names, unit=unit_of(ruler.names) if ruler.is_numeric else None, dated=ruler.dated)
+    return Axis(
+        title=title,
+        scale=ruler.scale,
+        range=extent_of(ruler, start, end),
+        categories=names,
+        unit=unit_of(ruler.names) if ruler.is_numeric else None,
+        dated=ruler.dated,
+    )
 
 
 def _tolerance(plot: Plot, drawing: Drawing) -> float:

@@ -82,7 +82,15 @@ def _labelled(frame: Frame, rules: Rules, words: Words) -> Plot | None:
     is_partial = not (x and y) and not frame.certainty and not any(ruler.ticked for ruler in rulers)
     if is_partial or not (is_sure or (x and y and frame.certainty)):
         return None
-    return Plot(frame.box, x, y, None, rulers[0].em, rules, tuple(word for ruler in rulers for word in ruler.words + ruler.notes))
+    return Plot(
+        frame.box,
+        x,
+        y,
+        None,
+        rulers[0].em,
+        rules,
+        tuple(word for ruler in rulers for word in ruler.words + ruler.notes),
+    )
 
 
 def _with_right_axis(plot: Plot, words: Words, taken: Collection[Word]) -> Plot:

@@ -151,5 +151,3 @@ def _dot_mismatch(drawn: Style, sample: Style, *, traced: bool) -> float:
 def is_named(style: Style, samples: Sequence[Style], limit: float = 2.5) -> bool:
     """Whether one of a legend's samples fits a style."""
     return any(cost is not None and cost < limit for cost in (mismatch(style, sample) for sample in samples))
-
-

@@ -47,7 +47,11 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
     # Titles of one kind keep the same distance all over a figure.
     alike = Counter(claim.look for claim in claims)
     for claim in sorted(claims, key=lambda each: each.cost - 2 * math.log2(alike[each.look])):
-        lines = [line for line in claim.lines if titles.used.isdisjoint(line) and (claim.edge == "top" or line == claim.lines[0] or line not in headings)]
+        lines = [
+            line
+            for line in claim.lines
+            if titles.used.isdisjoint(line) and (claim.edge == "top" or line == claim.lines[0] or line not in headings)
+        ]
         if claim.lines[0] not in lines or any((plot, claim.edge) in titles.texts for plot in claim.plots):
             continue
         titles.used.update(word for line in lines for word in line)
@@ -105,7 +109,12 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
             and (is_centred or (is_flush and len(group) == 1 and len(word.text) > 2))
             and not is_number
         ):
-            cost = max(gap, 0) + 4 * off * is_centred + 0.8 * (not is_centred) + {"top": 0.4, "right": 0.6 if group[0].y2 else 2.5}.get(edge, 0)
+            cost = (
+                max(gap, 0)
+                + 4 * off * is_centred
+                + 0.8 * (not is_centred)
+                + {"top": 0.4, "right": 0.6 if group[0].y2 else 2.5}.get(edge, 0)
+            )
             # The title of a whole row is also centred under its middle plot, and then means the same for all.
             return _Claim(
                 cost + 0.5 * (len(group) > 1),
@@ -163,7 +172,11 @@ def _share(titles: Titles, plots: Sequence[Plot]) -> None:
         for direction in (edge, crossing):
             found = dict(titles.texts)
             for plot in plots:
-                line = [other for other in _in_line(plot, plots, direction) if 0.75 < other.frame.area / plot.frame.area < 1.33]
+                line = [
+                    other
+                    for other in _in_line(plot, plots, direction)
+                    if 0.75 < other.frame.area / plot.frame.area < 1.33
+                ]
                 titled = [other for other in line if (other, edge) in found]
                 if (plot, edge) in found or len({found[other, edge] for other in titled}) != 1:
                     continue

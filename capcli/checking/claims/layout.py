@@ -92,7 +92,10 @@ def panel_claims(found: Sequence[Sentence], panels: Sequence[Panel]) -> Iterator
         if not all(titles) or len(set(titles)) < len(titles):
             continue
         shared = set.intersection(*map(stems_of, titles))
-        own = {id(panel): _telling(re.sub(r"\(.*\)", "", title or "")) - shared for panel, title in zip(panels, titles, strict=True)}
+        own = {
+            id(panel): _telling(re.sub(r"\(.*\)", "", title or "")) - shared
+            for panel, title in zip(panels, titles, strict=True)
+        }
         meant = [(panel, text, _telling(text)) for pointer, text in subjects for panel in pointer.panels or ()]
         right = {id(panel) for panel, text, said in meant if _fits(text, said, _printed(panel) - shared, slot(panel))}
         by_slot = {id(panel) for panel, _, said in meant if said & own[id(panel)]}

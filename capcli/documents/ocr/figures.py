@@ -60,7 +60,13 @@ def scan_of(sheet: Sheet, options: ReadOptions) -> Scan:
     blank = Scan(pixels, sheet.box.padded(margin / scale), scale, ())
     known = [blank.in_pixels(word.box) for word in sheet.words]
     words = [
-        Word(each.text, blank.on_sheet(each.strip.box), each.digit_height / DIGIT / scale, round(each.strip.angle), recognised=True)
+        Word(
+            each.text,
+            blank.on_sheet(each.strip.box),
+            each.digit_height / DIGIT / scale,
+            round(each.strip.angle),
+            recognised=True,
+        )
         for each in read_words(pixels, engine_for(options), finding / scale, height * scale, known)
     ]
     return replace(blank, words=tuple(from_the_top(words, lambda word: word.box)))

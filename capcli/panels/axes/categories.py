@@ -73,7 +73,7 @@ def category_ruler(side: Side, words: Words) -> Ruler | None:
         return None
     names = tuple(joined(label) for label in labels)
     if not ticked and (
-        len(set(names)) < len(names) or len(names) == 2 and all(number_in(n) is not None for n in names)
+        len(set(names)) < len(names) or (len(names) == 2 and all(number_in(n) is not None for n in names))
     ):
         return None
     return Ruler("category", tuple(places), names, tuple(word for label in labels for word in label), ticked=ticked)

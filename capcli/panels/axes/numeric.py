@@ -116,9 +116,18 @@ def _with_offset(ruler: Ruler, side: Side, words: Words) -> Ruler:
     for word in words.chosen(near):
         is_label = word in ruler.words and word.text in ruler.names
         # A power without its sign of multiplication may be a label of the next plot.
-        is_label |= word.text.startswith("10^") and any(other.text.startswith("10^") and other.text != word.text and 0 < other.box.gap(word.box) < 6 * em for other in words.all)
+        is_label |= word.text.startswith("10^") and any(
+            other.text.startswith("10^") and other.text != word.text and 0 < other.box.gap(word.box) < 6 * em
+            for other in words.all
+        )
         if ruler.scale == "linear" and not is_label and (offset := offset_in(word.text)):
             factor, addend = offset
             slope, start = ruler.slope * factor, ruler.start * factor + addend
-            return replace(ruler, slope=slope, start=start, words=tuple(each for each in ruler.words if each != word), notes=(word,))
+            return replace(
+                ruler,
+                slope=slope,
+                start=start,
+                words=tuple(each for each in ruler.words if each != word),
+                notes=(word,),
+            )
     return ruler

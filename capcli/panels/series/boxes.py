@@ -39,7 +39,9 @@ def _read(plot: Plot, bodies: Sequence[Mark], lines: Sequence[Mark], *, horizont
     whiskered: dict[tuple[int, int], tuple[Mark, Box]] = {}
     for mark in bodies:
         box = transposed(mark.box) if horizontal else mark.box
-        if 0.25 * plot.em < box.width < 0.6 * (plot.frame.height if horizontal else plot.frame.width) and _has_whisker(box, strokes, slack):
+        if 0.25 * plot.em < box.width < 0.6 * (plot.frame.height if horizontal else plot.frame.width) and _has_whisker(
+            box, strokes, slack
+        ):
             whiskered.setdefault((round(box.centre_x / slack), round(box.centre_y / slack)), (mark, box))
     groups: defaultdict[Colour | None, list[tuple[Mark, float, float]]] = defaultdict(list)
     for mark, box in whiskered.values():

@@ -15,7 +15,11 @@ NAMED = 1.0  # the mismatch below which a legend's entry vouches for a straight 
 
 
 def read_curves(plot: Plot, marks: Sequence[Mark], samples: Sequence[Style]) -> Drawing:
-    dots = [dot for dot in dots_among(without_letters(marks, plot.em), plot.em) if shapes.holds(plot.frame.padded(0.3 * plot.em), dot.box)]
+    dots = [
+        dot
+        for dot in dots_among(without_letters(marks, plot.em), plot.em)
+        if shapes.holds(plot.frame.padded(0.3 * plot.em), dot.box)
+    ]
     in_dots = {mark for dot in dots for mark in dot.marks}
     rest = [mark for mark in marks if mark not in in_dots]
     clouds = clouds_of(dots, has_legend=bool(samples))

@@ -121,5 +121,3 @@ def distances(points: Floats, line: Floats) -> Floats:
     offsets = points[:, None] - starts
     along = ((offsets * steps).sum(axis=2) / ((steps**2).sum(axis=1) + 1e-12)).clip(0, 1)
     return np.asarray(np.sqrt(((offsets - along[..., None] * steps) ** 2).sum(axis=2).min(axis=1)))
-
-

@@ -43,7 +43,11 @@ def clouds_of(dots: Sequence[Dot], *, has_legend: bool) -> list[Drawn]:
 def without_letters(marks: Sequence[Mark], em: float) -> Sequence[Mark]:
     """Text that is drawn as outlines: small shapes in a row, each with another number of corners."""
     plain = [mark for mark in marks if mark.curved and mark.box.width < 1.5 * em > mark.box.height and not mark.traced]
-    pairs = [(a, b) for a, b in pairwise(plain) if a.fill == b.fill and len(a.points) != len(b.points) and a.box.gap(b.box) < 0.5 * em]
+    pairs = [
+        (a, b)
+        for a, b in pairwise(plain)
+        if a.fill == b.fill and len(a.points) != len(b.points) and a.box.gap(b.box) < 0.5 * em
+    ]
     if len({len(mark.points) for pair in pairs for mark in pair}) < 4:
         return marks
     rows = [box for box, _ in clusters((a.box.joined(b.box) for a, b in pairs[:500]), lambda box: box, 0.3 * em)]
@@ -61,7 +65,9 @@ def _middle(dot: Dot) -> tuple[float, float]:
     return box.centre_x, box.centre_y
 
 
-def with_markers(lines: list[Drawn], clouds: list[Drawn], plot: Plot, samples: Sequence[Style]) -> tuple[list[Drawn], list[Drawn]]:
+def with_markers(
+    lines: list[Drawn], clouds: list[Drawn], plot: Plot, samples: Sequence[Style]
+) -> tuple[list[Drawn], list[Drawn]]:
     """Each line with the markers that lie on it, and the markers that lie on none."""
     lines, loose, unlined = list(lines), [], [sample for sample in samples if not sample.line]
     for cloud in sorted(clouds, key=lambda each: -len(each.places)):
@@ -115,5 +121,3 @@ def same_colour(a: Drawn, b: Drawn) -> bool:
     one, other = a.style.colour, b.style.colour
     slack = shapes.SAME_TRACED_COLOUR if a.style.traced else shapes.SAME_COLOUR
     return bool(one and other and (shapes.difference(one, other) <= slack or shapes.is_tint(one, other)))
-
-

@@ -93,7 +93,10 @@ def legends_for(plot: Plot, series: Sequence[Drawn], legends: Sequence[Legend], 
         if is_inside and len(pairs) >= 0.75 * len(series) and found >= max(2, 0.6 * len(legend.entries)):
             rivals = (other for other in legends if other.entries[0].name != legend.entries[0].name)
             return [] if any(len(matched(series, other.entries)) >= len(pairs) for other in rivals) else [legend]
-        if not is_inside and (found >= min(2, len(legend.entries)) or (found and len(legends) == 1 and (home is None or _are_coloured(pairs)))):
+        if not is_inside and (
+            found >= min(2, len(legend.entries))
+            or (found and len(legends) == 1 and (home is None or _are_coloured(pairs)))
+        ):
             return [legend]
     return [legend for legend in legends if home_of(legend, plots) is plot and len(legend.entries) > 1]
 

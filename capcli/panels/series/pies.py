@@ -99,7 +99,11 @@ def _labels(box: Box, slices: Sequence[Slice], words: Sequence[Word], *, inside_
     for word in sorted(words, key=lambda each: (round(each.box.centre_y / each.size), each.box.x0)):
         gaps = np.hypot(*np.moveaxis(spots - spots.clip(word.box[:2], word.box[2:]), 2, 0)).min(axis=0)
         index = int(gaps.argmin())
-        is_heading = word.box.y1 < box.y0 and abs(word.box.centre_x - box.centre_x) < 0.1 * radius and gaps[index] > 0.3 * word.size
+        is_heading = (
+            word.box.y1 < box.y0
+            and abs(word.box.centre_x - box.centre_x) < 0.1 * radius
+            and gaps[index] > 0.3 * word.size
+        )
         if gaps[index] < 1.3 * word.size and not is_heading and (not inside_only or "%" in word.text):
             labels[index].append(word)
     return labels

@@ -28,7 +28,7 @@ def points_of(drawn: Drawn, drawing: Drawing, x: Ruler | None, y: Ruler | None, 
     across, along = (y, x) if drawing.horizontal else (x, y)
     if not along or not (across or drawn.name) or not (along.is_numeric or (across and across.is_numeric)):
         return ()
-    places, is_line = drawn.places, bool(drawn.style.line) or drawing.kind == "line" and not drawn.style.dot
+    places, is_line = drawn.places, bool(drawn.style.line) or (drawing.kind == "line" and not drawn.style.dot)
     if not along.is_numeric and (is_line or all(number_in(name) is not None for name in along.names)):
         return ()
     if is_line and across and not across.is_numeric:
