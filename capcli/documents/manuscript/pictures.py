@@ -42,7 +42,7 @@ def picture_of(tile: Tile, figure: Figure, options: ReadOptions, scratch: Path, 
     path = scratch / f"{figure.id}.pdf"
     write_collage(tile, path)
     reader = stack.enter_context(closing(PdfReader(str(path), None)))
-    page = next(reader.pages())
+    (page,) = reader.pages()
     page = with_lines(replace(page.turned(-page.turn % 4), scanned=False))
     found = Found(page, page.box, 0, figure.label, figure.original_caption, (), Context(), page.lines)
     return CollagePicture(found, reader, options)
