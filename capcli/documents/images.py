@@ -28,6 +28,7 @@ class ImageDocument:
 
     def __init__(self, source: str, options: ReadOptions) -> None:
         self._image, self._options = open_image(source), options
+        self._sheet = image_sheet(self._image)
         name, context = document_id(Path(source)), " ".join((options.context or "").split())
         figure = Figure(
             id=figure_id(name, 1, 1), document=name, source=source, paragraphs=(context,) if context else ()
@@ -35,11 +36,11 @@ class ImageDocument:
         self.figures: tuple[Figure, ...] = (figure,)
 
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
-        lines = inner_text.merged(inner_text.read_figure(self._image, self._options), None) if ocr else ()
-        return replace(figure, ocr=lines, png=crops.png_bytes(self._image) if crop else None)
+        figure = inner_text.with_ocr(figure, self._sheet, self._options) if ocr else figure
+        return replace(figure, png=crops.png_bytes(self._image) if crop else None)
 
     def sheet(self, figure: Figure) -> Sheet:
-        return image_sheet(self._image)
+        return self._sheet
 
     def clues(self, figure: Figure) -> Clues:
         return Clues()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -11,7 +12,7 @@ from PIL import Image
 
 from capcli.documents.manuscript.collage import write_collage
 from capcli.documents.manuscript.tiles import Tile
-from capcli.documents.options import OcrEngine, ReadOptions
+from capcli.documents.options import ReadOptions
 from capcli.documents.pdf.analysis import Found
 from capcli.documents.pdf.contents import crops, inner_text
 from capcli.documents.pdf.contents.legends import key_entries
@@ -54,11 +55,16 @@ class RasterPicture:
     options: ReadOptions
 
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
+        figure = inner_text.with_ocr(figure, self.sheet(), self.options) if ocr else figure
         small = self.image.copy()
         small.thumbnail((crops.CROP_SIDE, crops.CROP_SIDE))
-        return _with_pixels(figure, small, self.options, crop=crop, ocr=ocr)
+        return replace(figure, png=crops.png_bytes(small)) if crop else figure
 
     def sheet(self) -> Sheet:
+        return self._sheet
+
+    @cached_property
+    def _sheet(self) -> Sheet:
         return image_sheet(self.image)
 
     def legend(self) -> Sequence[str]:
@@ -72,13 +78,19 @@ class CollagePicture:
     options: ReadOptions
 
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
-        figure, ocr = replace(figure, ocr=inner_text.typeset_text(self.found)), ocr and inner_text.needs_ocr(self.found)
-        if not (crop or ocr):
+        figure = replace(figure, ocr=inner_text.typeset_text(self.found))
+        if ocr and inner_text.needs_ocr(self.found):
+            figure = inner_text.with_ocr(figure, self.sheet(), self.options)
+        if not crop:
             return figure
         image = crops.render(self.found, self.reader, crops.crop_scale(self.found.box), 0)
-        return _with_pixels(figure, image, self.options, crop=crop, ocr=ocr)
+        return replace(figure, png=crops.png_bytes(image))
 
     def sheet(self) -> Sheet:
+        return self._sheet
+
+    @cached_property
+    def _sheet(self) -> Sheet:
         return sheet_of(self.found, self.reader)
 
     def legend(self) -> Sequence[str]:
@@ -131,10 +143,3 @@ def _numbers_hold(figures: Sequence[Figure], printed: Sequence[Figure]) -> bool:
 
 def _likeness(one: Figure, other: Figure) -> float:
     return SequenceMatcher(None, words(one.original_caption or ""), words(other.original_caption or ""), False).ratio()
-
-
-def _with_pixels(figure: Figure, image: Image.Image, options: ReadOptions, *, crop: bool, ocr: bool) -> Figure:
-    if ocr and options.ocr != OcrEngine.NONE:
-        texts = [*inner_text.read_figure(image, options), *figure.ocr]
-        figure = replace(figure, ocr=inner_text.merged(texts, figure.original_caption))
-    return replace(figure, png=crops.png_bytes(image)) if crop else figure

@@ -33,6 +33,7 @@ class PdfDocument:
         self._reader, self._options = reader, options
         self.analysis = analyse(readable_pages(reader, options))
         self._found: dict[str, Found] = {}
+        self._last_sheet: dict[str, Sheet] = {}
         name, places = document_id(Path(reader.source)), Counter[int]()
         for found in self.analysis.figures:
             places[found.page.number] += 1
@@ -43,14 +44,12 @@ class PdfDocument:
     def complete(self, figure: Figure, *, crop: bool, ocr: bool) -> Figure:
         found = self._found[figure.id]
         figure = replace(figure, original_alt_text=self._alt_texts.get(figure.id))
-        read = ocr and self._options.ocr != OcrEngine.NONE and inner_text.needs_ocr(found)
-        if not (read or crop):
+        if ocr and self._options.ocr != OcrEngine.NONE and inner_text.needs_ocr(found):
+            figure = inner_text.with_ocr(figure, self.sheet(figure), self._options)
+        if not crop:
             return figure
         image = crops.render(found, self._reader, crops.crop_scale(found.box), found.turn)
-        if read:
-            texts = [*inner_text.read_figure(image, self._options), *figure.ocr]
-            figure = replace(figure, ocr=inner_text.merged(texts, found.caption))
-        return replace(figure, png=crops.png_bytes(image)) if crop else figure
+        return replace(figure, png=crops.png_bytes(image))
 
     @cached_property
     def _alt_texts(self) -> dict[str, str | None]:
@@ -61,7 +60,9 @@ class PdfDocument:
         return {}
 
     def sheet(self, figure: Figure) -> Sheet:
-        return sheet_of(self._found[figure.id], self._reader)
+        if figure.id not in self._last_sheet:
+            self._last_sheet = {figure.id: sheet_of(self._found[figure.id], self._reader)}
+        return self._last_sheet[figure.id]
 
     def clues(self, figure: Figure) -> Clues:
         found = self._found[figure.id]

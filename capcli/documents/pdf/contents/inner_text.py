@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from PIL import Image
-
-from capcli.documents.ocr import read_text
-from capcli.documents.options import ReadOptions
+from capcli.documents.options import OcrEngine, ReadOptions
 from capcli.documents.pdf.analysis import Found
 from capcli.documents.pdf.context.mentions import without_caption
 from capcli.documents.pdf.page.parts import SOFT_HYPHEN, Ink
+from capcli.documents.sheet import Sheet
+from capcli.records import Figure
 from capcli.text.labels import parse_label
 
-OCR_SIDE = 1_000  # pixels along a figure; tick labels of a page-wide plot are then about 12 high
 IMAGE_SHARE = 0.25  # of a figure; smaller images are icons and colour bars
 ENOUGH_LINES = 8  # a figure with this many lines of real text has its labels as text
 OUTLINED_LETTERS = 12  # small shapes that suggest text drawn as outlines
@@ -42,11 +41,14 @@ def needs_ocr(figure: Found) -> bool:
     return letters >= OUTLINED_LETTERS and len(worded) < ENOUGH_LINES / 2
 
 
-def read_figure(image: Image.Image, options: ReadOptions) -> list[str]:
-    """The lines that OCR finds in an upright figure."""
-    small = image.copy()
-    small.thumbnail((OCR_SIDE, OCR_SIDE), Image.Resampling.LANCZOS)
-    return [reading.text for reading in read_text(small, options)]
+def with_ocr(figure: Figure, sheet: Sheet, options: ReadOptions) -> Figure:
+    """With the words that only its pixels hold. Reading the panels of the same sheet takes no second OCR."""
+    if options.ocr == OcrEngine.NONE:
+        return figure
+    from capcli.documents.ocr.figures import scan_of
+
+    texts = [*(word.text for word in scan_of(sheet, options).words), *figure.ocr]
+    return replace(figure, ocr=merged(texts, figure.original_caption))
 
 
 def merged(texts: Iterable[str], caption: str | None) -> tuple[str, ...]:
