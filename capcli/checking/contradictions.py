@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from capcli.checking.claims.clauses import Contradiction, read_sentences
 from capcli.checking.claims.comparisons import comparison_claims
-from capcli.checking.claims.layout import absent_letters, count_claims, panel_claims
+from capcli.checking.claims.counts import count_claims
+from capcli.checking.claims.layout import absent_letters, panel_claims
 from capcli.checking.claims.styles import style_claims
 from capcli.checking.claims.trends import trend_claims
 from capcli.checking.claims.values import value_claims

@@ -93,7 +93,8 @@ def _what_is_lacking(figure: Figure, caption: str, legend: Sequence[str]) -> Ite
 
 
 def _cited_letters(figure: Figure) -> set[str]:
-    citation = rf"\b(?:fig\w*|{re.escape(figure.label_word or 'fig')})\.? ?{re.escape(figure.label or '?')}(?:\.|\s?\()?([a-z])\b"
+    word, label = re.escape(figure.label_word or "fig"), re.escape(figure.label or "?")
+    citation = rf"\b(?:fig\w*|{word})\.? ?{label}(?:\.|\s?\()?([a-z])\b"
     return {each.lower() for each in re.findall(citation, " ".join(figure.mentions), re.IGNORECASE)}
 
 

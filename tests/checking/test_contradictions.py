@@ -16,6 +16,7 @@ from tests.helpers import run_cli
 
 PAPER = Path(__file__).parents[1] / "data" / "claims" / "true_and_false_captions.pdf"
 BOTH = lettered(CURVES, BARS)
+PIECES = "Dense Phone (a) ( ) , . and 1e9 -3 % is than in red 0 higher falls § two"
 
 
 @pytest.mark.parametrize(
@@ -80,7 +81,7 @@ def test_no_fact_contradicts_its_own_figure(rows):
     assert find_contradictions(" ".join(fact_sheet(panels)), panels) == ()
 
 
-@given(st.lists(st.sampled_from(["Dense", "Phone", "(a)", "(", ")", ",", ".", "and", "1e9", "-3", "%", "is", "than", "in", "red", "0", "higher", "falls", "§", "two"])))
+@given(st.lists(st.sampled_from(PIECES.split())))
 def test_any_words_can_be_checked(words):
     assert all(each.startswith("“") for each in find_contradictions(" ".join(words), BOTH))
 

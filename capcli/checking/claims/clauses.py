@@ -63,6 +63,10 @@ class Clause:
         """Negated, conditional, or about something else than this figure."""
         return bool(_IN_DOUBT.search(self.pattern))
 
+    @property
+    def names_with_subject(self) -> list[Name]:
+        return [*filter(None, [self.subject]), *self.names()]
+
     def names(self, start: int = 0, end: int | None = None, role: Role | None = None) -> list[Name]:
         """Its series and categories."""
         within = (each.name for each in self.mentions if start <= each.start < (len(self.text) if end is None else end))

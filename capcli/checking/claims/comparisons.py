@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from capcli.checking.claims.clauses import Clause, Contradiction
 from capcli.checking.claims.names import Name, Role, stems_of
-from capcli.checking.claims.quantities import good_end
+from capcli.checking.claims.scales import COMPARING, is_extreme, judges, needs_than, sign_of
 from capcli.checking.claims.spots import EVERYWHERE, named_curves, places_in
 from capcli.checking.facts.curves import Curve
 from capcli.checking.facts.messages import side_by_side, value, where
@@ -15,30 +15,14 @@ from capcli.panel import Coordinate
 
 # Of the places where two curves can be compared. Curves cross by chance, above all at their start.
 MOST_BY_CHANCE, LEAST_AGAINST = 0.1, 0.4
-_TIME = r"(?i)time|latency|duration|wait|delay|\((?:s|ms|min)\)"
-# Each pair of words, the one for more first, and what the axis's title must have for them to be about it.
-_SCALES = {
-    ("higher|highest|greater|greatest|larger|largest|bigger|biggest|more|most|above|exceeds?|tops|maximum|over",
-     "lower|lowest|smaller|smallest|less|least|fewer|fewest|below|beneath|minimum"): "",
-    ("longer|longest", "shorter|shortest"): rf"{_TIME}|length",
-    ("slower|slowest", "faster|fastest|quicker|quickest"): _TIME,
-    ("faster|fastest", "slower|slowest"): r"(?i)speed|throughput|velocity|per second|/s\b",
-    ("stronger|strongest", "weaker|weakest"): r"(?i)strength|intensity|absorb|signal",
-    ("heavier|heaviest", "lighter|lightest"): r"(?i)weight|mass",
-    ("taller|tallest", "shorter|shortest"): r"(?i)height",
-    ("costlier|costliest|(?:more|most) expensive", "cheaper|cheapest"): r"(?i)cost|price",
-    ("warmer|warmest|hotter|hottest", "colder|coldest|cooler|coolest"): r"(?i)temperature",
-}  # fmt: skip
-_GOOD = r"better|best|(?:more|most) accurate\w*|outperform\w*|beats?|beating|surpass\w*|superior to|ahead of|wins?|improves (?:up)?on|ranks first|leads(?! to)|dominates"
-_BAD = r"worse|worst|(?:less|least) accurate\w*|(?:outperformed|beaten|surpassed) by|underperforms?|inferior to|trails?|(?:lags? )?behind|ranks last"
-_WORD = re.compile(rf"\b(?:{_BAD}|{_GOOD}|{'|'.join(each for pair in _SCALES for each in pair)})\b")
-_EXTREME = re.compile(r".*(?:est|most|least|best|worst|first|last|wins?|leads|imum)(?: accurate\w*| expensive)?")
-_BY_ITSELF = re.compile(
-    r"above|below|beneath|over|exceed|top|outperform|beat|surpass|superior|inferior|ahead|improves|dominat|under|trail|lag|behind"
-)
+_THAN = re.compile(r"\b(?:than|compared (?:to|with)|relative to|versus|vs)\b")
 _THE_REST = re.compile(r"\b(?:others?|all|rest|baselines|alternatives|competitors|remaining|every|any|both)\b")
+# In "at the highest dose", the word names a place.
+_BEFORE_A_PLACE = re.compile(r"\b(?:at|for|(?<![§¤ds] )with|on|under|in) (?:the |a )?$")
+_AFTER_A_PREPOSITION = re.compile(r"\b(?:on|in|for|among|at|under|with|of)(?: the)? $")
 _NARROWED = re.compile(
-    r"\b(?:second|third|next|one of|among|close to|near\w*|almost|as \w+ as|comparabl\w+|similar\w*|match\w*|tie[ds]?|par|after [§¤]|its \w+est|their \w+est|at (?:most|least|best)|is better\W*$|or)\b"
+    r"\b(?:second|third|next|one of|among(?! (?:the )?§)|close to|near\w*|almost|as \w+ as|comparabl\w+|similar\w*"
+    r"|match\w*|tie[ds]?|par|after [§¤]|its \w+est|their \w+est|at (?:most|least|best)|is better\W*$|or)\b"
 )
 # A bound is drawn for reference, and nobody counts it among the rivals.
 _BOUND = re.compile(
@@ -46,8 +30,17 @@ _BOUND = re.compile(
 )
 # "more stable" and "converges faster" compare something that no axis shows.
 _OF_ANOTHER_KIND = re.compile(
-    r"\b(?:more|most|less|least) (?:\w+(?:ble|ive|ent|ant|ous|ful|ly|ic|al|ed|ust)|of|§|¤|cases)\b|converg|learn|\b(?:ris|fall|grow|increas|decreas|declin|drop|decay|degrad|improv|scal|var|chang)\w+ (?:\w+ )?(?:fast|slow|more|most|less|least)|trade-?off|calibrat|generali|\bfit"
+    r"\b(?:more|most|less|least) (?:\w+(?:ble|ive|ent|ant|ous|ful|ly|ic|al|ed|ust)|of|§|¤|cases)\b"
+    r"|\b(?:ris|fall|grow|increas|decreas|declin|drop|decay|degrad|improv|scal|var|chang)\w+ (?:\w+ )?"
+    r"(?:fast|slow|more|most|less|least)|converg|learn|trade-?off|calibrat|generali|\bfit"
 )
+
+
+class Claim(NamedTuple):
+    word: str
+    own: Name
+    rivals: list[Name]
+    """None stands for all of them."""
 
 
 class Duel(NamedTuple):
@@ -65,114 +58,104 @@ class Duel(NamedTuple):
 
 
 def comparison_claims(clause: Clause) -> Iterator[Contradiction]:
-    pattern, charts = clause.pattern, clause.charts()
-    if not charts or clause.is_in_doubt or _OF_ANOTHER_KIND.search(pattern):
+    charts, claim = clause.charts(), _stated_claim(clause)
+    if not (charts and claim):
         return
-    for word in _WORD.finditer(pattern):
-        if word[0] in ("over", "top") or re.search(
-            r"\b(?:at|for|(?<![§¤ds] )with|on|under|in) (?:the |a )?$", pattern[: word.start()]
-        ):
-            continue
-        own, rivals = _sides(clause, word)
-        faults = [_fault(clause, word[0], chart, own, rivals) for chart in charts] if own else []
-        is_of_each = EVERYWHERE.search(pattern) and len({each[0].measure.title for each in charts}) == 1
-        if faults and (all(faults) or (is_of_each and any(faults))):
-            yield Contradiction(clause.text, next(filter(None, faults)))
-        return
+    faults = [_fault(clause, claim, chart) for chart in charts]
+    is_of_each = EVERYWHERE.search(clause.pattern) and len({each[0].measure.title for each in charts}) == 1
+    if all(faults) or (is_of_each and any(faults)):
+        yield Contradiction(clause.text, next(filter(None, faults)))
 
 
-def _sides(clause: Clause, word: re.Match[str]) -> tuple[Name | None, list[Name]]:
-    """Who is said to lead, and over whom. No rivals stands for all of them."""
+def _stated_claim(clause: Clause) -> Claim | None:
     pattern = clause.pattern
-    link = re.compile(r"\b(?:than|compared (?:to|with)|relative to|versus|vs)\b").search(pattern, word.end())
-    is_extreme = bool(_EXTREME.fullmatch(word[0]))
-    if not (link or is_extreme or _BY_ITSELF.match(word[0])):
-        return None, []
-    split = len(pattern) if is_extreme else link.start() if link else word.end()
+    words = (each for each in COMPARING.finditer(pattern) if not _BEFORE_A_PLACE.search(pattern[: each.start()]))
+    word = next(words, None)
+    if not word or clause.is_in_doubt or _OF_ANOTHER_KIND.search(pattern) or _NARROWED.search(pattern):
+        return None
+    than = _THAN.search(pattern, word.end())
+    if needs_than(word[0]) and not than:
+        return None
+    split = len(pattern) if is_extreme(word[0]) else than.start() if than else word.end()
     ours, theirs = [*filter(None, [clause.subject]), *clause.names(0, split)], clause.names(split)
-    narrowed = _NARROWED.search(re.sub(r"\bamong (?:the )?§", "", pattern))
-    if narrowed or not (theirs or is_extreme or _THE_REST.search(pattern, split)):
-        return None, []
-    if theirs and not re.match(r"[^§¤]{0,30}?[§¤]", pattern[split:]):
-        return None, []
+    has_rivals = re.match(r"[^§¤]{0,30}[§¤]", pattern[split:]) if theirs else _THE_REST.search(pattern, split)
+    if not (has_rivals or is_extreme(word[0])):
+        return None
     role = theirs[0].role if theirs else _role_of_extreme(clause, ours, word)
     own = [each for each in ours if each.role is role]
-    return (own[0], [each for each in theirs if each.role is role and each != own[0]]) if len(own) == 1 else (None, [])
+    rivals = [each for each in theirs if each.role is role and each not in own]
+    return Claim(word[0], own[0], rivals) if len(own) == 1 else None
 
 
 def _role_of_extreme(clause: Clause, names: Sequence[Name], word: re.Match[str]) -> Role | None:
     """With a series and a category, the one that no preposition leads to: "on Code, A is best"."""
     if len({each.role for each in names}) < 2:
         return names[0].role if names else None
-    free = [
-        each
-        for each in clause.mentions
-        if not re.search(r"\b(?:on|in|for|among|at|under|with|of)(?: the)? $", clause.pattern[: each.start])
-    ]
+    free = [each for each in clause.mentions if not _AFTER_A_PREPOSITION.search(clause.pattern[: each.start])]
     roles = {each.name.role for each in free if each.start < word.start()} - {Role.TITLE}
     if len(roles) == 1 and not re.search(r"\b(?:is|are|was|peaks) $", clause.pattern[: word.start()]):
         return roles.pop()
     # "A is highest on Code" may be either, and so is left alone, but "A is best on Code" is not.
-    return Role.SERIES if roles == {Role.SERIES} and re.fullmatch(f"{_GOOD}|{_BAD}", word[0]) else None
+    return Role.SERIES if roles == {Role.SERIES} and judges(word[0]) else None
 
 
-def _sign(word: str, curve: Curve) -> int | None:
-    title = curve.measure.title or ""
-    for words, sign in ((_BAD, -1), (_GOOD, 1)):
-        if re.fullmatch(words, word):
-            return (good := good_end(title)) and sign * good
-    for pair, needed in _SCALES.items():
-        for words, sign in zip(pair, (1, -1), strict=True):
-            if re.fullmatch(words, word) and re.search(needed, title):
-                return sign
+def _fault(clause: Clause, claim: Claim, chart: Sequence[Curve]) -> str | None:
+    sign = sign_of(claim.word, chart[0].measure.title)
+    if not (sign and _can_be_compared(clause, chart)):
+        return None
+    for rival in _rivals(claim, chart):
+        duels = _duels(clause, chart, claim.own, rival)
+        lost = [each for each in duels if sign * each.lead < -1]
+        if lost and _is_refuted(clause, [sign * each.lead for each in duels], chart[0]):
+            curve, place, own, other = lost[-1]
+            said = f"{claim.own.text} has {value(curve, own)} and {rival} {value(curve, other)}"
+            return said if place is None else f"{said} {where(curve, place)}"
     return None
 
 
-def _fault(clause: Clause, word: str, chart: Sequence[Curve], own: Name, rivals: Sequence[Name]) -> str | None:
-    some, sign = chart[0], _sign(word, chart[0])
-    is_along = some.panel.kind == "scatter" and stems_of(clause.pattern) & (
-        stems_of(some.along.title) - stems_of(some.measure.title)
-    )
+def _can_be_compared(clause: Clause, chart: Sequence[Curve]) -> bool:
+    """Not on two axes, nor under one name, nor by what a scatter plot's other axis shows."""
+    some = chart[0]
+    is_along = stems_of(clause.pattern) & (stems_of(some.along.title) - stems_of(some.measure.title))
     is_mixed = len({each.series.axis for each in chart}) > 1 or len({each.series.name for each in chart}) < len(chart)
-    if not sign or is_along or is_mixed or some.panel.kind == "histogram":
-        return None
-    if own.role is Role.SERIES:
+    return not (is_mixed or some.panel.kind == "histogram" or (some.panel.kind == "scatter" and is_along))
+
+
+def _rivals(claim: Claim, chart: Sequence[Curve]) -> list[str]:
+    if claim.own.role is Role.SERIES:
         everyone = [each.series.name for each in chart if each.series.name]
     else:
         everyone = list(dict.fromkeys(place for each in chart for place in each.places if isinstance(place, str)))
-    named = [each.text for each in rivals] or [
-        each for each in everyone if each != own.text and not _BOUND.search(each)
-    ]
-    duels = {each: _duels(clause, chart, own, each) for each in named if each in everyone and own.text in everyone}
-    is_of_each = bool(EVERYWHERE.search(clause.pattern)) and some.is_categorical
-    for rival, found in duels.items():
-        lost = [each for each in found if sign * each.lead < -1]
-        won = [each for each in found if sign * each.lead > 1]
-        is_beaten = len(lost) >= LEAST_AGAINST * len(found) and len(won) <= MOST_BY_CHANCE * len(found)
-        is_last_lost = found and (some.is_categorical or sign * found[-1].lead < 1)
-        if lost and (
-            is_of_each or (is_beaten and is_last_lost and (len(lost) == len(found) or not some.is_categorical))
-        ):
-            duel = lost[-1]
-            place = f" {where(duel.curve, duel.place)}" if duel.place is not None else ""
-            return f"{own.text} has {value(duel.curve, duel.own)} and {rival} {value(duel.curve, duel.other)}{place}"
-    return None
+    meant = [each.text for each in claim.rivals] or [each for each in everyone if not _BOUND.search(each)]
+    return [each for each in meant if each in everyone and each != claim.own.text and claim.own.text in everyone]
+
+
+def _is_refuted(clause: Clause, leads: Sequence[float], some: Curve) -> bool:
+    """By one loss among categories if it is claimed of each, and along a curve by losing much of the way."""
+    lost, won = sum(each < -1 for each in leads), sum(each > 1 for each in leads)
+    if some.is_categorical:
+        return lost == len(leads) or bool(EVERYWHERE.search(clause.pattern))
+    return lost >= LEAST_AGAINST * len(leads) and won <= MOST_BY_CHANCE * len(leads) and leads[-1] < 1
 
 
 def _duels(clause: Clause, chart: Sequence[Curve], own: Name, rival: str) -> list[Duel]:
     if own.role is Role.CATEGORY:
-        curves = named_curves(chart, clause.names())
-        pairs = [(each, each.at(own.text), each.at(rival)) for each in curves]
-        found = [Duel(curve, None, a, b) for curve, a, b in pairs if a is not None and b is not None]
-        if chart[0].panel.stacked and len(curves) > 1 and found:
-            return [Duel(chart[0], None, sum(each.own for each in found), sum(each.other for each in found))]
-        return found if chart[0].panel.complete or len(curves) == 1 else []
+        return _between_categories(clause, chart, own.text, rival)
     one, other = (next(each for each in chart if each.series.name == name) for name in (own.text, rival))
     if not (one.is_function and other.is_function):
-        is_cloud = one.panel.kind == "scatter"
-        return [Duel(one, None, pick(one.values), pick(other.values)) for pick in (min, median, max) if is_cloud]
+        picks = (min, median, max) if one.panel.kind == "scatter" else ()
+        return [Duel(one, None, pick(one.values), pick(other.values)) for pick in picks]
     places = places_in(clause, one)
-    if places and not one.is_categorical:
+    if not one.is_categorical:
         places = [place if place != one.places[-1] else min(place, other.places[-1], key=float) for place in places]
-    pairs_at = [(place, one.at(place), other.at(place)) for place in places] or side_by_side(one, other)
-    return [Duel(one, place, a, b) for place, a, b in pairs_at if a is not None and b is not None]
+    pairs = [(place, one.at(place), other.at(place)) for place in places] or side_by_side(one, other)
+    return [Duel(one, place, a, b) for place, a, b in pairs if a is not None and b is not None]
+
+
+def _between_categories(clause: Clause, chart: Sequence[Curve], own: str, rival: str) -> list[Duel]:
+    curves, panel = named_curves(chart, clause.names()), chart[0].panel
+    pairs = [(each, each.at(own), each.at(rival)) for each in curves]
+    found = [Duel(curve, None, a, b) for curve, a, b in pairs if a is not None and b is not None]
+    if panel.stacked and len(curves) > 1 and found:
+        return [Duel(chart[0], None, sum(each.own for each in found), sum(each.other for each in found))]
+    return found if panel.complete or len(curves) == 1 else []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -62,9 +63,7 @@ def _at_side(side: str, panels: Sequence[Panel]) -> tuple[Panel, ...] | None:
         return None
     for start, sides in ((0, ("left", "right")), (1, ("top upper", "bottom lower"))):
         spans = sorted((box[start], box[start + 2], place) for place, box in enumerate(boxes) if box)
-        is_line = all(
-            (before[0] + 3 * before[1]) / 4 < after[0] for before, after in zip(spans, spans[1:], strict=False)
-        )
+        is_line = all((before[0] + 3 * before[1]) / 4 < after[0] for before, after in pairwise(spans))
         is_level = max(box[1 - start] for box in boxes if box) < min(box[3 - start] for box in boxes if box)
         named = {sides[0]: 0, sides[1]: -1} | ({"middle centre center": 1} if len(panels) == 3 else {})
         for words, place in named.items():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,124 +16,131 @@ from capcli.text.terms import COMMON_WORDS
 
 # A curve that moves by this share of its axis is not level, whatever is meant by "roughly".
 CLEAR_CHANGE = 0.3
+_MOVES = r"(?:go(?:es)?|went|going|trends?)"
+_TURNS = r"(?:gets?|becomes?)"
 _UP = (
-    r"increas(?:es?|ed|ing)|ris(?:es?|ing|en)|rose|grow(?:s|ing|n)?|grew|climb(?:s|ed|ing)?|(?:go(?:es)?|went|going|trends?) up(?:wards?)?"
-    r"|soars?|surg(?:es?|ed)|expands?|builds? up|accumulates?|upward trend|positive(?:ly)? (?:correlat|relat|associat)\w+"
-    r"|(?:gets?|becomes?) (?:higher|larger|greater)|correlat\w+ positively"
+    r"increas(?:es?|ed|ing)|ris(?:es?|ing|en)|rose|grow(?:s|ing|n)?|grew|climb(?:s|ed|ing)?|soars?|surg(?:es?|ed)"
+    rf"|expands?|builds? up|accumulates?|{_MOVES} up(?:wards?)?|upward trend|{_TURNS} (?:higher|larger|greater)"
+    r"|positive(?:ly)? (?:correlat|relat|associat)\w+|correlat\w+ positively"
 )
 _DOWN = (
-    r"decreas(?:es?|ed|ing)|fall(?:s|ing|en)?|fell|drop(?:s|ped|ping)?|declin(?:es?|ed|ing)|shrink(?:s|ing)?|shrank|decay(?:s|ed|ing)?"
-    r"|diminish(?:es|ed|ing)?|(?:go(?:es)?|went|going|trends?) down(?:wards?)?|dwindles?|fades?|plummets?|sinks?|wanes?|downward trend"
-    r"|(?:negative|inverse)(?:ly)? (?:correlat|relat|associat)\w+|(?:gets?|becomes?) (?:lower|smaller)|correlat\w+ negatively"
+    r"decreas(?:es?|ed|ing)|fall(?:s|ing|en)?|fell|drop(?:s|ped|ping)?|declin(?:es?|ed|ing)|shrink(?:s|ing)?|shrank"
+    r"|decay(?:s|ed|ing)?|diminish(?:es|ed|ing)?|dwindles?|fades?|plummets?|sinks?|wanes?"
+    rf"|{_MOVES} down(?:wards?)?|downward trend|{_TURNS} (?:lower|smaller)"
+    r"|(?:negative|inverse)(?:ly)? (?:correlat|relat|associat)\w+|correlat\w+ negatively"
 )
+_LEVEL = r"(?:stays?|remains?|is|are|holds?) (?:\w+ly |almost )?(?:flat|constant|unchanged|level|steady)"
 _TREND = re.compile(
-    rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN})|(?P<better>improv(?:es?|ed)|(?:gets?|becomes?) better)"
-    r"|(?P<worse>worsens?|deteriorat(?:es?|ed)|degrad(?:es?|ed)|(?:gets?|becomes?) worse)"
-    r"|(?P<level>(?:stays?|remains?|is|are|holds?) (?:\w+ly |almost |nearly )?(?:flat|constant|unchanged|level|steady)))\b"
+    rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN})|(?P<level>{_LEVEL})|(?P<better>improv(?:es?|ed)|{_TURNS} better)"
+    rf"|(?P<worse>worsens?|deteriorat(?:es?|ed)|degrad(?:es?|ed)|{_TURNS} worse))\b"
 )
+_LEADING_DRIVER = re.compile(r"(?:as|with|when|over|during)\b[^,]*, ")
 _DRIVER = re.compile(r"\b(?:as|with|when|over|during|across|along|against|for|versus)\b")
 _SHRINKING = re.compile(rf"\b(?:{_DOWN}|smaller|lower|fewer|less|shorter|weaker|reduc\w+|cool\w*|younger)\b")
 _GROWING = re.compile(
     rf"\b(?:{_UP}|larger|higher|more|greater|longer|stronger|bigger|older|progress\w*|proceeds?|goes on)\b"
 )
-_TIME = stems_of("time year month week day hour epoch step iteration round cycle episode training period decade date")
-_MANNER = stems_of(
-    "all every each both whole entire range case group panel setting curve series condition gets becomes"
+# "for both methods" says of whom it holds, not what drives it.
+_FOR_WHOM = re.compile(
+    r"\b(?:in|for|across|on|under) [\w ]*[§¤¶].*|\b(?:in|for|across) (?:all|every|each|both)\b.*",
 )
+_TIME = stems_of("time year month week day hour epoch step iteration round cycle episode training period decade date")
+_NO_DRIVER = stems_of(
+    "all every each both whole entire range case group panel setting curve series condition gets becomes",
+    "during along against versus",
+)
+_ANY_CURVE = stems_of("curve line series value performance both all trend signal response")
 # "drops below B" compares, and "increases the error" tells of a cause.
 _NO_TREND = re.compile(
-    r" (?:\w+ly )?(?:below|above|behind|short|within|between|outside|into|on |in (?:the )?§|than|out|the |its |their |[§¤]|rate|order)"
+    r" (?:\w+ly )?(?:below|above|behind|short|within|between|outside|into|on |in (?:the )?§|than|out"
+    r"|the |its |their |[§¤]|rate|order)"
 )
-_PART = re.compile(
-    r"\b(?:after|before|until|beyond|first|initial\w*|then|early|late\w*|once|from \d|between|above|below|brief\w*|end|up to|past)\b"
+_COMPARES = re.compile(r"\bthan\b|compared|relative to")
+_BEFORE_A_PARTICIPLE = re.compile(r"\b(?:is|are|keeps?|shows? an?) (?:\w+ly )?$|[§¤]\S* $")
+_OF_A_PART = re.compile(
+    r"\b(?:after|before|until|beyond|first|initial\w*|then|early|late\w*|once|from \d|between|above|below|brief\w*"
+    r"|end|up to|past)\b"
 )
+_NUMBERED_CATEGORY = re.compile(r"[<>≤≥]? ?(\d+(?:\.\d+)?)")
+
+
+class Trend(NamedTuple):
+    """As in "the loss falls with the batch size"."""
+
+    subject: str
+    word: re.Match[str]
+    driver: str
 
 
 def trend_claims(clause: Clause) -> Iterator[Contradiction]:
-    pattern = clause.pattern
-    fronted = re.match(r"(?:as|with|when|over|during)\b[^,]*, ", pattern)
-    trend = _TREND.search(pattern, fronted.end() if fronted else 0)
-    if (
-        not trend
-        or clause.is_in_doubt
-        or _NO_TREND.match(pattern, trend.end())
-        or re.search(r"\bthan\b|compared|relative to", pattern)
-    ):
+    trend = None if clause.is_in_doubt else _stated_trend(clause.pattern)
+    names, charts = clause.names_with_subject, clause.charts()
+    curves = [each for chart in charts for each in named_curves(chart, names)]
+    curves = [each for each in curves if each.panel.kind not in ("histogram", "pie")]
+    is_of_one_category = clause.names(role=Role.CATEGORY) and " from " not in clause.pattern
+    if not (trend and curves and is_all_read(charts, names)) or is_of_one_category:
         return
-    later = _DRIVER.search(pattern, trend.end())
-    driver = fronted[0] if fronted else pattern[later.start() :] if later else ""
-    subject = pattern[fronted.end() if fronted else 0 : trend.start()]
-    # In "increasing the dose", the word is about the cause, and in "rises and falls" it is half of the claim.
-    is_cause = trend[0].endswith("ing") and not re.search(
-        r"\b(?:is|are|keeps?|shows? an?) (?:\w+ly )?$|[§¤]\S* $", subject
-    )
-    if (
-        is_cause
-        or _TREND.search(pattern, trend.end(), later.start() if later else len(pattern))
-        or re.search(r"\b(?:as|when)\b", subject)
-    ):
+    if not all(names or _is_measured(trend.subject, each) for each in curves):
         return
-    names, charts = [*filter(None, [clause.subject]), *clause.names()], clause.charts()
-    curves = [
-        each for chart in charts for each in named_curves(chart, names) if each.panel.kind not in ("histogram", "pie")
-    ]
-    if not curves or not is_all_read(charts, names) or (clause.names(role=Role.CATEGORY) and " from " not in pattern):
-        return
-    if not all(names or _is_measured(subject, each) for each in curves):
-        return
-    faults = [_fault(trend, _direction(driver, each), each, bool(_PART.search(pattern))) for each in curves]
-    is_of_each = EVERYWHERE.search(pattern) or (len(charts) == 1 and len(clause.names(0, trend.start())) > 1)
+    faults = [_fault(trend, each, is_of_a_part=bool(_OF_A_PART.search(clause.pattern))) for each in curves]
+    is_of_each = EVERYWHERE.search(clause.pattern) or len(clause.names(0, trend.word.start())) > 1
     if all(faults) or (is_of_each and any(faults) and len(charts) == 1):
         yield Contradiction(clause.text, next(filter(None, faults)))
 
 
+def _stated_trend(pattern: str) -> Trend | None:
+    leading = _LEADING_DRIVER.match(pattern)
+    start = leading.end() if leading else 0
+    word = _TREND.search(pattern, start)
+    if not word or _NO_TREND.match(pattern, word.end()) or _COMPARES.search(pattern):
+        return None
+    subject, later = pattern[start : word.start()], _DRIVER.search(pattern, word.end())
+    end = later.start() if later else len(pattern)
+    # In "increasing the dose", the word is about the cause, and in "rises and falls" it is half of the claim.
+    is_cause = word[0].endswith("ing") and not _BEFORE_A_PARTICIPLE.search(subject)
+    if is_cause or re.search(r"\b(?:as|when)\b", subject) or _TREND.search(pattern, word.end(), end):
+        return None
+    return Trend(subject, word, leading[0] if leading else pattern[end:])
+
+
 def _is_measured(subject: str, curve: Curve) -> bool:
     """Whether the clause's subject is the plotted quantity, or a word for the curves."""
-    own = stems_of(*(each for each in re.findall(r"[a-z]\w*", subject) if each not in ("the", "of", "in", "and")))
-    general = stems_of("curve line series value performance both all trend signal response")
-    return bool(own & (with_synonyms(stems_of(curve.measure.title, curve.panel.title)) | general)) or "¶" in subject
+    own = stems_of(subject) - stems_of("the of in and")
+    return bool(own & (with_synonyms(stems_of(curve.measure.title, curve.panel.title)) | _ANY_CURVE)) or "¶" in subject
 
 
 def _direction(driver: str, curve: Curve) -> int | None:
     """1 if the clause follows the horizontal axis, -1 if it goes against it, and None if it follows something else."""
-    driver = re.sub(
-        r"\b(?:in|for|across|on|under) (?:all|every|each|both|the)?[\w ]*[§¤¶].*|\b(?:in|for|across) (?:all|every|each|both)\b.*",
-        "",
-        driver,
-    )
-    said = _GROWING.sub("", _SHRINKING.sub("", driver))
-    own = (
-        stems_of(*(each for each in re.findall(r"[a-z]\w*", said) if each == "time" or each not in COMMON_WORDS))
-        - _MANNER
-    )
-    own -= stems_of("during along against versus")
+    driver = _FOR_WHOM.sub("", driver)
+    said = re.findall(r"[a-z]\w*", _GROWING.sub("", _SHRINKING.sub("", driver)))
+    own = stems_of(*(each for each in said if each == "time" or each not in COMMON_WORDS)) - _NO_DRIVER
     along = with_synonyms(stems_of(curve.along.title))
-    is_time = bool(along & _TIME) or (
-        not curve.along.title and bool(re.fullmatch(r"(?:19|20)\d\d(?:\.0)?", str(curve.places[0])))
-    )
-    if not (
-        own & along or (is_time and own <= _TIME) or (not own and is_time) or (not own and not curve.is_categorical)
-    ):
-        return None
-    is_ordered = not curve.is_categorical or all(re.match(r"[<>≤≥]? ?\d", str(each)) for each in curve.places)
-    if not is_ordered or (curve.is_categorical and _first_number(curve.places[0]) > _first_number(curve.places[-1])):
+    is_years = not curve.along.title and re.fullmatch(r"(?:19|20)\d\d(?:\.0)?", str(curve.places[0]))
+    is_time = bool(along & _TIME or is_years or curve.along.dated)
+    follows = own & along or (is_time and own <= _TIME) or not (own or curve.is_categorical)
+    if not (follows and _is_in_rising_order(curve)):
         return None
     return -1 if _SHRINKING.search(driver) else 1
 
 
-def _first_number(place: object) -> float:
-    return float(re.findall(r"\d+(?:\.\d+)?", str(place))[0])
+def _is_in_rising_order(curve: Curve) -> bool:
+    if not curve.is_categorical:
+        return True
+    numbers = [float(match[1]) for each in curve.places if (match := _NUMBERED_CATEGORY.match(str(each)))]
+    return len(numbers) == len(curve.places) and numbers[0] <= numbers[-1]
 
 
-def _fault(trend: re.Match[str], direction: int | None, curve: Curve, is_of_a_part: bool) -> str | None:
+def _fault(trend: Trend, curve: Curve, *, is_of_a_part: bool) -> str | None:
+    direction = _direction(trend.driver, curve)
     if direction is None or curve.shape not in (Shape.RISE, Shape.FALL):
         return None
-    actual, change = 1 if curve.shape is Shape.RISE else -1, float(np.ptp(curve.profile))
-    good = good_end(curve.measure.title) or 0
-    claimed = direction * {"up": 1, "down": -1, "better": good, "worse": -good}.get(trend.lastgroup or "", 0)
-    if trend.lastgroup == "level":
-        is_wrong = curve.is_function and change > CLEAR_CHANGE and not (is_of_a_part or curve.levels_off)
+    actual = 1 if curve.shape is Shape.RISE else -1
+    if trend.word["level"]:
+        moves = np.ptp(curve.profile) > CLEAR_CHANGE
+        is_wrong = curve.is_function and moves and not (is_of_a_part or curve.levels_off)
     else:
+        good = good_end(curve.measure.title) or 0
+        claimed = direction * {"up": 1, "down": -1, "better": good, "worse": -good}[str(trend.word.lastgroup)]
         # A small dip may be just what the text points out.
         has_turn = curve.is_function and setback(actual * curve.profile) > (1 if is_of_a_part else 3) * curve.gap
         is_wrong = claimed == -actual and not has_turn

@@ -1,46 +1,78 @@
-"""Claims that a series or a category has a value."""
+"""Claims that a series or a category has a value, or turns at a place."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from capcli.checking.claims.clauses import Clause, Contradiction
 from capcli.checking.claims.names import Name, Role, stem, stems_of
 from capcli.checking.claims.spots import Number, is_all_read, is_place, named_curves, numbers_in, places_in
-from capcli.checking.facts.curves import Curve, share
+from capcli.checking.facts.curves import Curve, curves_of, share
 from capcli.checking.facts.messages import value, where
 from capcli.checking.facts.wording import amount, unit_of
-from capcli.panel import Axis
+from capcli.panel import Axis, Coordinate
 
-# How far a stated value may be off, beyond its last digit and the reading's own error: of itself, and of the axis.
-SLACK, HEDGED_SLACK = (0.04, 0.02), (0.15, 0.04)
-_HEDGE = r"(?:(?:about|around|roughly|approximately|approx\.|nearly|almost|near|close to|some|ca\.|circa|just|only|a mere|still) |[~≈∼] ?)"
-_ABOVE, _BELOW = (
-    r"more than|over|above|exceed\w*|at least|beyond|upwards of|surpass\w*|tops",
-    r"less than|under|below|at most|up to",
+
+class Slack(NamedTuple):
+    """How far a stated value may be off, beyond its last digit and the reading's own error."""
+
+    of_itself: float
+    of_the_axis: float
+
+
+PLAIN, HEDGED = Slack(0.04, 0.02), Slack(0.15, 0.04)
+# Of the axis. A peak is broad, so its place is told more loosely than a value.
+TURN_SLACK = 0.12
+_HEDGE = (
+    r"(?:(?:about|around|roughly|approximately|approx\.|nearly|almost|near|close to|some|ca\.|circa|just|only"
+    r"|a mere|still) |[~≈∼] ?)"
 )
+_ABOVE = r"more than|over|above|exceed\w*|at least|beyond|upwards of|surpass\w*|tops"
+_BELOW = r"less than|under|below|at most|up to"
 _VERBS = (
-    r"is|are|was|were|reach\w*|achiev\w*|attain\w*|hits?|scor\w+|obtain\w*|gives?|yields?|deliver\w*|suppl(?:y|ies)|has|have"
-    r"|takes?|needs?|requires?|costs?|accounts? for|makes? up|contributes?|represents?|averag\w+|totals?|produces?|holds?"
-    r"|records?|gets?|manages?|retains?|uses?|approach\w*|shows?|comprises?|constitutes?|provides?|generates?"
+    r"is|are|was|were|has|have|reach\w*|achiev\w*|attain\w*|hits?|scor\w+|obtain\w*|gives?|yields?|deliver\w*"
+    r"|suppl(?:y|ies)|takes?|needs?|requires?|costs?|accounts? for|makes? up|contributes?|represents?|averag\w+"
+    r"|totals?|produces?|holds?|records?|gets?|manages?|retains?|uses?|approach\w*|shows?|comprises?|constitutes?"
+    r"|provides?|generates?"
 )
+# What comes before a number that is given as a value.
 _STATED = re.compile(
     rf"(?:\b(?:{_VERBS}|at|to|of|from|with|near|around) |\(|, (?={_HEDGE})|\b(?=(?:{_ABOVE}|{_BELOW}) ))"
-    rf"(?P<words>(?:{_HEDGE}|(?:well |a little |slightly )?(?:(?P<above>{_ABOVE})|(?P<below>{_BELOW})) )*)[$€£]?$"
+    rf"(?P<hedge>(?:{_HEDGE}|(?:well |a little |slightly )?(?:(?P<above>{_ABOVE})|(?P<below>{_BELOW})) )*)[$€£]?$"
 )
+# What comes after a number that is a difference, a factor, a share of something else or the start of a range.
 _RELATIVE = re.compile(
-    r" ?(?:%|\w+ )? ?(?:times|x\b|×|-?fold|higher|lower|more|less|fewer|better|worse|faster|slower|larger|smaller|greater|above"
-    r"|below|ahead|behind|points?|pp\b|improve|reduc|increase|decrease|gain|drop|confidence|ci\b|credible|quantile|percentile"
-    r"|interval|of (?:the |its |their )?(?:[§¤]|time|runs|cases|data|samples|that|what)|to \d|and \d|or \d|±)"
+    r" ?(?:%|\w+ )? ?(?:times|x\b|×|-?fold|higher|lower|more|less|fewer|better|worse|faster|slower|larger|smaller"
+    r"|greater|above|below|ahead|behind|points?|pp\b|improve|reduc|increase|decrease|gain|drop|confidence|ci\b"
+    r"|credible|quantile|percentile|interval|of (?:the |its |their )?(?:[§¤]|time|runs|cases|data|samples|that|what)"
+    r"|to \d|and \d|or \d|±)"
 )
 _NO_UNIT = stems_of(
     "at in on for with and after by while but when to of before under across versus vs as within from around is"
 )
+_OWNER_FOLLOWS = re.compile(r"(?: ?[\w/%]+)? (?:for|in|with|on|under) (?:the )?[§¤]")
+_HAS_ITS_VALUE = re.compile(r"\d[^,]{0,8} (?:for|in|with|on) (?:the )?$")
+_MAY_LEAD_TO_A_PLACE = re.compile(r"\b(?:at|from|to|around|near|of|with|above|below|over|beyond)\b")
 _HIGHEST = re.compile(r"\b(?:peak\w*|maxim\w+|tops? out|highest|at best|at most)\b")
 _LOWEST = re.compile(r"\b(?:bottom\w*|minim\w+|lowest|trough)\b")
+_GOAL = re.compile(r"\b(?:reach|achiev|attain)")
 _ON_THE_WAY = re.compile(
     r"\b(?:earl|soon|fast|quick|slow|first|before|within|fewer|after|alread|cross|pass|when|once|until|need|requir)"
 )
+_TURN = re.compile(
+    r"\b(?:(?P<top>peak\w*|maxim\w+|highest)|bottoms out|minim\w+|lowest)(?: is| occurs| lies)?"
+    rf" (?:at|on|in|near|around) {_HEDGE}*(?:an? )?(?:[a-z]+ )?(?:of )?$"
+)
+_SHARE_TITLE = re.compile(r"(?i)accura|rate|share|proportion|fraction|probab|precision|recall|surviv")
+_SCALED_TITLE = re.compile(r"(?i)thousand|million|billion|[×x] ?10|\blog|\(\s*[kmb]\s*\)")
+
+
+class Meant(NamedTuple):
+    """The ranges of values that a clause may mean, and in words where they are."""
+
+    spans: list[tuple[float, float]]
+    place: str = ""
 
 
 def value_claims(clause: Clause) -> Iterator[Contradiction]:
@@ -48,7 +80,8 @@ def value_claims(clause: Clause) -> Iterator[Contradiction]:
         return
     charts = clause.charts()
     for number in numbers:
-        names = _owners(clause, number, len(numbers))
+        # A lone number need only be right for one of the clause's names.
+        names = _owners(clause, number) if len(numbers) > 1 else clause.names_with_subject
         curves = [curve for chart in charts for curve in named_curves(chart, names)]
         is_owned = names or all(len(each) == 1 for each in charts) or _HIGHEST.search(clause.pattern)
         if is_owned and is_all_read(charts, names) and not _RELATIVE.match(clause.pattern, number.end):
@@ -58,62 +91,50 @@ def value_claims(clause: Clause) -> Iterator[Contradiction]:
                 return
 
 
-def _owners(clause: Clause, number: Number, numbers: int) -> list[Name]:
-    """With one number, every name of the clause: it need only be right for one of them."""
-    names = [*filter(None, [clause.subject]), *clause.names()]
-    if numbers == 1:
-        return names
-    near = re.match(r"(?: ?[\w/%]+)? (?:for|in|with|on|under) (?:the )?[§¤]", clause.pattern[number.end :])
-    own = clause.names(number.end)[:1] if near else []
-    before = [each for each in clause.mentions if each.end <= number.start and each.name.role is not Role.TITLE][-1:]
-    # In "34 for A to 11", A is done with.
-    before = [
-        each
-        for each in before
-        if not re.search(r"\d[^,]{0,8} (?:for|in|with|on) (?:the )?$", clause.pattern[: each.start])
-    ]
-    own = own or [each.name for each in before if re.fullmatch(r"[^\d,]*", clause.pattern[each.end : number.start])]
-    return [*own, *(each for each in names if each.role not in {name.role for name in own})]
+def _owners(clause: Clause, number: Number) -> list[Name]:
+    """The name beside it, and the clause's names of the other role."""
+    pattern = clause.pattern
+    before = [each for each in clause.mentions if each.end <= number.start and each.name.role is not Role.TITLE]
+    own = []
+    if _OWNER_FOLLOWS.match(pattern, number.end):
+        own = clause.names(number.end)[:1]
+    elif before and re.fullmatch(r"[^\d,]*", pattern[before[-1].end : number.start]):
+        # In "34 for A to 11", A is done with.
+        own = [] if _HAS_ITS_VALUE.search(pattern[: before[-1].start]) else [before[-1].name]
+    return [*own, *(each for each in clause.names_with_subject if all(each.role is not one.role for one in own))]
 
 
 def _fault(clause: Clause, number: Number, curve: Curve, names: Sequence[Name]) -> str | None:
     stated, claimed = _STATED.search(clause.pattern[: number.start]), _in_units(number, curve.measure)
-    if not stated or claimed is None or is_place(number, clause, curve) or curve.panel.kind == "histogram":
+    if not stated or claimed is None or _may_be_a_place(number, stated[0], clause, curve):
         return None
-    could_be_place = not curve.is_categorical and 0 <= share(curve.along, number.value) <= 1
-    is_bare = number.unit != "%" and stem(number.unit) not in stems_of(curve.measure.title)
-    if (
-        is_bare
-        and could_be_place
-        and re.search(r"\b(?:at|from|to|around|near|of|with|above|below|over|beyond)\b", stated[0])
-    ):
+    # Any dot or whisker may be meant.
+    is_spread = curve.is_categorical and curve.panel.kind in ("box", "scatter")
+    if curve.panel.kind == "histogram" or (is_spread and not re.search(r"median|typical", clause.pattern)):
         return None
-    if (
-        curve.panel.kind in ("box", "scatter")
-        and not re.search(r"median|typical", clause.pattern)
-        and curve.is_categorical
-    ):
-        return None
-    spans, place = _spans(_around(clause, number), curve, names, is_origin=stated[0].startswith("from"))
-    if not spans:
-        return None
-    slack = HEDGED_SLACK if stated["words"] or re.match("near|around", stated[0]) else SLACK
-    scale = claimed / number.value if number.value else 1
-    rounding = max(number.step * scale / 2, slack[0] * abs(claimed))
+    meant = _meant(_around(clause, number), curve, names, is_origin=stated[0].startswith("from"))
+    slack = HEDGED if stated["hedge"] or stated[0].startswith(("near", "around")) else PLAIN
+    last_digit = number.step * (claimed / number.value if number.value else 1)
 
     def is_near(actual: float) -> bool:
-        return (
-            abs(actual - claimed) <= rounding
-            or abs(curve.height(actual) - curve.height(claimed)) <= slack[1] + curve.gap
-        )
+        is_rounded = abs(actual - claimed) <= max(last_digit / 2, slack.of_itself * abs(claimed))
+        return is_rounded or abs(curve.height(actual) - curve.height(claimed)) <= slack.of_the_axis + curve.gap
 
-    for low, high in spans:
-        bounded = (stated["above"] and high > claimed) or (stated["below"] and low < claimed)
-        if bounded or low <= claimed <= high or is_near(low) or is_near(high):
-            return None
-    low, high = (value(curve, each) for each in (min(min(spans)), max(map(max, spans))))
+    def holds(low: float, high: float) -> bool:
+        is_bounded = (stated["above"] and high > claimed) or (stated["below"] and low < claimed)
+        return bool(is_bounded) or low <= claimed <= high or is_near(low) or is_near(high)
+
+    if not meant.spans or any(holds(*each) for each in meant.spans):
+        return None
+    low, high = value(curve, min(map(min, meant.spans))), value(curve, max(map(max, meant.spans)))
     shown = f"is {low}" if low == high else f"lies between {low} and {high}"
-    return " ".join(filter(None, (curve.series.name or "the value", shown, place)))
+    return f"{curve.series.name or 'the value'} {shown} {meant.place}".strip()
+
+
+def _may_be_a_place(number: Number, lead: str, clause: Clause, curve: Curve) -> bool:
+    is_within = not curve.is_categorical and 0 <= share(curve.along, number.value) <= 1
+    is_bare = number.unit != "%" and stem(number.unit) not in stems_of(curve.measure.title)
+    return is_place(number, clause, curve) or bool(is_within and is_bare and _MAY_LEAD_TO_A_PLACE.search(lead))
 
 
 def _around(clause: Clause, number: Number) -> Clause:
@@ -128,71 +149,55 @@ def _around(clause: Clause, number: Number) -> Clause:
 
 def _in_units(number: Number, measure: Axis) -> float | None:
     """The value as the axis would print it, unless it is one of something else."""
-    title, top = measure.title or "", max(map(abs, measure.range or (0,)))
+    title, unit = measure.title or "", unit_of(measure)
     if number.unit == "%":
-        if unit_of(measure) == "%":
-            return number.value
-        is_share = re.search(r"(?i)accura|rate|share|proportion|fraction|probab|precision|recall|surviv", title)
-        return None if unit_of(measure) or not is_share or top > 110 else number.value / (100 if top <= 1.1 else 1)
+        top = max(map(abs, measure.range or (0,)))
+        is_share = unit == "%" or (not unit and _SHARE_TITLE.search(title) and top <= 110)
+        return number.value / (100 if top <= 1.1 and not unit else 1) if is_share else None
     is_known = not number.unit or stem(number.unit) in _NO_UNIT or stems_of(number.unit) <= stems_of(title)
-    is_scaled = (
-        re.search(r"(?i)thousand|million|billion|[×x] ?10|\blog|\(\s*[kmb]\s*\)", title) and measure.scale != "log"
-    )
-    is_fraction = unit_of(measure) == "%" and number.value <= 1
-    return (
-        number.value if is_known and not (is_scaled or is_fraction) and -1 < share(measure, number.value) < 2 else None
-    )
+    is_scaled = _SCALED_TITLE.search(title) and measure.scale != "log"
+    is_fraction = unit == "%" and number.value <= 1
+    is_in_sight = -1 < share(measure, number.value) < 2
+    return number.value if is_known and is_in_sight and not (is_scaled or is_fraction) else None
 
 
-def _spans(
-    clause: Clause, curve: Curve, names: Sequence[Name], *, is_origin: bool
-) -> tuple[list[tuple[float, float]], str]:
-    """The ranges of values that the clause may mean, and in words where they are."""
+def _meant(clause: Clause, curve: Curve, names: Sequence[Name], *, is_origin: bool) -> Meant:
     others = [each for each in clause.names(role=Role.CATEGORY) if each not in names]
     places = places_in(clause, curve, apart_from=others) or [each.text for each in names if each.role is Role.CATEGORY]
-    low, high = min(curve.values), max(curve.values)
-    if places and not (is_origin and not curve.is_categorical):
-        found = [each for place in places if (each := curve.at(place)) is not None]
-        stacked = [sum(value for _, value in _column(curve, place)) for place in places if curve.panel.stacked]
-        is_alone = not any(each.role is Role.SERIES for each in names)
-        return [(each, each) for each in (*found, *stacked * is_alone)], where(curve, places[0]) if len(
-            places
-        ) == 1 else ""
+    low, high, last = min(curve.values), max(curve.values), curve.values[-1]
+    if places and (curve.is_categorical or not is_origin):
+        return _at_places(curve, places, is_named=any(each.role is Role.SERIES for each in names))
+    if is_origin or curve.is_categorical:
+        return Meant([(low, high)])
     for words, extreme, phrase in ((_HIGHEST, high, "at its highest"), (_LOWEST, low, "at its lowest")):
-        if words.search(clause.pattern) and not curve.is_categorical and not is_origin:
-            return [(extreme, extreme), (curve.values[-1], curve.values[-1])], phrase if extreme == curve.values[
-                -1
-            ] else ""
-    is_goal = re.search(r"\b(?:reach|achiev|attain)", clause.pattern) and not _ON_THE_WAY.search(clause.pattern)
-    if is_goal and curve.is_function and not (curve.is_categorical or is_origin or len(numbers_in(clause)) > 1):
+        if words.search(clause.pattern):
+            return Meant([(extreme, extreme), (last, last)], phrase if extreme == last else "")
+    is_goal = _GOAL.search(clause.pattern) and not _ON_THE_WAY.search(clause.pattern)
+    if is_goal and curve.is_function and len(numbers_in(clause)) == 1:
         furthest = high if high - curve.values[0] >= curve.values[0] - low else low
-        return [(min(furthest, curve.values[-1]), max(furthest, curve.values[-1]))], "in the end"
-    return [(low, high)], ""
+        return Meant([(min(furthest, last), max(furthest, last))], "in the end")
+    return Meant([(low, high)])
 
 
-def _column(curve: Curve, place: object) -> list[tuple[object, float]]:
-    points = (point if point[0] == place else point[::-1] for each in curve.panel.series for point in each.points)
-    return [(at, float(each)) for at, each in points if at == place]
+def _at_places(curve: Curve, places: Sequence[Coordinate], *, is_named: bool) -> Meant:
+    found = [each for place in places if (each := curve.at(place)) is not None]
+    if curve.panel.stacked and not is_named:
+        found += [sum(each.at(place) or 0 for each in curves_of(curve.panel)) for place in places]
+    return Meant([(each, each) for each in found], where(curve, places[0]) if len(places) == 1 else "")
 
 
 def _misplaced_turn(clause: Clause, number: Number, curve: Curve) -> str | None:
     """As in "peaks on day 5"."""
-    before = clause.pattern[: number.start]
-    turn = re.search(
-        rf"\b(?:(peak\w*|maxim\w+|highest)|bottoms out|minim\w+|lowest)(?: is| occurs| lies)? (?:at|on|in|near|around) {_HEDGE}*(?:an? )?(?:[a-z]+ )?(?:of )?$",
-        before,
-    )
-    is_curve = curve.is_function and not curve.is_categorical and is_place(number, clause, curve)
-    if not (turn and is_curve) or (len(curve.panel.series) > 1 and turn[0].startswith(("highest", "lowest"))):
+    turn = _TURN.search(clause.pattern[: number.start])
+    if not (turn and curve.is_function and is_place(number, clause, curve)):
         return None
-    sign = 1 if turn[1] else -1
-    best = sign * max(sign * each for each in curve.values)
-    tops = [
-        step
-        for step, each in zip(curve.steps, curve.values, strict=True)
-        if abs(curve.height(each) - curve.height(best)) < 4 * curve.gap
-    ]
-    if min(abs(each - share(curve.along, number.value)) for each in tops) <= 3 * HEDGED_SLACK[1]:
+    # Among several, "A is highest at 5" may compare them.
+    if len(curve.panel.series) > 1 and turn[0].startswith(("highest", "lowest")):
+        return None
+    best = max(curve.values) if turn["top"] else min(curve.values)
+    pairs = zip(curve.steps, curve.values, strict=True)
+    near_best = [step for step, each in pairs if abs(curve.height(each) - curve.height(best)) < 4 * curve.gap]
+    if min(abs(each - share(curve.along, number.value)) for each in near_best) <= TURN_SLACK:
         return None
     place = amount(curve.places[curve.values.index(best)], curve.along, curve.tolerance)
-    return f"{curve.series.name or 'it'} is {'highest' if sign > 0 else 'lowest'} at {place}"
+    return f"{curve.series.name or 'it'} is {'highest' if turn['top'] else 'lowest'} at {place}"

@@ -16,7 +16,7 @@ _PLAIN_UNIT = re.compile(r"(?!.*(?:log|a\.?u|norm|rel|test|train|val|avg|mean|st
 def unit_of(axis: Axis) -> str:
     """Where its title ends in one that reads well after a number."""
     title = axis.title or ""
-    if "%" in title or re.search(r"(?i)\bper ?cent(?!ile)", title):
+    if "%" in f"{title}{axis.unit}" or re.search(r"(?i)\bper ?cent(?!ile)", title):
         return "%"
     match = _UNIT.fullmatch(title)
     # "Loss (x)" names a variable, and "Time (s)" a unit.
