@@ -89,7 +89,7 @@ def _new_caption(record: Mapping[str, Any]) -> Text:
 def _remarks(record: Mapping[str, Any]) -> Text:
     parts = [*_contradictions(record), *map(_text, record["remarks"])] or [_text(None)]
     if "caption" in record:
-        is_better = record["rating"] > record["original_rating"]
+        is_better = (record["rating"] or 0) > record["original_rating"]
         worse = Text("No suggestion: the new caption is rated no higher.", "dim")
         parts.append(Text.assemble(("Suggestion: ", "bold"), _new_caption(record)) if is_better else worse)
     return Text("\n\n").join(parts)
