@@ -16,10 +16,11 @@ from capcli.errors import InputError
 from capcli.pipeline.alt_texts import choose_alt_texts
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Paper
+from capcli.pipeline.options import Command, Options
+from capcli.pipeline.resolving import resolve
 from capcli.records import Caption, Figure, figure_id
 from capcli.report.authorship import origin_of
 from capcli.report.documents import CsvPrinter
-from capcli.report.edits import read_review
 from capcli.report.fingerprint import fingerprint
 from capcli.report.matching import in_same_file
 from capcli.report.traits import Traits
@@ -48,11 +49,12 @@ def row(known, text, *fields, **more):
     return {name: whole[name] for name in ("id", *fields)} | {"alt_text": text} | more
 
 
-def annotated(figures, review, **options):
+def annotated(figures, review, only_approved=False):
     if isinstance(review, list):
         Path("edits.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in review))
-    read = read_review(review if isinstance(review, Path) else Path("edits.jsonl"), **options)
-    return choose_alt_texts(Paper(Source.named(figures[0].source), figures[0].document, tuple(figures)), read)
+    asked = Options(reviewed=review if isinstance(review, Path) else Path("edits.jsonl"), approved=only_approved)
+    paper = Paper(Source.named(figures[0].source), figures[0].document, tuple(figures))
+    return choose_alt_texts(paper, resolve(Command.ANNOTATE, asked))
 
 
 def texts(paper):
