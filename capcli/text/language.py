@@ -7,7 +7,7 @@ from typing import Any
 
 from capcli.errors import UsageError
 
-MIN_LETTERS = 40  # fewer tell nothing
+MIN_LETTERS = 40  # fewer tell the model nothing
 PART, MAX_PARTS = 500, 12  # characters in each part that is judged, and how many are spread over the text
 SURE = 0.8  # the model's probability for one part
 MAJORITY = 2 / 3  # of the parts; a text in two languages has none
@@ -34,7 +34,7 @@ def require_language_code(text: str) -> str:
 def language_of(text: str) -> str | None:
     """None unless it is plain."""
     if sum(map(str.isalpha, text)) < MIN_LETTERS:
-        return None
+        return "en" if _is_english(text) else None
     step = max(PART, len(text) // MAX_PARTS)
     parts = [text[start : start + PART] for start in range(0, max(len(text) - PART // 2, 1), step)]
     # Most papers are plainly English, and the model takes two seconds to load.

@@ -70,6 +70,15 @@ def with_a_comment(pdf):
     page.Annots.append(marked)
 
 
+def stamped(pdf):
+    """A pale word across each page, letter by letter, and a pale ring around it."""
+    letters = b"".join(b"(%c) Tj 62 0 Td " % each for each in b"RETRACTED")
+    ring = b"306 200 m 600 200 600 600 306 600 c 12 600 12 200 306 200 c S"
+    for page in pdf.pages:
+        stamp = b" q 0.8 g 0.8 G BT /F1 80 Tf 0.6 0.8 -0.8 0.6 170 150 Tm %b ET 6 w %b Q" % (letters, ring)
+        page.Contents = pdf.make_stream(page.Contents.read_bytes() + stamp)
+
+
 def tagged_carelessly(pdf):
     """The first page's text is one paragraph, with artifacts inside it and links outside. A stamp has no tag."""
     page = pdf.pages[0].obj

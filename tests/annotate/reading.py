@@ -91,6 +91,11 @@ def alts(path, password=""):
     return [each.alt for each in tags(path, password) if each.role == "Figure"]
 
 
+def declared_language(path):
+    with pikepdf.open(path) as pdf:
+        return str(pdf.Root.Lang)
+
+
 def looks(path, password=None):
     pages = pdfium.PdfDocument(path, password)
     return [(page.render(1).to_pil().tobytes(), page.get_textpage().get_text_range()) for page in pages]

@@ -13,18 +13,18 @@ import pytest
 from capcli.documents.annotation import AltText, Changes, Replacing
 from capcli.documents.opening import open_document
 from capcli.documents.options import ReadOptions
-from capcli.records import document_id
 from capcli.text.language import contradicts, language_of
 from tests.annotate.articles import (
     GERMAN,
     TITLE,
     change,
     make_article,
+    stamped,
     tagged_carelessly,
     with_a_comment,
     with_a_row_as_word_tags_it,
 )
-from tests.annotate.reading import alts, looks, markings, spoken, tags
+from tests.annotate.reading import alts, declared_language, looks, markings, spoken, tags
 from tests.helpers import FILLER, make_paper, make_png, read_jsonl, run_cli
 
 DATA = Path(__file__).parents[1] / "data"
@@ -41,16 +41,15 @@ def run(tmp_path_factory):
     make_article(papers / "german.pdf", GERMAN)
     make_article(papers / "picture.pdf", picture=io.BytesIO(make_png()), pages=5)
     make_paper(papers / "plain.pdf", 1, figures=0)
-    places = [f"p{page}-{place}" for page in (1, 2) for place in (1, 2, 3)]
-    rows = [
-        {"id": f"{document_id(paper)}-{place}", "alt_text": f"Five bars of growing height, the text for {place}."}
-        for paper in papers.iterdir()
-        for place in places
-        if paper.name != "plain.pdf"
+    change(make_article(papers / "stamped.pdf", pages=2), stamped)
+    reading = ["--ocr", "none", "--workers", "1"]
+    ids = [
+        json.loads(line)["id"] for line in run_cli("extract", papers, "--format", "jsonl", *reading).out.splitlines()
     ]
+    rows = [{"id": each, "alt_text": f"Five bars of growing height, the text for {each[-4:]}."} for each in ids]
     review, out = papers.with_name("texts.jsonl"), papers.with_name("out")
     review.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-    command = ["annotate", papers, "--from", review, "--out", out, "--ocr", "none", "--workers", "1"]
+    command = ["annotate", papers, "--from", review, "--out", out, *reading]
     done = run_cli(*command)
     assert done.code == 0, done.err
     tasks = {
@@ -115,9 +114,7 @@ def test_a_tagged_pdf_is_mended_and_loses_no_text(run):
 
 
 def test_the_language_is_found_and_a_wrong_one_is_named_but_kept(run):
-    declared = {
-        name: str(pikepdf.open(run.out / f"{name}.pdf").Root.Lang) for name in ("article", "german", "wrong", "plain")
-    }
+    declared = {name: declared_language(run.out / f"{name}.pdf") for name in ("article", "german", "wrong", "plain")}
     assert declared == {"article": "en", "german": "de", "wrong": "es-MX", "plain": "en"}
     (warning,) = [line for line in run.err.splitlines() if "--lang" in line]
     assert "--lang en" in warning and "es-MX" in warning and warning.endswith(": wrong.pdf")
@@ -130,7 +127,7 @@ def test_lang_sets_the_language_and_must_be_a_code(run, tmp_path):
     refused = run_cli(*command, "English")
     assert refused.code == 2 and "such as en" in refused.err
     done = run_cli(*command, "en_GB")
-    assert done.code == 0 and "--lang" not in done.err and pikepdf.open(tmp_path / "wrong.pdf").Root.Lang == "en-GB"
+    assert done.code == 0 and "--lang" not in done.err and declared_language(tmp_path / "wrong.pdf") == "en-GB"
 
 
 def test_no_language_is_told_from_too_little_and_english_is_no_contradiction():
@@ -150,6 +147,16 @@ def test_a_figure_that_has_an_empty_element_gets_no_second_one(run):
 def test_body_text_is_never_inside_a_figure(run):
     assert "The shaded rows produced a steady share" in spoken(run.out / "watermark_image.pdf")
     assert max(len(each.text) for each in tags(run.out / "watermark_image.pdf") if each.role == "Figure") < 60
+
+
+def test_a_stamp_is_read_after_its_page_and_is_no_part_of_a_sentence_or_a_figure(run):
+    said = spoken(run.out / "stamped.pdf")
+    assert [each.replace(" ", "") for each in re.findall(r"<P ([A-Z ]+)>", said)] == ["RETRACTED"] * 2
+    figures = [
+        [(each.text, each.objects) for each in tags(run.out / name) if each.role == "Figure"]
+        for name in ("article.pdf", "stamped.pdf")
+    ]
+    assert figures[0] == figures[1] and said.index("References") < said.index("<P R")
 
 
 def test_automatic_alt_text_gives_way_in_any_language(run):
@@ -191,4 +198,4 @@ def test_a_copy_of_the_first_release_takes_a_new_text_and_is_finished_with_it(tm
     _, tasks = write_copy(old, copy, None)
     assert copy.read_bytes() == old.read_bytes() and "Annotate the original again" in tasks[0].text
     write_copy(old, copy, ["New bars."])
-    assert alts(copy) == ["New bars."] * 2 and looks(copy) == looks(old) and pikepdf.open(copy).Root.Lang == "en"
+    assert alts(copy) == ["New bars."] * 2 and looks(copy) == looks(old) and declared_language(copy) == "en"

@@ -82,7 +82,7 @@ class PdfDocument:
     def survey(self, replacing: Replacing) -> Survey:
         from capcli.documents.pdf.tagging.copy import survey
 
-        outline = outline_of(self.analysis, self._found)
+        outline = outline_of(self.analysis, self._found, self._reader)
         return survey(self._reader.source, self._options.password, outline, replacing)
 
     def debug_pages(self) -> Iterator[tuple[int, bytes]]:

@@ -31,6 +31,8 @@ class Piece:
     """The instruction that marks it as an element's content, or as an artifact."""
     box: Box | None = None
     has_text: bool = False
+    is_aside: bool = False
+    """Whether it is a watermark, or lies in a hidden layer."""
     opened: "Content | None" = None
     """A form whose pieces are told apart."""
     whole: "Piece | None" = None
@@ -66,7 +68,7 @@ class Content:
         self._find_pieces()
         origins = (piece for piece in former for _ in parts.get(piece, [piece]))
         for piece, origin in zip(self.pieces, origins, strict=True):
-            piece.has_text, piece.opened = origin.has_text, origin.opened
+            piece.has_text, piece.is_aside, piece.opened = origin.has_text, origin.is_aside, origin.opened
             piece.box, piece.whole = (None, origin) if origin in parts else (origin.box, None)
 
     def form(self, piece: Piece) -> pikepdf.Object | None:

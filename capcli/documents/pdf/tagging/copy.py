@@ -35,11 +35,11 @@ def survey(source: str, password: str | None, outline: Outline, replacing: Repla
     figures = {}
     with _open(source, password, outline) as pdf:
         tree = Tree(pdf)
-        for page, slots in zip(pdf.pages, outline.pages.values(), strict=True):
+        for page, (number, slots) in zip(pdf.pages, outline.pages.items(), strict=True):
             here = [slot for slot in slots if slot.role is Role.FIGURE]
             figures |= {slot.figure: Existing() for slot in here}
             if here and tree.figures:
-                pieces = PagePieces(pdf, tree, page.obj)
+                pieces = PagePieces(pdf, tree, page.obj, outline.aside[number])
                 pieces.locate([slot.box for slot in slots])
                 for name, elements in figure_elements(tree, pieces, here).items():
                     texts = filter(None, (alt.text_of(each.object) for each in elements))
@@ -79,7 +79,7 @@ class PdfWriter:
             language = changes.language or declared or found
             tagger = Tagger(pdf, shown, changes.alt_texts)
             was_annotated = tagger.tree.is_capclis
-            tagger.tag_pages(outline.pages, unsplit)
+            tagger.tag_pages(outline, unsplit)
             is_set = metadata.write_language(pdf, tagger.tree, language)
             is_asked = tagger.fill(self.replacing, language) or changes.language not in (None, declared)
             mended = [tagger.is_changed, is_set, metadata.write_title(pdf, outline.title), repair(pdf, tagger.tree)]

@@ -78,7 +78,7 @@ def tag_annotations(
     texts = {
         piece: owner
         for piece in (pieces.all if wanted else ())
-        if piece.has_text and isinstance(owner := owners.get(piece), Element)
+        if piece.has_text and not piece.is_aside and isinstance(owner := owners.get(piece), Element)
         if owner.role not in CONTAINERS and not owner.within("/Figure")
     }
     boxes = [(piece.box, piece) for piece in texts if piece.box]

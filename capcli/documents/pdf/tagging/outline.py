@@ -13,8 +13,10 @@ from capcli.documents.pdf.figures.scene import Scene
 from capcli.documents.pdf.layout.blocks import group_blocks
 from capcli.documents.pdf.layout.lines import is_text, joined
 from capcli.documents.pdf.page.parts import Block, Ink, Line, Page
+from capcli.documents.pdf.page.reader import PdfReader
 from capcli.documents.pdf.tagging.headings import find_headings, is_abstract
 from capcli.documents.pdf.tagging.parts import Outline, Role, Slot
+from capcli.documents.pdf.tagging.probe import boxes_aside
 from capcli.geometry import Box, clusters, hull
 
 INSIDE = 0.6  # of a block's area
@@ -32,7 +34,7 @@ Groups = dict[Block, list[Slot]]
 """Slots that stay together, under a stand-in for their place on the page."""
 
 
-def outline_of(analysis: Analysis, figures: Mapping[str, Found]) -> Outline:
+def outline_of(analysis: Analysis, figures: Mapping[str, Found], reader: PdfReader) -> Outline:
     scenes, title = analysis.scenes, front_matter(analysis).title
     floats = [_floats(scene, figures, len(scenes)) for scene in scenes]
     ordered = [_in_order(scene, groups) for scene, groups in zip(scenes, floats, strict=True)]
@@ -50,7 +52,8 @@ def outline_of(analysis: Analysis, figures: Mapping[str, Found]) -> Outline:
     scans = [scene.page for scene in scenes if _is_unreadable(scene.page, pages[scene.page.number])]
     for page in scans:
         pages[page.number].append(Slot(Role.PICTURE, page.box.turned(-page.turn)))
-    return Outline(pages, title, text, [page.number for page in scans])
+    aside = {number: boxes_aside(reader.load(number)) if reader.has_hidden(number) else frozenset() for number in pages}
+    return Outline(pages, title, text, [page.number for page in scans], aside)
 
 
 def _is_unreadable(page: Page, slots: Sequence[Slot]) -> bool:

@@ -66,8 +66,11 @@ class PageTags:
         slot_of, last = cache(self._slot), None
         for piece in self._pieces.all:
             held, shown = self._pieces.held.get(piece), piece.whole or piece
+            # A stamp such as "Retracted" must be heard, but not within the sentences that it crosses.
+            if piece.is_aside:
+                slot = FOOT if piece.has_text else None
             # On a tagged page, what does not show is not worth an element.
-            if shown.box and (is_untagged or shown.box.area or not shown.has_text):
+            elif shown.box and (is_untagged or shown.box.area or not shown.has_text):
                 slot = slot_of(shown.box, shown.has_text)
             else:
                 slot = last if is_untagged else None

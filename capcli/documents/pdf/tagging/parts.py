@@ -1,6 +1,6 @@
 """What passes between the reading of a PDF and the writing of its copy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -51,6 +51,8 @@ class Outline:
     """The running text, to tell the language by."""
     without_text: Sequence[int]
     """The pages that are scans, with no text that a screen reader could read."""
+    aside: Mapping[int, Set[Box]]
+    """By page number, the boxes of the objects in watermarks and hidden layers."""
 
     def pages_with(self, role: Role) -> list[int]:
         return [number for number, slots in self.pages.items() if any(slot.role is role for slot in slots)]

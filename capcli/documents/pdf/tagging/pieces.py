@@ -1,6 +1,6 @@
 """A page's pieces: where each shows, and whose it is so far."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Literal
 
 import pikepdf
@@ -21,8 +21,8 @@ MARGIN = 2  # points; a figure's box is cut to its ink
 
 
 class PagePieces:
-    def __init__(self, pdf: pikepdf.Pdf, tree: Tree, page: pikepdf.Object) -> None:
-        self.page, self._pdf, self._tree = page, pdf, tree
+    def __init__(self, pdf: pikepdf.Pdf, tree: Tree, page: pikepdf.Object, aside: Set[Box]) -> None:
+        self.page, self._pdf, self._tree, self._aside = page, pdf, tree, aside
         self.content = Content(page, Dictionary(), tree.owners)
         self._has_marks: dict[StreamKey, bool] = {}
         self._open_marked(self.content, MAX_OPENED_DEPTH)
@@ -36,7 +36,7 @@ class PagePieces:
     def locate(self, parts: Sequence[Box]) -> None:
         """A form that spans several of the page's parts is opened, as when a whole page was placed on another."""
         for _ in range(MAX_OPENED_DEPTH):
-            locate(self._pdf, self.content)
+            locate(self._pdf, self.content, self._aside)
             spanning = [
                 (content, piece, form)
                 for content, piece in self.content.leaves()
@@ -57,11 +57,12 @@ class PagePieces:
             for content in list(self.content.with_opened())
         ]
         if any(done):
-            locate(self._pdf, self.content)
+            locate(self._pdf, self.content, self._aside)
             self._read_owners()
 
     def tagged(self) -> list[tuple[Box, Element]]:
-        return [(piece.box, owner) for piece, owner in self.held.items() if piece.box and isinstance(owner, Element)]
+        held = ((piece.box, owner) for piece, owner in self.held.items() if not piece.is_aside)
+        return [(box, owner) for box, owner in held if box and isinstance(owner, Element)]
 
     def _open_marked(self, content: Content, depth: int) -> None:
         """A mark around such a form would hold the marks within it."""
@@ -120,7 +121,7 @@ def overlap(one: Box, other: Box) -> float:
 
 
 def _crosses(piece: Piece, box: Box) -> bool:
-    if not (piece.has_text and piece.box and (common := piece.box.clipped(box))):
+    if piece.is_aside or not (piece.has_text and piece.box and (common := piece.box.clipped(box))):
         return False
     is_level = min(common.width, common.height) > SAME_PLACE * min(piece.box.height, box.height, box.width)
     return is_level and piece.box.share_in(box.padded(MARGIN / 2)) < 1

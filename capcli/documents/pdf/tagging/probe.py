@@ -1,7 +1,7 @@
 """Ask PDFium where each piece of a page shows, and whether a copy looks the same."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ EVERYWHERE = Box(-1e9, -1e9, 1e9, 1e9)
 COMPARED_SIDE = 1000  # pixels
 
 
-def locate(pdf: pikepdf.Pdf, content: Content) -> None:
+def locate(pdf: pikepdf.Pdf, content: Content, aside: Set[Box]) -> None:
     """Fill in the missing boxes, from a throwaway page on which every piece has a number."""
     pieces: list[Piece] = []
     stream = pdf.make_stream(b"")
@@ -36,9 +36,15 @@ def locate(pdf: pikepdf.Pdf, content: Content) -> None:
         scratch.save(file, compress_streams=False, stream_decode_level=pikepdf.StreamDecodeLevel.none)
     stream.write(b"")
     with closing(pdfium.PdfDocument(file.getvalue())) as numbered, closing(numbered[0]) as loaded:
-        address = native.address(loaded.raw)
-        objects = [native.page_object(address, index) for index in range(native.page_object_count(address))]
-        _Locator(pieces).visit(objects, FLIP, EVERYWHERE, 0)
+        _Locator(pieces, aside).visit(native.page_objects(native.address(loaded.raw)), FLIP, EVERYWHERE, 0)
+
+
+def boxes_aside(page: pdfium.PdfPage) -> frozenset[Box]:
+    """Of the objects that the reader has switched off. Their boxes tell them again among the page's instructions."""
+    every, shown = _Boxes(), _ShownBoxes()
+    for walk in (every, shown):
+        walk.visit(native.page_objects(native.address(page.raw)), FLIP, EVERYWHERE, 0)
+    return frozenset(map(_rounded, every.boxes)).difference(map(_rounded, shown.boxes))
 
 
 def differing_pages(original: pdfium.PdfDocument, copy: Path, pages: Iterable[int], password: str | None) -> list[int]:
@@ -89,11 +95,33 @@ def _number(pdf: pikepdf.Pdf, content: Content, target: pikepdf.Object, pieces: 
     return content.with_forms(forms, drawn_names(written))
 
 
-class _Locator(Walk):
-    def __init__(self, pieces: list[Piece]) -> None:
+def _rounded(box: Box) -> Box:
+    return Box(*(round(side, 1) for side in box))
+
+
+class _Boxes(Walk):
+    def __init__(self) -> None:
         super().__init__(EVERYWHERE)
-        self._pieces, self._is_within = pieces, False
         self._texts: list[Box] = []
+
+    @property
+    def boxes(self) -> list[Box]:
+        return [each.box for each in self.found.marks] + self._texts
+
+    def _text(self, item: int, matrix: Matrix, clip: Box | None) -> None:
+        if clip and (box := self._bounds(item, matrix, clip)):
+            self._texts.append(box)
+
+
+class _ShownBoxes(_Boxes):
+    def visit(self, objects: list[int], matrix: Matrix, window: Box, depth: int) -> None:
+        super().visit(list(filter(native.is_active, objects)), matrix, window, depth)
+
+
+class _Locator(_Boxes):
+    def __init__(self, pieces: list[Piece], aside: Set[Box]) -> None:
+        super().__init__()
+        self._pieces, self._aside, self._is_within = pieces, aside, False
 
     def visit(self, objects: list[int], matrix: Matrix, window: Box, depth: int) -> None:
         if self._is_within:
@@ -105,12 +133,8 @@ class _Locator(Walk):
             super().visit([item], matrix, window, depth)
             self._is_within = False
             if number >= 0:
-                piece, found = self._pieces[number], self.found
-                boxes = [each.box for each in found.marks] + self._texts
+                piece, boxes = self._pieces[number], self.boxes
                 piece.box, piece.has_text = hull(boxes) if boxes else None, bool(self._texts)
+                piece.is_aside |= bool(self._aside and boxes) and all(_rounded(box) in self._aside for box in boxes)
             self.found.marks.clear()
             self._texts.clear()
-
-    def _text(self, item: int, matrix: Matrix, clip: Box | None) -> None:
-        if clip and (box := self._bounds(item, matrix, clip)):
-            self._texts.append(box)

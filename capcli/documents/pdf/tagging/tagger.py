@@ -12,7 +12,7 @@ from capcli.documents.annotation import AltText, Replacing
 from capcli.documents.pdf.tagging import alt
 from capcli.documents.pdf.tagging.links import Annotation, Describer, annotations_of, is_tagged
 from capcli.documents.pdf.tagging.page import PageTags
-from capcli.documents.pdf.tagging.parts import Role, Slot
+from capcli.documents.pdf.tagging.parts import Outline, Role
 from capcli.documents.pdf.tagging.pieces import PagePieces
 from capcli.documents.pdf.tagging.probe import texts_within
 from capcli.documents.pdf.tagging.tree import Element, Tree
@@ -32,7 +32,7 @@ class Tagger:
         """The pages whose instructions were written again."""
         self.newly_tagged: list[int] = []
 
-    def tag_pages(self, pages: Mapping[int, Sequence[Slot]], unsplit: Collection[int]) -> None:
+    def tag_pages(self, outline: Outline, unsplit: Collection[int]) -> None:
         """On the pages that are `unsplit`, a link gets only the runs of text that lie wholly in it."""
         for number, page in enumerate(self._pdf.pages, 1):
             annotations = list(annotations_of(self._pdf, page.obj))
@@ -40,7 +40,7 @@ class Tagger:
             if annotations and page.obj.get(Name.Tabs) != Name.S:
                 page.obj.Tabs, self.is_changed = Name.S, True
             untagged = [each for each in annotations if not is_tagged(each, self.tree)]
-            self._tag(number, page.obj, pages[number], untagged, number not in unsplit)
+            self._tag(number, page.obj, outline, untagged, number not in unsplit)
             self._last = self.tree.last_on_page.get(page.obj.objgen, self._last)
 
     def fill(self, replacing: Replacing, language: str | None) -> bool:
@@ -69,9 +69,9 @@ class Tagger:
             self.is_changed |= self._describer.describe(annotation, text)
 
     def _tag(
-        self, number: int, page: pikepdf.Object, slots: Sequence[Slot], untagged: Sequence[Annotation], may_split: bool
+        self, number: int, page: pikepdf.Object, outline: Outline, untagged: Sequence[Annotation], may_split: bool
     ) -> None:
-        pieces = PagePieces(self._pdf, self.tree, page)
+        pieces, slots = PagePieces(self._pdf, self.tree, page, outline.aside[number]), outline.pages[number]
         if pieces.is_in_order and not untagged and not any(slot.role is Role.FIGURE for slot in slots):
             return
         pieces.locate([slot.box for slot in slots])
