@@ -90,7 +90,8 @@ def tagged_carelessly(pdf):
     pdf.Root.OCProperties = Dictionary(OCGs=[], D=Dictionary())
 
 
-def with_a_row_as_word_tags_it(pdf):
+def with_tables_and_shapes(pdf):
+    """A row as Word tags it, header cells without a scope, and tags of no standard kind."""
     root = pdf.Root.StructTreeRoot
 
     def element(role, parent):
@@ -99,9 +100,26 @@ def with_a_row_as_word_tags_it(pdf):
         return made
 
     root.K = Array([root.K])
-    row = element("/TR", element("/Table", root))
-    for role in ("/Span", "/TD", "/TD"):
-        element(role, row)
+    for rows in ([["/Span", "/TD", "/TD"]], [["/TD", "/TH"], ["/TH", "/TD"], ["/TH", "/TH"]]):
+        table = element("/Table", root)
+        for roles in rows:
+            row = element("/TR", table)
+            for role in roles:
+                element(role, row).A = Dictionary(O=Name.Table, ColSpan=1)
+    for role in ("/InlineShape", "/Sidebar"):
+        element(role, root)
+
+
+def without_heading_styles(pdf):
+    for each in pdf.objects:
+        if isinstance(each, Dictionary) and str(each.get("/S")) in ("/H1", "/H2", "/H3"):
+            each.S = Name.P
+
+
+def with_a_layer(pdf, printed):
+    layer = pdf.make_indirect(Dictionary(Type=Name.OCG, Name="Stamp", Usage={"/Print": {"/PrintState": Name(printed)}}))
+    switch = Dictionary(Event=Name.Print, Category=[Name.Print], OCGs=[layer])
+    pdf.Root.OCProperties = Dictionary(OCGs=[layer], D=Dictionary(AS=[switch]))
 
 
 def change(path, edit, **options):

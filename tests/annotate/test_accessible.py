@@ -22,7 +22,9 @@ from tests.annotate.articles import (
     stamped,
     tagged_carelessly,
     with_a_comment,
-    with_a_row_as_word_tags_it,
+    with_a_layer,
+    with_tables_and_shapes,
+    without_heading_styles,
 )
 from tests.annotate.reading import alts, declared_language, looks, markings, spoken, tags
 from tests.helpers import FILLER, make_paper, make_png, read_jsonl, run_cli
@@ -36,7 +38,7 @@ def run(tmp_path_factory):
     papers = shutil.copytree(DATA / "annotate", tmp_path_factory.mktemp("accessible") / "in")
     change(make_article(papers / "article.pdf"), with_a_comment)
     change(make_article(papers / "careless.pdf"), tagged_carelessly)
-    change(papers / "careless.pdf", with_a_row_as_word_tags_it)
+    change(papers / "careless.pdf", with_tables_and_shapes)
     change(make_article(papers / "wrong.pdf"), lambda pdf: setattr(pdf.Root, "Lang", "es-MX"))
     make_article(papers / "german.pdf", GERMAN)
     make_article(papers / "picture.pdf", picture=io.BytesIO(make_png()), pages=5)
@@ -110,7 +112,32 @@ def test_a_tagged_pdf_is_mended_and_loses_no_text(run):
     assert "Mark the tables' header cells and their scope" in run.tasks["careless.pdf"]
     assert places(run.out / "careless.pdf") == ["p1-1"] and "Tag the headings" in run.tasks["careless.pdf"]
     with pikepdf.open(run.out / "careless.pdf") as pdf:
-        assert pdf.Root.OCProperties.D.Name and not pdf.Root.StructTreeRoot.RoleMap.keys()
+        root = pdf.Root.StructTreeRoot
+        assert pdf.Root.OCProperties.D.Name and dict(root.RoleMap) == {
+            "/InlineShape": "/Sect",
+            "/Sidebar": "/NonStruct",
+        }
+        cells = [cell for each in root.K if each.S == "/Table" for row in each.K for cell in row.K if cell.S == "/TH"]
+        assert [(each.A[0].Scope, each.A[0].ColSpan) for each in cells[:2]] == [("/Column", 1), ("/Row", 1)]
+        assert "/Scope" not in str([each.A for each in cells[2:]])
+
+
+def test_paragraphs_that_are_set_as_headings_become_headings_if_there_are_none(run, tmp_path):
+    plain = shutil.copy(run.out / "article.pdf", tmp_path)
+    change(plain, without_heading_styles)
+    write_copy(plain, tmp_path / "copy.pdf", ["New bars."])
+    found = [
+        re.findall(r"<H\d [^>]*>", spoken(each)) for each in (plain, tmp_path / "copy.pdf", run.out / "article.pdf")
+    ]
+    assert found[0] == [] and found[1] == found[2]
+
+
+@pytest.mark.parametrize("printed", ["/ON", "/OFF"])
+def test_a_layers_switch_goes_only_if_it_switches_nothing(tmp_path, printed):
+    change(make_paper(tmp_path / "paper.pdf", 1, figures=0), lambda pdf: with_a_layer(pdf, printed))
+    write_copy(tmp_path / "paper.pdf", tmp_path / "copy.pdf", None)
+    with pikepdf.open(tmp_path / "copy.pdf") as pdf:
+        assert ("/AS" in pdf.Root.OCProperties.D) == (printed == "/OFF")
 
 
 def test_the_language_is_found_and_a_wrong_one_is_named_but_kept(run):

@@ -57,6 +57,17 @@ def has_attribute(element: pikepdf.Object, name: Name) -> bool:
     return any(isinstance(each, Dictionary) and name in each for each in _attributes(element))
 
 
+def set_attribute(element: pikepdf.Object, owner: Name, name: Name, value: Name) -> None:
+    """Into a copy of the owner's set, which elements may share. Readers look at only one set of each owner."""
+    given = _attributes(element)
+    own = next(
+        (each for each in given if isinstance(each, Dictionary) and each.get(Name.O) == owner), Dictionary(O=owner)
+    )
+    element.A = Array(
+        [*(each for each in given if each is not own), Dictionary(dict(own.items()) | {str(name): value})]
+    )
+
+
 def stated_box(element: pikepdf.Object) -> Box | None:
     boxes = (rectangle(each.get(Name.BBox)) for each in _attributes(element) if isinstance(each, Dictionary))
     return next(filter(None, boxes), None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from capcli.documents.pdf.tagging.alt import recorded, stated_box
 from capcli.documents.pdf.tagging.parts import Slot
-from capcli.documents.pdf.tagging.pieces import MARGIN, SAME_PLACE, PagePieces, overlap
+from capcli.documents.pdf.tagging.pieces import MARGIN, SAME_PLACE, TOUCHING, PagePieces, overlap
 from capcli.documents.pdf.tagging.tree import Element, Tree
 from capcli.geometry import Box, hull
 
@@ -29,6 +29,21 @@ def figure_elements(tree: Tree, pieces: PagePieces, figures: Sequence[Slot]) -> 
         for slot in figures
     }
     return found | _by_neighbours(tree, tagged, [slot for slot in figures if not found[slot.figure]])
+
+
+def heading_elements(pieces: PagePieces, headings: Sequence[Slot]) -> dict[Element, int]:
+    """The paragraphs that hold a heading and nothing else, with its level. Authors often just make them bold."""
+    boxes = defaultdict(list)
+    for box, element in pieces.tagged():
+        if (outer := element.outermost()).role == "/P" and outer.starts_on == pieces.page.objgen and box.area:
+            boxes[outer].append(box)
+    return {
+        element: slot.level
+        for element, each in boxes.items()
+        for slot in headings
+        if all(box.share_in(slot.box.padded(MARGIN)) > SAME_PLACE for box in each)
+        and hull(each).width > TOUCHING * slot.box.width
+    }
 
 
 def _by_neighbours(tree: Tree, tagged: list[tuple[Box, Element]], figures: list[Slot]) -> dict[str, list[Element]]:

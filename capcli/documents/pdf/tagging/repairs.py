@@ -1,16 +1,31 @@
 """Mend the faults of form that programs leave in a PDF, where no meaning has to be guessed."""
 
+import re
 from collections import defaultdict
+from itertools import product, takewhile
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, String
 
-from capcli.documents.pdf.tagging.tree import Tree, is_same
+from capcli.documents.pdf.tagging.alt import has_attribute, set_attribute
+from capcli.documents.pdf.tagging.tree import WORD_FIGURES, Element, Tree, is_same
+
+_STANDARD_ROLE = re.compile(
+    r"/(?:Document|Part|Art|Sect|Div|BlockQuote|Caption|TOCI?|Index|NonStruct|Private|P|H[1-6]?|L|LI|Lbl|LBody|Table"
+    r"|T[RHD]|THead|TBody|TFoot|Span|Quote|Note|Reference|BibEntry|Code|Link|Annot|Ruby|R[BTP]|Warichu|W[TP]|Figure"
+    r"|Formula|Form)"
+)
 
 
 def repair(pdf: pikepdf.Pdf, tree: Tree) -> bool:
     """Whether anything has changed."""
-    return any([_name_layers(pdf), _name_attachments(pdf), _drop_idle_roles(pdf), _move_into_cells(tree)])
+    of_file = [_name_layers(pdf), _drop_idle_switches(pdf), _name_attachments(pdf), _drop_idle_roles(pdf)]
+    return any([*of_file, _map_unknown_roles(pdf, tree), _move_into_cells(tree), _give_scopes(tree)])
+
+
+def says_what_it_heads(cell: Element) -> bool:
+    """A class may give it its scope."""
+    return Name.ID in cell.object or Name.C in cell.object or has_attribute(cell.object, Name.Scope)
 
 
 def listed(holder: object, key: Name) -> list[object]:
@@ -26,6 +41,27 @@ def _name_layers(pdf: pikepdf.Pdf) -> bool:
     for number, each in enumerate(nameless, 1):
         each[Name.Name] = f"View {number}"
     return bool(nameless)
+
+
+def _drop_idle_switches(pdf: pikepdf.Pdf) -> bool:
+    """PDF/UA forbids layers that switch themselves, as for printing. Acrobat's watermarks say so, but stay on."""
+    layers = pdf.Root.get(Name.OCProperties)
+    choice = layers.get(Name.D) if isinstance(layers, Dictionary) else None
+    if not (isinstance(choice, Dictionary) and Name.AS in choice) or choice.get(Name.BaseState) == Name.OFF:
+        return False
+    off = {each.objgen for each in listed(choice, Name.OFF) if isinstance(each, Dictionary)}
+    for switch in listed(choice, Name.AS):
+        for layer, use in product(listed(switch, Name.OCGs), listed(switch, Name.Category)):
+            if isinstance(layer, Dictionary) and not _stays(layer, str(use), is_off=layer.objgen in off):
+                return False
+    del choice.AS
+    return True
+
+
+def _stays(layer: Dictionary, use: str, *, is_off: bool) -> bool:
+    usage = layer.get(Name.Usage)
+    stated = usage.get(use) if isinstance(usage, Dictionary) else None
+    return not isinstance(stated, Dictionary) or stated.get(f"{use}State") == (Name.OFF if is_off else Name.ON)
 
 
 def _name_attachments(pdf: pikepdf.Pdf) -> bool:
@@ -48,14 +84,50 @@ def _drop_idle_roles(pdf: pikepdf.Pdf) -> bool:
     return bool(idle)
 
 
-def _move_into_cells(tree: Tree) -> bool:
-    """Word gives each row of a table a space that is in no cell. It goes into the cell beside it."""
+def _map_unknown_roles(pdf: pikepdf.Pdf, tree: Tree) -> bool:
+    """To the tag that means nothing. Word's shapes become sections, as in Word's own map, so their text is spoken."""
+    unknown = {each.role for each in tree.elements if Name.NS not in each.object}
+    unknown |= WORD_FIGURES.intersection(str(each.object.S) for each in tree.figures)
+    roles = pdf.Root.StructTreeRoot.get(Name.RoleMap, Dictionary()) if unknown else Dictionary()
+    added = {
+        name: Name.Sect if name in WORD_FIGURES else Name.NonStruct
+        for name in sorted(unknown)
+        if name.startswith("/") and name not in roles and not _STANDARD_ROLE.fullmatch(name)
+    }
+    if added:
+        pdf.Root.StructTreeRoot.RoleMap = Dictionary(dict(roles.items()) | added)
+    return bool(added)
+
+
+def _give_scopes(tree: Tree) -> bool:
+    """Header cells head columns in a table's first rows, and their own row where they start a row of data."""
+    scopes, with_data = {}, set()
+    for row, cells in _rows(tree).items():
+        table, heads = row.within("/Table"), list(takewhile(lambda each: each.role == "/TH", cells))
+        # The corner of a table with both kinds of header is often an empty cell of data.
+        if table not in with_data and all(each.role == "/TH" for each in cells[1:] or cells):
+            scopes |= {each: Name.Column for each in cells if each.role == "/TH"}
+        else:
+            with_data.add(table)
+            scopes |= dict.fromkeys(heads if len(heads) < len(cells) else (), Name.Row)
+    lacking = {cell: scope for cell, scope in scopes.items() if not says_what_it_heads(cell)}
+    for cell, scope in lacking.items():
+        set_attribute(cell.object, Name.Table, Name.Scope, scope)
+    return bool(lacking)
+
+
+def _rows(tree: Tree) -> dict[Element, list[Element]]:
     rows = defaultdict(list)
     for element in tree.elements:
         if element.parent and element.parent.role == "/TR":
             rows[element.parent].append(element)
+    return rows
+
+
+def _move_into_cells(tree: Tree) -> bool:
+    """Word gives each row of a table a space that is in no cell. It goes into the cell beside it."""
     moved = False
-    for row, kids in rows.items():
+    for row, kids in _rows(tree).items():
         cells = [each for each in kids if each.role in ("/TD", "/TH")]
         for span in (each for each in (kids[0], kids[-1]) if each.role == "/Span" and cells):
             cell = cells[0] if span is kids[0] else cells[-1]

@@ -11,6 +11,7 @@ from pikepdf import Name
 from capcli.documents.annotation import AltText, Replacing
 from capcli.documents.pdf.tagging import alt
 from capcli.documents.pdf.tagging.links import Annotation, Describer, annotations_of, is_tagged
+from capcli.documents.pdf.tagging.matching import heading_elements
 from capcli.documents.pdf.tagging.page import PageTags
 from capcli.documents.pdf.tagging.parts import Outline, Role
 from capcli.documents.pdf.tagging.pieces import PagePieces
@@ -25,6 +26,7 @@ class Tagger:
     def __init__(self, pdf: pikepdf.Pdf, shown: pdfium.PdfDocument, texts: Mapping[str, AltText]) -> None:
         self._pdf, self._shown, self._texts, self._describer = pdf, shown, texts, Describer(pdf)
         self._elements: dict[str, list[Element]] = {}
+        self._headings: dict[Element, int] = {}
         self._last: Element | None = None
         self.tree = Tree(pdf)
         self.is_changed = False
@@ -42,6 +44,7 @@ class Tagger:
             untagged = [each for each in annotations if not is_tagged(each, self.tree)]
             self._tag(number, page.obj, outline, untagged, number not in unsplit)
             self._last = self.tree.last_on_page.get(page.obj.objgen, self._last)
+        self.is_changed |= self.tree.promote(self._headings)
 
     def fill(self, replacing: Replacing, language: str | None) -> bool:
         """Whether any text is new. A figure may have an element for each panel, and an element two figures."""
@@ -72,9 +75,11 @@ class Tagger:
         self, number: int, page: pikepdf.Object, outline: Outline, untagged: Sequence[Annotation], may_split: bool
     ) -> None:
         pieces, slots = PagePieces(self._pdf, self.tree, page, outline.aside[number]), outline.pages[number]
-        if pieces.is_in_order and not untagged and not any(slot.role is Role.FIGURE for slot in slots):
+        headings = [] if self.tree.had_headings else [slot for slot in slots if slot.role is Role.HEADING]
+        if pieces.is_in_order and not (untagged or headings) and not any(slot.role is Role.FIGURE for slot in slots):
             return
         pieces.locate([slot.box for slot in slots])
+        self._headings |= heading_elements(pieces, headings)
         if may_split:
             pieces.split_at([each.box for each in untagged if each.role == "/Link"])
         tags = PageTags(self._pdf, self.tree, pieces, slots)

@@ -7,11 +7,12 @@ import pikepdf
 from pikepdf import Array, Dictionary, Name
 
 from capcli.documents.annotation import Task
-from capcli.documents.pdf.tagging.alt import UNDESCRIBED, has_attribute, text_of
+from capcli.documents.pdf.tagging.alt import UNDESCRIBED, text_of
 from capcli.documents.pdf.tagging.content import StreamKey
 from capcli.documents.pdf.tagging.links import annotations_of
 from capcli.documents.pdf.tagging.parts import Outline, Role
 from capcli.documents.pdf.tagging.pieces import forms_of, named_resources
+from capcli.documents.pdf.tagging.repairs import says_what_it_heads
 from capcli.documents.pdf.tagging.tree import WORD_FIGURES, Element, Tree
 
 FONT_FILES = ("/FontFile", "/FontFile2", "/FontFile3")
@@ -31,7 +32,7 @@ def remaining_tasks(pdf: pikepdf.Pdf, tree: Tree, outline: Outline, newly_tagged
         return [each for each in tree.elements if each.role in roles]
 
     fonts = {page.obj.objgen: list(_fonts(page.obj, set())) for page in pdf.pages}
-    with_headers = {each.within("/Table") for each in with_role("/TH") if _says_what_it_heads(each)}
+    with_headers = {each.within("/Table") for each in with_role("/TH") if says_what_it_heads(each)}
     pictures = [*tree.figures, *filter(_is_other_picture, tree.elements)]
     found: dict[str, Iterable[int]] = {
         "Describe the figures and pictures that have no alt text": pages_of(filter(_is_silent, pictures)),
@@ -49,7 +50,7 @@ def remaining_tasks(pdf: pikepdf.Pdf, tree: Tree, outline: Outline, newly_tagged
             (set(outline.pages_with(Role.FORMULA)) - pages_of(with_role("/Formula")))
             | pages_of(filter(_is_silent, with_role("/Formula")))
         ),
-        "Tag the headings": () if any(each.is_heading for each in tree.elements) else outline.pages_with(Role.HEADING),
+        "Tag the headings": () if tree.has_headings else outline.pages_with(Role.HEADING),
         "Put the headings' levels in order": pages_of(_skipping(tree)),
         "Describe the form fields, comments and links that have no description": pages_where(
             lambda page: not all(each.is_described for each in annotations_of(pdf, page))
@@ -71,11 +72,6 @@ def remaining_tasks(pdf: pikepdf.Pdf, tree: Tree, outline: Outline, newly_tagged
 
 def _is_other_picture(element: Element) -> bool:
     return element.object.get(Name.T) == UNDESCRIBED or (str(element.object.S) in WORD_FIGURES and bool(element.kids))
-
-
-def _says_what_it_heads(cell: Element) -> bool:
-    """A class may give it its scope."""
-    return Name.ID in cell.object or Name.C in cell.object or has_attribute(cell.object, Name.Scope)
 
 
 def _is_silent(element: Element) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,8 +105,12 @@ class Tree:
         if isinstance(root := pdf.Root.get(Name.StructTreeRoot), Dictionary):
             self._top = Element(root, "", None, None)
             self._read(self._top)
-        self._has_headings = any(each.is_heading for each in self.elements)
+        self.had_headings = self.has_headings
         self._levels: list[int] = []
+
+    @property
+    def has_headings(self) -> bool:
+        return any(each.is_heading for each in self.elements)
 
     @property
     def is_capclis(self) -> bool:
@@ -116,7 +120,15 @@ class Tree:
     def heading(self, level: int) -> str:
         """The tag of the next new heading. No level is skipped, and none is put among the PDF's own headings."""
         self._levels = [*(each for each in self._levels if each < level), level]
-        return "/P" if self._has_headings else f"/H{len(self._levels)}"
+        return "/P" if self.had_headings else f"/H{len(self._levels)}"
+
+    def promote(self, levels: Mapping[Element, int]) -> bool:
+        """Make headings of paragraphs, unless there are any. Returns whether that has changed anything."""
+        wanted = [] if self.has_headings else [each for each in self.elements if each in levels]
+        for element in wanted:
+            element.role = self.heading(levels[element])
+            element.object.S = Name(element.role)
+        return bool(wanted)
 
     def add(self, role: str, page: pikepdf.Object, parent: Element) -> Element:
         element = self.new(role, page, parent)
