@@ -1,5 +1,6 @@
 """capcli annotate"""
 
+import os
 import shlex
 from contextlib import closing
 from pathlib import Path
@@ -68,7 +69,7 @@ def annotate(
 
 
 def _say_how_to_apply(patch: Path, main: Path) -> None:
-    if patch.name.endswith(PATCH) and patch.is_file():
+    if patch.name.endswith(PATCH) and os.path.isfile(patch):  # noqa: PTH113
         advice = f"to take the changes, run `git apply {shlex.quote(str(patch.absolute()))}` in its folder"
         show(f"{main}: {advice if patch.stat().st_size else 'there is nothing to change'}.")
 

@@ -29,14 +29,14 @@ def choose_alt_texts(paper: Paper, settings: Settings) -> Paper:
     records = tuple(_described(paper, each, placed.texts.get(each.id, Text())) for each in paper.records)
     if settings.captions:
         records = tuple(_captioned(paper, each, placed.texts.get(each.id, Text()), settings) for each in records)
-    kept = (each for each in records if _is_passed_over(each, placed.texts.get(each.id, Text())))
-    unused = (*placed.unused, *(f"{_place(each)} keeps its alt text; --replace writes over it." for each in kept))
-    for notice in unused[len(placed.unused) :]:
+    reasons = ((each, _why_kept(paper, each, placed.texts[each.id])) for each in records if each.id in placed.texts)
+    kept = [f"{_place(each)} keeps its alt text; {why}." for each, why in reasons if why]
+    for notice in kept:
         logger.warning("%s, %s", paper.source.name, notice)
     for record in (each for each in records if not each.alt_text):
         fate = "is left without alt text" if paper.existing_alt_text(record).needs_text else NO_PLACE
         logger.warning("%s, %s %s.", paper.source.name, _place(record), fate)
-    return replace(paper, records=records, profiles=(), reviewed_as=placed.documents, unused=unused)
+    return replace(paper, records=records, profiles=(), reviewed_as=placed.documents, unused=(*placed.unused, *kept))
 
 
 def _by_the_model(paper: Paper) -> Placed:
@@ -80,8 +80,13 @@ def _captioned(paper: Paper, record: Described, new: Text, settings: Settings) -
     return record
 
 
-def _is_passed_over(record: Described, new: Text) -> bool:
-    return bool(new.text and record.alt_text) and new.text != record.alt_text
+def _why_kept(paper: Paper, record: Described, new: Text) -> str | None:
+    """If the figure has other alt text than the review asks for."""
+    if not record.alt_text or record.alt_text == new.text:
+        return None
+    if new.text:
+        return "--replace writes over it"
+    return "a blank takes none out of a file" if new.is_blank and paper.existing_alt_text(record).needs_text else None
 
 
 def _place(figure: Figure) -> str:

@@ -39,10 +39,13 @@ def drafts_of(record: Mapping[str, Any]) -> str | None:
 
 
 def author_of(text: str, field: str, drafts: str) -> Author:
-    marks = drafts.casefold().split()
-    if any(mark[1:] == _digest(text) for mark in marks):
+    if any(mark[1:] == _digest(text) for mark in drafts.casefold().split()):
         return Author.MODEL
-    return Author.BOTH if any(mark[0] == field[0] for mark in marks) else Author.PERSON
+    return Author.BOTH if had_draft(field, drafts) else Author.PERSON
+
+
+def had_draft(field: str, drafts: str) -> bool:
+    return any(mark[0] == field[0] for mark in drafts.casefold().split())
 
 
 def origin_of(record: Described, is_from_review: bool) -> str:

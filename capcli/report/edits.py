@@ -12,7 +12,7 @@ from pathlib import Path
 from capcli.errors import InputError
 from capcli.records import RECORD_VERSION
 from capcli.report import traits
-from capcli.report.authorship import Author, author_of
+from capcli.report.authorship import Author, author_of, had_draft
 from capcli.report.escapes import from_spreadsheet_cell
 from capcli.report.traits import Traits
 from capcli.tables.reading import Columns, read_table
@@ -49,6 +49,8 @@ class Text:
     caption: str | None = None
     is_caption_reviewed: bool = False
     """Whether a person has written, changed or approved `caption`."""
+    is_blank: bool = False
+    """Whether a review asks for no alt text."""
 
 
 @dataclass(frozen=True)
@@ -122,9 +124,13 @@ def read_review(path: Path, *, only_approved: bool = False) -> Review:
 
 
 def _speaks_of_alt_text(row: Row) -> bool:
-    """The report saves null for an alt text that never was, and "" for one that a person has emptied."""
+    """The report saves null for an alt text that never was, and "" for one that a person has emptied.
+
+    In a spreadsheet both are blank, and only `drafts` tells them apart.
+    """
     with suppress(InputError):
-        return bool(row.optional("alt text")) or ("edited" in row.cells and row.cells.get("alt text") == "")
+        was_there = "edited" in row.cells or had_draft("alt text", row.text("drafts"))
+        return bool(row.optional("alt text")) or (was_there and row.cells.get("alt text") == "")
     return True
 
 
@@ -141,7 +147,7 @@ def _text(row: Row, has_alt_texts: bool, only_approved: bool) -> Text:
         is_edited = writer in (Author.PERSON, Author.BOTH) or not (writer or row.optional("model"))
         new = replace(new, caption=caption, is_caption_reviewed=is_approved or is_edited)
     if not text:
-        return new
+        return replace(new, is_blank=has_alt_texts)
     author, long = _author(row, text, column), _cell(row, "long description", MAX_LONG_CHARACTERS)
     model = None if author is Author.PERSON else row.optional("model")
     return replace(new, text=text, model=model, author=author, long_description=long)

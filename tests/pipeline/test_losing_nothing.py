@@ -57,6 +57,34 @@ def test_a_changed_review_updates_its_own_copies_and_nothing_else():
     assert names(".") == [*papers, "out/mine.pdf"]
 
 
+def test_a_blank_takes_the_text_out_of_a_new_copy_and_is_named_where_the_input_has_it():
+    paper = make_paper("paper.pdf", 1, figures=2)
+
+    def blank_or(text):
+        Path("edits.jsonl").write_text(
+            f"id,alt_text\n{document_id(paper)}-p1-1,{text}\n{document_id(paper)}-p2-1,Two.\n"
+        )
+
+    blank_or("One.")
+    assert annotate(paper).code == 0
+    blank_or("")
+    assert "a blank takes none out" in annotate("out/paper.pdf", out="again").err
+    assert "left without alt text" in annotate(paper).err and alts("out/paper.pdf") == [None, "Two."]
+
+
+def test_a_patch_whose_name_is_too_long_costs_only_its_paper():
+    Path("in").mkdir()
+    Path("in/a.png").write_bytes(make_png())
+    for name in ("n" * 250, "short"):
+        body = rf"\begin{{figure}}\includegraphics{{a}}\caption{{Of {name}.}}\end{{figure}}"
+        Path(f"in/{name}.tex").write_text(rf"\documentclass{{acmart}}\begin{{document}}{body}\end{{document}}")
+    found = run_cli("extract", "in", "--sources", "--format", "jsonl", *QUICKLY).records
+    Path("edits.jsonl").write_text("".join(f"{json.dumps(each | {'alt_text': 'Noise.'})}\n" for each in found))
+    done = annotate("in", "--sources")
+    assert done.code == 3 and "1 done, 0 skipped, 1 failed" in done.err and "git apply" in done.err
+    assert "Noise." in Path("out/short.changes.patch").read_text()
+
+
 def test_a_run_among_its_inputs_keeps_hand_edits_and_reads_no_crop():
     make_paper("in/paper.pdf", 1)
     Path("in/figures").mkdir()

@@ -175,6 +175,17 @@ def test_captions_stand_in_only_where_a_review_has_no_alt_text(alt_texts, expect
     assert texts(annotated(both, review)) == expected
 
 
+def test_a_spreadsheet_whose_only_alt_text_was_emptied_gives_no_caption_in_its_place():
+    one = figure(OLD, 1, 1, "1", 1)
+    for draft, expected in (("Bars.", None), (None, "A caption.")):
+        printed = io.StringIO()
+        CsvPrinter(printed).add(
+            [Caption(**vars(one), caption="A caption.", alt_text=draft, model="m", runtime="onnx").to_dict()]
+        )
+        Path("review.csv").write_text(printed.getvalue().replace("Bars.", ""), "utf-8")
+        assert texts(annotated([one], Path("review.csv"))) == [expected]
+
+
 def test_a_spreadsheet_tells_who_wrote_what_and_what_was_approved():
     drafts = ["=Bars,  α.", "Bars.", None, "Lines."]
     figures = [figure(OLD, 1, place, str(place), place) for place in range(1, 5)]

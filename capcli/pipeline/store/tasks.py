@@ -1,6 +1,7 @@
 """Keep and sum up what a person must still do in each annotated copy."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -28,7 +29,7 @@ def keep_tasks(out: Path, copy: Path, tasks: Sequence[Task]) -> None:
 def sum_up_tasks(out: Path, copies: Iterable[Path]) -> Iterator[str]:
     """The lines that end a run, also for the copies that an earlier run wrote."""
     kept, places = dict(_read(out / TASKS)), defaultdict(list)
-    for name in (copy.relative_to(out).as_posix() for copy in copies if copy.exists()):
+    for name in (copy.relative_to(out).as_posix() for copy in copies if os.path.lexists(copy)):
         for task in kept.get(name, ()):
             places[task.text].append(f"{name} ({_pages(task.pages)})" if task.pages else name)
     if places:
