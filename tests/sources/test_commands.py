@@ -34,11 +34,12 @@ def test_score_names_the_file_and_line_for_editors_and_for_github(project):
     step = yaml.safe_load((ROOT / "examples" / "check-captions.yml").read_text())["jobs"]["captions"]["steps"][-1]
     done = run_cli(*shlex.split(step["run"].replace("main.tex", project.as_posix()))[3:], "--ocr", "none")
     assert done.code == 1 and "Gate failed: my,paper/parts/one.tex:3, figure 1" in done.err
-    assert done.out == f"::warning file=my%2Cpaper/parts/one.tex,line=3::{remark.replace('%', '%25')}\n"
+    remarks = (remark.replace("%", "%25"), "Figure 1: The figure has no alt text.")
+    assert done.out == "".join(f"::warning file=my%2Cpaper/parts/one.tex,line=3::{each}\n" for each in remarks)
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     command = [*shlex.split(hook["entry"])[1:], *hook["args"], "--ocr", "none"]
     done = run_cli(*command)
-    assert (done.code, done.out) == (1, f"my,paper/parts/one.tex:3: warning: {remark}\n")
+    assert (done.code, done.out.splitlines()[0]) == (1, f"my,paper/parts/one.tex:3: warning: {remark}")
     (project.parent / "parts" / "one.tex").write_text(figure("A plain red box."))
     assert run_cli(*command).code == 0
 

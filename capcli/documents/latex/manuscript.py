@@ -24,7 +24,7 @@ from capcli.text.fillers import is_filler
 from capcli.text.labels import parse_label
 
 # These set two columns without being asked.
-_TWO_COLUMNS = re.compile(r"twocolumn|sig(?:conf|plan|-alternate)|reprint|5p|IEEEtran(?!.*onecolumn)")
+_TWO_COLUMNS = re.compile(r"twocolumn|sig(?:conf|plan|-alternate)|\breprint|5p|(?:IEEEtran|mnras)(?!.*onecolumn)")
 _ENCODINGS = {"ansinew": "cp1252", "applemac": "mac_roman"}
 UNDECLARED_ENCODING = "cp1252"  # what older editors of Western languages save
 

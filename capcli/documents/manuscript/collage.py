@@ -1,10 +1,12 @@
 """Set a tile as a PDF of one page, in which vector graphics stay vectors."""
 
 import ctypes
+import io
 from functools import cached_property
 from importlib.metadata import distribution
 from pathlib import Path
 
+import pikepdf
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from PIL import Image
@@ -83,8 +85,13 @@ class _Collage:
 
     def save(self, path: Path) -> None:
         self._page.gen_content()
-        self._pdf.save(path)
+        self._pdf.save(stored := io.BytesIO())
         self._pdf.close()
+        with pikepdf.open(stored) as pdf:
+            # A page starts in grey, and Macs rely on that. PDFium leaves its forms in RGB, which turns white black.
+            for form in pdf.pages[0].form_xobjects.values():
+                form.write(b"0 g 0 G\n" + form.read_bytes())
+            pdf.save(path, compress_streams=False)
 
     @cached_property
     def _font(self) -> object:

@@ -47,6 +47,17 @@ def _label(text: str) -> Label | None:
     return parse_label(re.sub(r"^(\D{1,20}[\d.]+[a-z])\s+[-–—]\s", r"\1: ", text))
 
 
+def _after_running_text(paragraph: Paragraph) -> Caption | None:
+    """With line breaks in place of new paragraphs, a picture and its caption end the text before them."""
+    text = paragraph.text.rstrip()
+    for _, at in () if is_list_entry(paragraph) else paragraph.drawings:
+        words = text[at:].lstrip()
+        if "\n" in text[max(0, at - 1) : len(text) - len(words)] and (label := _label(words)) and label.separator:
+            start = len(text) - len(label.rest)
+            return Caption(paragraph, start, label, paragraph.bookmarks, label_start=len(text) - len(words))
+    return None
+
+
 class CaptionReader:
     """Takes the paragraphs in their order, to count the numbers that the file does not spell out."""
 
@@ -55,7 +66,7 @@ class CaptionReader:
 
     def read(self, paragraph: Paragraph) -> list[Caption]:
         """One paragraph may hold several pictures, and the captions of all."""
-        captions = list(filter(None, [self._first(paragraph)]))
+        captions = list(filter(None, [self._first(paragraph) or _after_running_text(paragraph)]))
         text = paragraph.text.rstrip()
         gaps = {gap.end() for gap in _GAP.finditer(text)} | {at for _, at in paragraph.drawings} if captions else ()
         for at in sorted(gaps):

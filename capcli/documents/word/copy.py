@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from lxml import etree
@@ -90,7 +91,11 @@ def _set_caption(paragraph: Paragraph, start: int, text: str) -> None:
     """The label keeps its fields and bookmarks. The new words get the looks of the old, or else of the paragraph."""
     element = paragraph.element
     word = element.tag.removesuffix("p") if isinstance(element.tag, str) else ""
-    old = [(piece, at) for piece, at in paragraph.pieces if at + len(piece.text or " ") > start]
+    end = max(start, len(paragraph.text.rstrip()))
+    # A picture under its caption may share the paragraph, and stays after the words with its line break.
+    after = [piece for piece, at in paragraph.pieces if at >= end and name_of(piece) == "br"]
+    after += [drawing for drawing, at in paragraph.drawings if at >= end]
+    old = [(piece, at) for piece, at in paragraph.pieces if at + len(piece.text or " ") > start and piece not in after]
     looks = find(old[0][0].getparent(), "rPr") if old else None
     kept = [piece for piece, at in paragraph.pieces if at < start]
     for piece, at in old:
@@ -101,6 +106,8 @@ def _set_caption(paragraph: Paragraph, start: int, text: str) -> None:
             holder.remove(piece)
     _drop_emptied(element, kept[-1] if kept else None)
     run = etree.SubElement(element, f"{word}r")
+    if (following := next((each for each in element.iter() if each in after), None)) is not None:
+        _put_before(following, run)
     if looks is not None and looks.tag == f"{word}rPr":
         run.append(looks := deepcopy(looks))
         for each in [
@@ -108,6 +115,16 @@ def _set_caption(paragraph: Paragraph, start: int, text: str) -> None:
         ]:
             looks.remove(each)
     etree.SubElement(run, f"{word}t", _KEEPS_SPACES).text = text
+
+
+def _put_before(content: Element, run: Element) -> None:
+    """What comes before the content in its own run is split off, and stays ahead."""
+    holder = next(content.iterancestors("{*}r"), content)
+    ahead = [each for each in takewhile(lambda each: content not in each.iter(), holder) if name_of(each) != "rPr"]
+    if ahead:
+        holder.addprevious(first := holder.makeelement(holder.tag))
+        first.extend([*map(deepcopy, find_all(holder, "rPr")), *ahead])
+    holder.addprevious(run)
 
 
 def _drop_emptied(paragraph: Element, last_kept: Element | None) -> None:

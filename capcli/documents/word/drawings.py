@@ -69,6 +69,11 @@ class Drawing:
         is_diagram = any(name in ("wgp", "wpc", "group") for name in names) and len(find_all(self.element, "/wsp")) != 1
         return is_diagram or any(name in _SHOWING for name in names)
 
+    @property
+    def is_bare_shapes(self) -> bool:
+        """Whether it has neither words nor a picture."""
+        return find(self.element, "/t") is None and not any(name_of(each) in _SHOWING for each in self.element.iter())
+
 
 def _text(element: Element | None) -> str:
     return "" if element is None else (element.text or "").strip()

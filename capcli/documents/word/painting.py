@@ -29,8 +29,10 @@ class Painter:
 
     def draw(self, rows: Sequence[Sequence[Drawing]], scratch: Path) -> Tile:
         tile = flow([tile for row in rows for tile in (*(self._tile(each, scratch) for each in row), None)], TEXT_WIDTH)
-        if not tile.pieces:
+        if not rows:
             raise NoPictureError("no picture, group or chart stands next to its caption")
+        if not tile.pieces:
+            raise NoPictureError("its shapes are of kinds that only Word can draw")
         return tile
 
     def panels(self, drawings: Sequence[Drawing]) -> tuple[Panel, ...] | None:

@@ -63,8 +63,9 @@ def _items(paragraphs: Sequence[Paragraph]) -> list[Item]:
         )
         placed: list[tuple[Item, int]] = [(each, at if captions else 0) for each, at in drawings if each.is_figure]
         placed += [(each, each.label_start) for each in captions]
-        if paragraph.text.strip() and not (captions or paragraph.text_box is not None or is_list_entry(paragraph)):
-            items.append(paragraph)
+        text = paragraph.text[: captions[0].label_start if captions else None]
+        if text.strip() and not (paragraph.text_box is not None or is_list_entry(paragraph)):
+            items.append(replace(paragraph, text=text, fields=[at for at in paragraph.fields if at.end <= len(text)]))
         items += [item for item, _ in sorted(placed, key=lambda pair: pair[1])]
     return items
 
@@ -179,8 +180,8 @@ def _join_legends(found: list[Found]) -> None:
 
 
 def _as_figures(found: Found) -> list[Found]:
-    """The picture of a table needs alt text too, but has no figure's caption."""
+    """The picture of a table needs alt text too, but has no figure's caption. A title page's ornament needs none."""
     caption = found.caption if found.caption and found.caption.is_figure else None
-    if found.rows:
+    if found.rows and (found.caption or not all(each.is_bare_shapes for each in found.drawings)):
         return [replace(found, caption=caption)]
     return [found] if caption and caption.label and (caption.is_marked or caption.label.separator) else []

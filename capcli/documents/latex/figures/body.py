@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from capcli.documents import limits
-from capcli.documents.latex.figures.floats import CAPTIONS, DRAWINGS, GRAPHICS, FloatReader
+from capcli.documents.latex.figures.floats import CAPTIONS, DRAWINGS, GRAPHICS, TABULAR, FloatReader
 from capcli.documents.latex.figures.numbering import Numbering
 from capcli.documents.latex.figures.parts import Float, Graphic
 from capcli.documents.latex.source.inputs import GRAPHICS_FOLDER
@@ -17,7 +17,6 @@ OWN_SERIES = ("scheme", "plate", "chart")
 _FIGURE = re.compile(rf"(?i)(?!sub)\w*figure\w*\*?|(?:{'|'.join(OWN_SERIES)})\*?")
 _OTHER_FLOAT = re.compile(r"(?i)\w*table\*?|algorithm\*?|listing\*?")
 _NO_PROSE = re.compile(r"thebibliography|(?:IEEE)?biography\w*|keywords?|IEEEkeywords|titlepage")
-_TABULAR = re.compile(r"tabular\w?\*?|tabu|tblr")
 _FORMULA = re.compile(r"(?:equation|align|alignat|gather|multline|eqnarray|displaymath|subequations|flalign)\*?")
 _HEADINGS = re.compile(r"part|chapter|(?:sub)*(?:section|paragraph)")
 _ASIDES = re.compile(
@@ -146,7 +145,7 @@ def _may_show(figure: Float) -> bool:
 
 
 def _is_drawn(node: Node) -> bool:
-    return node.kind is Kind.ENVIRONMENT and bool(DRAWINGS.fullmatch(node.text) or _TABULAR.fullmatch(node.text))
+    return node.kind is Kind.ENVIRONMENT and bool(DRAWINGS.fullmatch(node.text) or TABULAR.fullmatch(node.text))
 
 
 def _starts_loose_figure(node: Node) -> bool:

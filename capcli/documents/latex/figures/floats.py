@@ -3,8 +3,19 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
-from capcli.documents.latex.figures.parts import Caption, Description, Drawing, Frame, Graphic, Part, RowEnd, all_parts
+from capcli.documents.latex.figures.parts import (
+    Caption,
+    Description,
+    Drawing,
+    Frame,
+    Graphic,
+    Part,
+    RowEnd,
+    TypedLetter,
+    all_parts,
+)
 from capcli.documents.latex.source.nodes import Kind, Node, Stream, contents_of, key_values, source_of
 
 GRAPHICS = ("includegraphics", "includesvg", "includestandalone", "epsfig", "psfig", "epsfbox", "epsffile", "plotone")
@@ -13,6 +24,8 @@ DRAWINGS = re.compile(
     r"(?:tikz|pgf|ps)?picture|tikzcd|circuitikz|quantikz|forest|algorithm(?:ic)?|xymatrix|Qcircuit|tikz|chemfig|dirtree"
     r"|lstinputlisting|inputminted|feynmandiagram|fmffile|mathpar|(?:align|equation|gather|eqnarray)\*?"
 )
+TABULAR = re.compile(r"tabular\w?\*?|tabu|tblr")
+_LETTER = re.compile(r"\s*\([a-zA-Z]\)")
 _ROW_ENDS = ("\\", "newline", "linebreak", "tabularnewline", "medskip", "bigskip", "smallskip", "vfill")
 _FRAMES = ("minipage", "subfigure", "subcaptionblock", "subtable", "varwidth")
 
@@ -29,6 +42,7 @@ class FloatReader:
             **dict.fromkeys(("subfigure", "subfloat", "subtop", "subbottom", "subcaptionbox"), self._subfigure),
             **dict.fromkeys(("parbox", "resizebox"), self._box),
             "plottwo": lambda *at: [*self._graphic(*at), *self._graphic(*at)],
+            "gridline": self._gridline,
             "label": self._label,
             "Description": self._description,
             "captionsetup": self._setup,
@@ -39,7 +53,7 @@ class FloatReader:
         whole = self._fill(Frame(), nodes)
         if any(isinstance(part, Caption) and part.is_numbered for part in all_parts(whole.parts)):
             _demote_unnumbered(whole)
-        return _shared_out(whole.parts)
+        return [_with_typed_letters(parts) for parts in _shared_out(whole.parts)]
 
     def _fill(self, frame: Frame, nodes: Sequence[Node]) -> Frame:
         stream = Stream(nodes)
@@ -58,8 +72,15 @@ class FloatReader:
                 frame.parts.append(RowEnd())
             elif node.kind is Kind.GROUP:
                 self._fill(frame, node.children)
+            elif node.kind is Kind.TEXT and _LETTER.match(node.text):
+                words = [node, *takewhile(self._is_wording, stream.ahead())]
+                frame.parts.append(TypedLetter(node._replace(kind=Kind.GROUP, text="", children=words)))
             self._is_continued |= node.command == "ContinuedFloat"
         return frame
+
+    def _is_wording(self, node: Node) -> bool:
+        ends = node.kind in (Kind.PARAGRAPH, Kind.ENVIRONMENT) or node.is_mark("&") or node.command in _ROW_ENDS
+        return not (ends or node.command in self._readers or (node.kind is Kind.TEXT and _LETTER.match(node.text)))
 
     def _environment(self, node: Node, frame: Frame) -> None:
         stream = Stream(node.children)
@@ -69,6 +90,8 @@ class FloatReader:
             inner = self._fill(Frame(width=width, is_subfigure=node.text.startswith("sub")), list(stream))
             self._last = before if inner.subcaption else self._last
             frame.parts.append(inner)
+        elif TABULAR.fullmatch(node.text):
+            frame.parts.append(self._fill(Frame(is_fitted=True), node.children))
         elif node.text == "overpic":
             frame.parts += self._graphic(node, stream, frame)
         else:
@@ -123,6 +146,15 @@ class FloatReader:
         self._last = before
         return [frame]
 
+    def _gridline(self, _: Node, stream: Stream, frame: Frame) -> Sequence[Part]:
+        """AASTeX's row of `\\fig{file}{width}{letter}`."""
+        row, parts = Stream(stream.contents()), list[Part]()
+        for command in (node for node in row if node.command in ("fig", "leftfig", "rightfig", "boxedfig")):
+            graphic, width, text = self._graphic(command, row, frame), row.contents(), row.argument()
+            letter = Caption(command, text, is_numbered=False) if text and text.children else None
+            parts.append(Frame([Frame([*graphic], width, is_fitted=True)], subcaption=letter))
+        return [*parts, RowEnd()]
+
     def _box(self, command: Node, stream: Stream, _: Frame) -> Sequence[Part]:
         stream.skip(0)
         frame = Frame(width=stream.contents(), is_fitted=command.command == "resizebox")
@@ -154,6 +186,20 @@ def _demote_unnumbered(frame: Frame) -> None:
     for part in frame.parts:
         if isinstance(part, Frame):
             _demote_unnumbered(part)
+
+
+def _with_typed_letters(parts: list[Part]) -> list[Part]:
+    """If there is one for each graphic, they are its subcaptions, wherever they stand."""
+    letters = [part.text for part in all_parts(parts) if isinstance(part, TypedLetter)]
+    if len(letters) != sum(isinstance(part, Graphic) for part in all_parts(parts)):
+        return parts
+
+    def lettered(part: Part) -> Part:
+        if isinstance(part, Graphic):
+            return Frame([part], subcaption=Caption(part.command, letters.pop(0), is_numbered=False))
+        return replace(part, parts=list(map(lettered, part.parts))) if isinstance(part, Frame) else part
+
+    return list(map(lettered, parts))
 
 
 def _shared_out(parts: list[Part]) -> list[list[Part]]:

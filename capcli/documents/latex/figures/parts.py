@@ -50,15 +50,22 @@ class Frame:
     width: Sequence[Node] = ()
     is_subfigure: bool = False
     is_fitted: bool = False
-    """Whether its contents are one row, scaled to its width."""
+    """Whether its rows never wrap. They are scaled to its width, if it has one."""
     subcaption: Caption | None = None
+
+
+@dataclass(frozen=True)
+class TypedLetter:
+    """Loose words such as "(a) Before", which authors type under a graphic in place of a subcaption."""
+
+    text: Node
 
 
 class RowEnd:
     pass
 
 
-Part = Graphic | Drawing | Caption | Description | Frame | RowEnd
+Part = Graphic | Drawing | Caption | Description | Frame | TypedLetter | RowEnd
 
 
 def all_parts(parts: Sequence[Part]) -> Iterator[Part]:
