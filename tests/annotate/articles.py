@@ -64,10 +64,10 @@ def _around(words):
     return left - 0.5, 599, left + stringWidth(words, "Times-Roman", 10) + 0.5, 610
 
 
-def with_a_comment(pdf):
+def with_a_comment_and_a_stray_link(pdf):
     page = pdf.pages[0].obj
     marked = Dictionary(Subtype=Name.Highlight, Rect=_around("frost slows"), F=4)
-    page.Annots.append(marked)
+    page.Annots.extend([marked, Dictionary(Subtype=Name.Link, Rect=[90, 90, 90, 99])])
 
 
 def stamped(pdf):
@@ -100,7 +100,7 @@ def with_tables_and_shapes(pdf):
         return made
 
     root.K = Array([root.K])
-    for rows in ([["/Span", "/TD", "/TD"]], [["/TD", "/TH"], ["/TH", "/TD"], ["/TH", "/TH"]]):
+    for rows in ([["/Span", "/TD", "/TD"]], [["/TD", "/TH"], ["/TH", "/TD"], ["/TH", "/TH"], ["/TD", "/TH"]]):
         table = element("/Table", root)
         for roles in rows:
             row = element("/TR", table)

@@ -21,7 +21,7 @@ from tests.annotate.articles import (
     make_article,
     stamped,
     tagged_carelessly,
-    with_a_comment,
+    with_a_comment_and_a_stray_link,
     with_a_layer,
     with_tables_and_shapes,
     without_heading_styles,
@@ -36,7 +36,7 @@ DATA = Path(__file__).parents[1] / "data"
 def run(tmp_path_factory):
     """One run over all kinds of PDF."""
     papers = shutil.copytree(DATA / "annotate", tmp_path_factory.mktemp("accessible") / "in")
-    change(make_article(papers / "article.pdf"), with_a_comment)
+    change(make_article(papers / "article.pdf"), with_a_comment_and_a_stray_link)
     change(make_article(papers / "careless.pdf"), tagged_carelessly)
     change(papers / "careless.pdf", with_tables_and_shapes)
     change(make_article(papers / "wrong.pdf"), lambda pdf: setattr(pdf.Root, "Lang", "es-MX"))
@@ -103,7 +103,7 @@ def test_a_link_holds_its_own_words_in_their_place_and_says_where_it_leads(run, 
     with pikepdf.open(run.out / name) as pdf:
         described = [str(each.Contents) for each in pdf.pages[0].Annots]
         assert described[:2] == ["Smith and Jones (p. 1)", "https://example.org/frost"] and pdf.pages[0].Tabs == "/S"
-        assert described[2:] == ["frost slows (Highlight)"] * (name == "article.pdf")
+        assert described[2:] == ["frost slows (Highlight)", "Empty link"] * (name == "article.pdf")
 
 
 def test_a_tagged_pdf_is_mended_and_loses_no_text(run):
@@ -119,7 +119,7 @@ def test_a_tagged_pdf_is_mended_and_loses_no_text(run):
         }
         cells = [cell for each in root.K if each.S == "/Table" for row in each.K for cell in row.K if cell.S == "/TH"]
         assert [(each.A[0].Scope, each.A[0].ColSpan) for each in cells[:2]] == [("/Column", 1), ("/Row", 1)]
-        assert "/Scope" not in str([each.A for each in cells[2:]])
+        assert [each.A[0].Scope for each in cells[2:4]] == ["/Column"] * 2 and "/Scope" not in cells[4].A
 
 
 def test_paragraphs_that_are_set_as_headings_become_headings_if_there_are_none(run, tmp_path):

@@ -134,6 +134,9 @@ class Describer:
         target = self._target(annotation.object) if kind == "/Link" else kind[1:] if kind in MARKS_ON_TEXT else None
         if kind != "/Link" and not (target and text):
             return False
+        # Editors leave these behind. No mouse can hit one, but the Tab key stops on it.
+        if not (target or text or annotation.box.area):
+            text = "Empty link"
         # An address that is printed, or a line of it, need not be said twice.
         is_repeated = (
             target and text.replace(" ", "").rstrip(".") in target and (not text or len(text) > len("p. 1234"))

@@ -100,16 +100,17 @@ def _map_unknown_roles(pdf: pikepdf.Pdf, tree: Tree) -> bool:
 
 
 def _give_scopes(tree: Tree) -> bool:
-    """Header cells head columns in a table's first rows, and their own row where they start a row of data."""
+    """A row of header cells heads the columns, also where it is repeated. Those that start a row of data head that."""
     scopes, with_data = {}, set()
     for row, cells in _rows(tree).items():
         table, heads = row.within("/Table"), list(takewhile(lambda each: each.role == "/TH", cells))
         # The corner of a table with both kinds of header is often an empty cell of data.
-        if table not in with_data and all(each.role == "/TH" for each in cells[1:] or cells):
+        has_corner = table not in with_data and len(cells) > 1 and all(each.role == "/TH" for each in cells[1:])
+        if has_corner or heads == cells:
             scopes |= {each: Name.Column for each in cells if each.role == "/TH"}
         else:
             with_data.add(table)
-            scopes |= dict.fromkeys(heads if len(heads) < len(cells) else (), Name.Row)
+            scopes |= dict.fromkeys(heads, Name.Row)
     lacking = {cell: scope for cell, scope in scopes.items() if not says_what_it_heads(cell)}
     for cell, scope in lacking.items():
         set_attribute(cell.object, Name.Table, Name.Scope, scope)

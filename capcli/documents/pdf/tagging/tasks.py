@@ -33,6 +33,7 @@ def remaining_tasks(pdf: pikepdf.Pdf, tree: Tree, outline: Outline, newly_tagged
 
     fonts = {page.obj.objgen: list(_fonts(page.obj, set())) for page in pdf.pages}
     with_headers = {each.within("/Table") for each in with_role("/TH") if says_what_it_heads(each)}
+    unscoped = [each for each in with_role("/TH") if not says_what_it_heads(each)]
     pictures = [*tree.figures, *filter(_is_other_picture, tree.elements)]
     found: dict[str, Iterable[int]] = {
         "Describe the figures and pictures that have no alt text": pages_of(filter(_is_silent, pictures)),
@@ -44,7 +45,7 @@ def remaining_tasks(pdf: pikepdf.Pdf, tree: Tree, outline: Outline, newly_tagged
             set(outline.pages_with(Role.TABLE)) - pages_of(with_role("/TD", "/TH"))
         ),
         "Mark the tables' header cells and their scope": pages_of(
-            each for each in with_role("/Table") if each not in with_headers
+            [*(each for each in with_role("/Table") if each not in with_headers), *unscoped]
         ),
         "Tag and describe the formulas, which are read symbol by symbol": (
             (set(outline.pages_with(Role.FORMULA)) - pages_of(with_role("/Formula")))
