@@ -55,10 +55,10 @@ class ImageDocument:
         yield 1, crops.png_bytes(self._image)
 
 
-def open_image(source: str) -> Image.Image:
+def open_image(source: str, formats: tuple[str, ...] = FORMATS) -> Image.Image:
     """The first frame, turned as its EXIF says, with transparency on white."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(source, formats=FORMATS) as stored:
+        with warnings.catch_warnings(action="ignore"), Image.open(source, formats=formats) as stored:
             limits.check_limit(stored.width * stored.height, limits.MAX_LONE_IMAGE_PIXELS, "pixels")
             stored.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
             image = _on_white(_eight_bit(ImageOps.exif_transpose(stored)))

@@ -1,5 +1,6 @@
 import codecs
 
+import pikepdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -93,6 +94,44 @@ def test_figures_are_found_however_they_are_written(tmp_path):
     assert figures[2].mentions[1] == "Müller's x^2–3b ends." and figures[6].mentions == ("Figure 7 was typed.",)
     assert figures[2].ocr == ("(a) Cold α", "(b) Warm") and colour_at(figures[2].png, 0.8, 0.3) == "blue"
     assert (figures[2].latex_label, figures[5].file, figures[5].line) == ("f:both", "sub/two.tex", 4)
+
+
+CURVES, HEATMAP = (rf"\includegraphics[width=.45\linewidth]{{{name}}}" for name in ("curves", "heatmap"))
+
+
+@pytest.mark.parametrize(
+    "panels",
+    [
+        rf"\subfloat[Speed]{{{CURVES}}} \subfloat[Grid]{{{HEATMAP}}}",
+        rf"\begin{{tabular}}{{cc}}{CURVES} & {HEATMAP}\\ (a) Speed & (b) \emph{{Grid}}\end{{tabular}}",
+        r"\gridline{\fig{curves}{.45\textwidth}{(a) Speed} \fig{heatmap}{.45\textwidth}{(b) Grid}}",
+    ],
+    ids=["subfloat", "typed", "gridline"],
+)
+def test_vector_subfigures_are_measured_as_lettered_panels(tmp_path, panels):
+    files = {name: (DRAFT / "figs" / name).read_bytes() for name in ("curves.pdf", "heatmap.pdf")}
+    main = make_project(tmp_path, rf"\begin{{figure}}{panels}\caption{{Both.}}\end{{figure}}", files=files)
+    left, right = extract(main, "--panels").records[0]["panels"]
+    assert [(each["label"], each["subcaption"], each["kind"]) for each in (left, right)] == [
+        ("a", "Speed", "line"),
+        ("b", "Grid", "heatmap"),
+    ]
+    assert left["x"]["title"] == "Epoch" and left["bbox"][2] < right["bbox"][0]
+
+
+def test_a_graphic_that_relies_on_the_first_colour_space_keeps_its_white(tmp_path):
+    pdf = pikepdf.new()
+    pdf.add_blank_page(page_size=(100, 100)).Contents = pdf.make_stream(b"1 sc 0 0 99 99 re f 1 0 0 rg 0 0 50 99 re f")
+    pdf.save(tmp_path / "mac.pdf")
+    (found,) = read(make_project(tmp_path, figure(graphic="mac")))
+    assert (colour_at(found.png, 0.2), colour_at(found.png, 0.8)) == ("red", (255, 255, 255))
+
+
+@pytest.mark.parametrize(("options", "is_one_row"), [("preprint", True), ("reprint", False)])
+def test_graphics_wrap_at_the_width_of_their_column(tmp_path, options, is_one_row):
+    main = make_project(tmp_path, figure().replace("3cm]{red}", r"7cm]{red} \includegraphics[width=7cm]{blue}"))
+    main.write_text(main.read_text().replace("{article}", f"[{options}]{{revtex4-2}}"))
+    assert colour_at(read(main)[0].png, 0.8, 0.2) == ("blue" if is_one_row else "red")
 
 
 def test_chapters_and_appendices_number_their_figures(tmp_path):

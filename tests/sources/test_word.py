@@ -1,4 +1,8 @@
+import io
+import re
+
 import pytest
+from PIL import Image
 
 import capcli
 from tests.sources.projects import annotate_from, colour_at, extract, plain_png
@@ -6,6 +10,7 @@ from tests.sources.word_files import (
     CHART,
     INCH,
     caption,
+    drawing,
     field,
     group,
     make_docx,
@@ -86,6 +91,7 @@ def test_the_copy_has_the_new_texts_and_every_other_part_as_it_was(paper, tmp_pa
 
 RED, GREEN, BLUE = (paragraph(picture(each)) for each in ("red", "green", "blue"))
 ONE, TWO = paragraph("Figure 1. Oaks."), paragraph("Figure 2. Elms.")
+BREAK = "<w:r><w:br/></w:r>"
 LAYOUTS = {
     "above": [ONE, RED, TWO, GREEN],
     "panels": [RED, paragraph("(a) Young"), BLUE, paragraph("(b) Old"), ONE, GREEN, TWO],
@@ -93,6 +99,7 @@ LAYOUTS = {
     "APA": [paragraph("Figure 1"), paragraph("Oaks."), RED, paragraph("Figure 2"), paragraph("Elms."), GREEN],
     "legends first": [ONE, TWO, PROSE, RED, paragraph("Figure 1"), GREEN, paragraph("Figure 2")],
     "one paragraph": [paragraph(picture("red"), "Figure 1. Oaks.", picture("green"), "Figure 2. Elms.")],
+    "line breaks": [paragraph("Text.", BREAK, picture("red"), BREAK, "Figure 1. Oaks."), PROSE, GREEN, TWO],
     "frames": [paragraph(text_box(paragraph(picture("red"), "Figure 1: Oaks."))), PROSE, GREEN, TWO],
     "floating out of order": [
         paragraph(picture("red", floating=True), picture("green", floating=True, width=INCH)),
@@ -106,6 +113,22 @@ def test_each_caption_finds_its_picture(tmp_path, layout):
     figures = capcli.extract(make_docx(tmp_path / "paper.docx", PROSE, *LAYOUTS[layout], PROSE), ocr="none")
     found = [(each.label, each.original_caption, colour_at(each.png, 0.5, 0.2)) for each in figures]
     assert found == [("1", "Oaks.", "red"), ("2", "Elms.", "green")]
+
+
+def test_a_new_caption_stays_above_the_picture_in_its_paragraph(tmp_path):
+    below = picture("red").replace("<w:r>", "<w:r><w:t>TODO</w:t><w:br/>")
+    paper = make_docx(tmp_path / "paper.docx", paragraph("Figure 1. ", below))
+    annotate_from(paper, tmp_path / "out", [{"alt_text": "A red box.", "caption": "Oaks."}], "--captions")
+    text = parts_of(tmp_path / "out" / "paper.docx")["word/document.xml"].decode()
+    assert re.findall(r"Figure 1|TODO|Oaks|<w:br|<w:drawing", text) == ["Figure 1", "Oaks", "<w:br", "<w:drawing"]
+
+
+@pytest.mark.parametrize("kind", ["GIF", "BMP"])
+def test_older_kinds_of_picture_are_read_and_an_ornament_is_no_figure(tmp_path, kind):
+    Image.new("RGB", (120, 80), "red").save(stored := io.BytesIO(), kind)
+    ornament = paragraph(f"<w:r>{drawing('<wpg:wgp><wps:wsp/><wps:wsp/></wpg:wgp>')}</w:r>")
+    paper = make_docx(tmp_path / "a.docx", ornament, PROSE, RED, ONE, parts={"word/media/red.png": stored.getvalue()})
+    assert summary(paper)[0] == [("1", "Oaks.", "red")]
 
 
 def test_a_native_chart_gives_its_own_values_and_a_picture(tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pypdfium2 as pdfium
 from PIL import Image
 
-from capcli.documents.images import open_image
+from capcli.documents.images import FORMATS, open_image
 from capcli.documents.limits import MAX_FILE_BYTES, PastLimitError, check_limit
 from capcli.documents.manuscript.tiles import NoPictureError, Tile, VectorPage
 from capcli.errors import InputError
@@ -60,7 +60,7 @@ def _vector(path: Path, number: int) -> Tile:
 
 
 def _raster(path: Path) -> Tile:
-    image = open_image(str(path))
+    image = open_image(str(path), (*FORMATS, "GIF", "BMP"))  # Word holds these too
     with Image.open(path) as stored:
         resolution = float(stored.info.get("dpi", (0,))[0])
         longest = max(stored.size) * POINTS_PER_INCH / (resolution if resolution > 1 else POINTS_PER_INCH)
