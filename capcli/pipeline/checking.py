@@ -21,10 +21,13 @@ def check(paper: Paper, settings: Settings, models: Models) -> Paper:
     if settings.command is Command.SCORE:
         records = [_scored(each, paper, 1.0 if rater else None) for each in records]
     else:
-        records = [
-            _marked(each, each.caption, each.alt_text) if isinstance(each, Caption) else each for each in records
-        ]
+        records = [_marked(each, *_written(each, settings)) if isinstance(each, Caption) else each for each in records]
     return replace(paper, records=tuple(records), features={})
+
+
+def _written(record: Caption, settings: Settings) -> tuple[str | None, ...]:
+    """Only a model that follows instructions writes the long description. Otherwise it is the panels in words."""
+    return record.caption, record.alt_text, record.long_description if settings.prompt.instructed else None
 
 
 def _rated(figure: Figure, rater: "Rater", features: Any) -> Figure:

@@ -5,7 +5,9 @@ import threading
 import time
 
 import pytest
+from reportlab.pdfgen.canvas import Canvas
 
+from capcli.captioning.chat import wording
 from capcli.runtime import connection
 from tests.annotate.reading import alts
 from tests.captioning.services import TEXTS, hosted
@@ -16,6 +18,32 @@ from tests.helpers import REAL_MODEL, make_paper, read_jsonl, run_cli
 @pytest.fixture
 def paper(tmp_path):
     return make_paper(tmp_path / "in" / "paper.pdf", 1, figures=1)
+
+
+def make_rising_chart(path):
+    page = Canvas(str(path), pagesize=(612, 792))
+    page.setFont("Times-Roman", 10)
+    for row in range(8):
+        page.drawString(72, 720 - 12 * row, "The solver was run on each of the problems, and its error was kept. " * 2)
+    page.drawString(180, 370, "Figure 1: How the solver drifts.")
+    page.setFont("Helvetica", 8)
+    page.rect(180, 415, 240, 160)
+    for step in range(5):
+        x, y = 180 + 60 * step, 415 + 40 * step
+        page.lines([(x, 415, x, 412), (180, y, 177, y)])
+        page.drawCentredString(x, 403, str(step))
+        page.drawRightString(174, y - 3, str(10 * step))
+    page.drawCentredString(300, 391, "Time")
+    page.setStrokeColorRGB(0, 0, 1)
+    line = page.beginPath()
+    line.moveTo(180, 425)
+    for step, height in enumerate((445, 490, 515, 565), 1):
+        line.lineTo(180 + 60 * step, height)
+    page.drawPath(line)
+    page.rotate(90)
+    page.drawCentredString(495, -158, "Error")
+    page.save()
+    return path
 
 
 def caption(url, *args):
@@ -86,6 +114,37 @@ def test_annotate_asks_for_alt_text_and_no_caption(server, paper, tmp_path):
     assert not any("Write this figure's caption" in text_of(body) for body, _, _ in server.seen)
 
 
+def test_the_model_gets_the_measurements_and_what_it_still_gets_wrong_is_listed(server, tmp_path):
+    paper = make_rising_chart(tmp_path / "chart.pdf")
+    rises, falls = (f"The error {verb} with time." for verb in ("increases", "decreases"))
+
+    def answer(body):
+        if wording.ALT_TASK in text_of(body):
+            return completion(f"Alt text: Line chart.\n\nLong description: {falls}")
+        return completion(rises if "Your draft" in text_of(body) else falls)
+
+    server.answer = answer
+    (record,) = caption(server.url, paper, "--alt-text").records
+    asked = [text_of(body) for body, _, _ in server.seen]
+    assert ["Your draft" in each for each in asked] == [False, True, False, True]
+    assert all("rises" in each.partition(wording.FACTS_HEADING)[2].splitlines()[0] for each in asked)
+    assert (record["caption"], record["long_description"]) == (rises, falls)
+    assert ["decreases" in each for each in record["contradictions"]] == [True]
+
+
+@pytest.mark.slow
+def test_score_suggests_and_eval_scores_with_the_model(server, paper, tiny_evaluator, tmp_path):
+    server.answer = hosted
+    flags = ("--model", server.url, "--evaluator", tiny_evaluator, "--instructions", "Be brief.")
+    done = run_cli("score", paper, "--suggest", "--ocr", "none", "--format", "jsonl", *flags)
+    assert [each["caption"] for each in done.records] == [TEXTS[0]], done.err
+    assert run_cli("dataset", "build", paper, "--split", "test", "--ocr", "none", "--out", tmp_path / "data").code == 0
+    done = run_cli("eval", tmp_path / "data", "--out", tmp_path / "scores", *flags)
+    assert done.code == 0 and "tokens in and" in done.err, done.err
+    assert [each["caption"] for each in read_jsonl(next(tmp_path.glob("scores/captions/*")))] == [TEXTS[0]]
+    assert all("Be brief." in text_of(body) and "in trial 1" not in text_of(body) for body, _, _ in server.seen)
+
+
 @pytest.mark.parametrize(
     ("answer", "code", "cause"),
     [
@@ -116,7 +175,9 @@ def test_one_of_several_models_must_be_named(server, paper):
 def test_llama_cpp_captions_the_example(example_pdf, tmp_path, monkeypatch):
     from benchmarks.llama_cpp import convert, running_server
 
-    with running_server(os.environ["LLAMA_SERVER"], convert(REAL_MODEL, tmp_path), "--api-key", KEY) as url:
+    # Its threads wait for each other by spinning, which takes minutes when other tests have the cores.
+    settings = ("--api-key", KEY, "--threads", 1)
+    with running_server(os.environ["LLAMA_SERVER"], convert(REAL_MODEL, tmp_path), *settings) as url:
         flags = (example_pdf, "--figures", "1,2", "--profiles", 0, "--prompt-tokens", 400, "--max-tokens", 16)
         assert "CAPCLI_API_KEY" in caption(url, *flags).err
         monkeypatch.setenv("CAPCLI_API_KEY", KEY)
