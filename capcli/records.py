@@ -94,6 +94,13 @@ class Caption(Figure):
     runtime: str
     long_description: str | None = None
 
+    def to_dict(self) -> dict[str, Any]:
+        """`long_description` comes only with alt text."""
+        values = super().to_dict()
+        if self.alt_text is None and self.long_description is None:
+            del values["long_description"]
+        return values
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scored(Figure):

@@ -60,7 +60,8 @@ def test_a_profiles_image_is_never_taken_for_the_figures(paper, tiny_model, tiny
 def test_rating_can_be_skipped_and_changes_no_caption(paper, tiny_model, tiny_evaluator, tmp_path):
     rated = caption(paper, tiny_model, "--evaluator", tiny_evaluator, "--out", tmp_path / "out")
     unrated = caption(paper, tiny_model, "--evaluator", tiny_evaluator, "--no-rating")
-    assert [each | {"rating": None, "original_rating": None, "image": None} for each in rated] == unrated
+    without = dict.fromkeys(("rating", "original_rating", "image", "fingerprint"))
+    assert [each | without for each in rated] == [each | {"fingerprint": None} for each in unrated]
     mixed = run_cli("caption", paper, "--model", tiny_model, *ON_TORCH, "--no-rating", "--out", tmp_path / "out")
     assert mixed.code == 2 and "--evaluator" in mixed.err
 

@@ -97,7 +97,7 @@ def test_records_and_crops_are_kept(caption, example_pdf, tmp_path):
     ids = {record["id"] for record in result.records}
     for record in result.records:
         assert [name for name in record if name in FIGURE_FIELDS + CAPTION_FIELDS] == FIGURE_FIELDS + CAPTION_FIELDS
-        assert record["panels"] and record["long_description"] is None
+        assert record["panels"] and "long_description" not in record
         assert record["caption"]
         assert set(record["profile"]) == ids - {record["id"]}
         assert Image.open(tmp_path / record["image"]).mode == "RGB"
