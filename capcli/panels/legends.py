@@ -66,7 +66,7 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
                 continue  # the rest of a name, with a point of data before it
             legends.append(legend)
             used |= parts
-    return [_with_loose_words(legend, [word for word in words if word not in used]) for legend in legends]
+    return [_with_loose_words(legend, [word for word in words if word not in used], frames) for legend in legends]
 
 
 def _entry(word: Word, marks: Sequence[Mark], boxes: Floats, *, on_left: bool) -> Entry | None:
@@ -149,7 +149,7 @@ def _groups(entries: Sequence[Entry], frames: Sequence[Box], *, on_left: bool) -
 
 def _look(entry: Entry) -> tuple[object, ...]:
     style = entry.style
-    return style.colour, style.dashes, style.dot and style.dot[1:5], style.traced and entry
+    return style.colour, style.dashes, style.dot and (style.dot[1:5], style.dot.edge), style.traced and entry
 
 
 def _grouped(entries: Sequence[Entry], reach: float, *, on_left: bool) -> Iterator[list[Entry]]:
@@ -200,7 +200,7 @@ def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, o
     return Legend(tuple(entries), hull([box, *(mark.box for mark in border)]), border)
 
 
-def _with_loose_words(legend: Legend, loose: Sequence[Word]) -> Legend:
+def _with_loose_words(legend: Legend, loose: Sequence[Word], frames: Sequence[Box]) -> Legend:
     """The rest of a name, on its line or on the next, and the legend's heading."""
     entries, heading, inner = list(legend.entries), None, hull(entry.box for entry in legend.entries)
     for word in sorted(loose, key=lambda each: (round(each.box.centre_y / each.size), each.box.x0)):
@@ -221,6 +221,8 @@ def _with_loose_words(legend: Legend, loose: Sequence[Word]) -> Legend:
             is_above = 0 < inner.y0 - word.box.y1 < 1.4 * em and word.box.x0 > inner.x0 - 1.5 * em
             is_column = inner.height > 1.5 * em and word.box.x0 < inner.x1
             is_before = abs(word.box.centre_y - inner.centre_y) < 0.4 * em and 0 < inner.x0 - word.box.x1 < 1.5 * em
-            heading = word if (is_above and is_column) or is_before else heading
+            is_enclosed = not legend.border or holds(legend.box, word.box)
+            is_with_it = is_enclosed and all(holds(frame, word.box) == holds(frame, inner) for frame in frames)
+            heading = word if is_with_it and ((is_above and is_column) or is_before) else heading
     box = hull([legend.box, *(entry.box for entry in entries), *([heading.box] if heading else [])])
     return Legend(tuple(entries), box, legend.border, heading)

@@ -11,7 +11,7 @@ from capcli.geometry import hull
 from capcli.panels.styles import LARGEST_MARKER
 
 THICKEST = 0.4  # ems
-SHORTEST_LINE = 3.0  # ems
+SHORTEST_LINE, SHORTEST_SAMPLE = 3.0, 1.2  # ems; a legend's sample is level
 
 
 def as_strokes(marks: Sequence[Mark], em: float) -> Iterator[Mark]:
@@ -22,7 +22,8 @@ def as_strokes(marks: Sequence[Mark], em: float) -> Iterator[Mark]:
             continue
         yield from _marker(pieces) if len(pieces) > 1 else pieces
         is_plain = mark.fill and not (mark.stroke or mark.traced or mark.patterned)
-        pieces = [mark] if is_plain and mark.box.width < SHORTEST_LINE * em else []
+        is_sample = mark.box.width > max(SHORTEST_SAMPLE * em, 5 * mark.box.height)
+        pieces = [mark] if is_plain and mark.box.width < SHORTEST_LINE * em and not is_sample else []
         if not pieces:
             yield _line(mark, em) if is_plain and len(mark.points) > 5 else mark
     yield from _marker(pieces) if len(pieces) > 1 else pieces

@@ -15,6 +15,7 @@ from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawing, marks_inside
 from capcli.panels.series.naming import home_of, legends_for
 from capcli.panels.series.reading import drawing_of, read_series, with_names_for_numbers
+from capcli.panels.series.twins import twins_of
 from capcli.panels.series.values import extent_of
 from capcli.panels.shapes import coincide, holds, table, visible_box
 from capcli.panels.titles import Titles
@@ -54,7 +55,8 @@ class PlotReader:
         plot_read = _without_reversed(with_names_for_numbers(plot, drawing), drawing)
         legends = legends_for(plot, drawing.series, self._legends, self._plots)
         left, right = texts.get((plot, "left")), texts.get((plot, "right"))
-        reading = read_series(plot_read, drawing, legends, self._loose, (left or "", right or ""), self._ink)
+        twins = twins_of(plot_read, (left or "", right or ""), self._sheet.marks)
+        reading = read_series(plot_read, drawing, legends, self._loose, twins, self._ink)
         own = [legend.box for legend in legends if home_of(legend, self._plots) is plot]
         frame, names = plot.frame, {each.name for each in reading.series}
         inside = [word for word in self._loose if holds(frame, word.box) and word.text not in names]
@@ -62,9 +64,11 @@ class PlotReader:
             left, right = right, None
         has_values = any(each.points for each in reading.series)
         is_ticked = any(ruler and ruler.ticked for ruler in (plot.x, plot.y))
-        if not (
-            has_values or (plot.x and plot.y) or (is_ticked and drawing.kind in ("line", "bar", "histogram", "box"))
-        ):
+        is_drawn = drawing.kind in ("line", "bar", "histogram", "box")
+        has_axes = (
+            plot.x and plot.y and (is_ticked or drawing.kind != "other" or plot.x.is_numeric == plot.y.is_numeric)
+        )
+        if not (has_values or has_axes or (is_ticked and is_drawn)):
             return None  # a column of numbers, and nothing to show that it is an axis
         return Panel(
             kind=drawing.kind,

@@ -9,6 +9,7 @@ from capcli.documents.sheet import Sheet, Word
 from capcli.geometry import Box, hull
 from capcli.panels.axes.categories import category_ruler
 from capcli.panels.axes.frames import Frame, possible_frames
+from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.numeric import numeric_ruler
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.axes.rules import Rules, rules_of
@@ -103,7 +104,7 @@ def _with_right_axis(plot: Plot, words: Words, taken: Collection[Word]) -> Plot:
 
 
 def _with_names(plot: Plot, words: Words) -> Plot:
-    x, y = (category_ruler(plot.side(edge), words) for edge in ("bottom", "left"))
+    x, y = (numeric_ruler(side, words) or category_ruler(side, words) for side in map(plot.side, ("bottom", "left")))
     return replace(plot, x=x, y=y, words=(x.words if x else ()) + (y.words if y else ()))
 
 
@@ -118,7 +119,8 @@ def _merit(plot: Plot, frame: Frame) -> tuple[float, ...]:
     numbers = sum(len(ruler.places) for ruler in rulers if ruler.is_numeric)
     names = sum(len(ruler.places) for ruler in rulers if not ruler.is_numeric)
     # An inferred frame may run on into the next plot, and so gather more names than the true one.
-    ticked = sum(len(ruler.places) for ruler in rulers if ruler.ticked and not ruler.is_numeric)
+    named = (ruler for ruler in rulers if ruler.ticked and not ruler.is_numeric)
+    ticked = sum(number_in(name) is None or frame.certainty > 0 for ruler in named for name in ruler.names)
     return numbers + ticked * bool(numbers), bool(names), frame.certainty > 0, names, frame.certainty, frame.box.area
 
 

@@ -25,6 +25,13 @@ class Dot(NamedTuple):
     """Tells apart shapes that have one name or none, such as triangles that point up and down."""
     marks: tuple[Mark, ...]
 
+    @property
+    def edge(self) -> Colour | None:
+        """The colour of its outline, where that is a colour of its own."""
+        stroke = self.marks[0].stroke
+        is_own = stroke and not shapes.is_grey(stroke) and not is_tint(stroke, self.colour)
+        return stroke if is_own else None
+
 
 @dataclass(frozen=True)
 class Style:
@@ -145,6 +152,7 @@ def _dot_mismatch(drawn: Style, sample: Style, *, traced: bool) -> float:
         1.0 * ((ours.shape, ours.form) != (theirs.shape, theirs.form))
         + 0.8 * (ours.hollow != theirs.hollow)
         + 0.8 * (not same_colour)
+        + 0.5 * (ours.edge != theirs.edge)
     )
 
 

@@ -14,7 +14,7 @@ from capcli.panels.plots import Plot, in_one_column, in_one_row
 
 # In ems of the title.
 REACH = 3.2  # from the labels to the title
-PIECE_GAP, LINE_GAP = 1.1, 0.6
+PIECE_GAP, LINE_GAP = 1.1, 0.75
 OFF_CENTRE = 0.17  # of a side
 
 
@@ -101,9 +101,9 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
         start, end = side.along(box)
         is_flush = (edge == "top" and abs(start - low) < 2 * em) or (edge == "bottom" and abs(end - high) < em)
         is_centred = off < OFF_CENTRE if len(group) == 1 else off * (high - low) < 2 * em
-        is_number = edge != "top" and not any(
-            letter.isalpha() or letter in "%#" for each in line for letter in each.text
-        )
+        is_number = not any(letter.isalpha() or letter in "%#" for each in line for letter in each.text)
+        if edge == "top":  # A year may be a title, but a row of numbers is a second axis.
+            is_number &= sum(other.box.y_overlap(box) > 0 for other in beside) > len(line)
         if (
             -0.8 < gap < REACH
             and (is_centred or (is_flush and len(group) == 1 and len(word.text) > 2))
@@ -121,7 +121,13 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
                 group,
                 edge,
                 _lines_from(line, beside, side),
-                (edge, len(group), round(size, 1), round((side.out(box)[1 if edge == "top" else 0]) / size / 0.35)),
+                (
+                    edge,
+                    len(group),
+                    word.bold,
+                    round(size, 1),
+                    round((side.out(box)[1 if edge == "top" else 0]) / size / 0.35),
+                ),
             )
     return None
 
@@ -146,8 +152,18 @@ def _line_of(word: Word, words: Sequence[Word], side: Side) -> tuple[Word, ...]:
     ]
     line = [word]
     for member in line:
-        line += [each for each in level if each not in line and each.box.gap(member.box) < PIECE_GAP * word.size]
+        line += [
+            each
+            for each in level
+            if each not in line
+            and each.box.gap(member.box) < PIECE_GAP * word.size
+            and not _is_overprinted(each, member)
+        ]
     return tuple(sorted(line, key=lambda each: side.along(each.box)[0], reverse=word.angle > 45))
+
+
+def _is_overprinted(one: Word, other: Word) -> bool:
+    return min(len(one.text), len(other.text)) > 4 and one.box.share_in(other.box) + other.box.share_in(one.box) > 1
 
 
 def _lines_from(first: tuple[Word, ...], words: Sequence[Word], side: Side) -> tuple[tuple[Word, ...], ...]:

@@ -56,7 +56,8 @@ def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
     exact = snapped(middles, ticks, em)
     low, high = side.along(side.frame)
     ticked = [index for index, place in enumerate(exact) if place is not None]
-    trials = [(list(range(len(row))), middles, LABEL_SLACK * em)] if len(row) > 2 else []
+    is_telling = len(row) > 2 or all(word.text.startswith("10^") for word in row)
+    trials = [(list(range(len(row))), middles, LABEL_SLACK * em)] if is_telling else []
     if len(ticked) >= max(2, 0.7 * len(row)):
         trials.insert(0, (ticked, [exact[index] or 0.0 for index in ticked], TICK_SLACK * em))
     for chosen, places, slack in trials:

@@ -103,7 +103,9 @@ def _shows(mark: Mark) -> bool:
 def _bases(ruler: Ruler, frame: Box, *, horizontal: bool) -> list[float]:
     edge, foot = (frame.y0, ruler.places[0]) if horizontal else (frame.y1, ruler.places[-1])
     zero = ruler.place(0 if ruler.scale == "linear" else 1)
-    return [zero, edge, foot] if frame.y0 - 1 <= zero <= frame.y1 + 1 else [edge, foot]
+    if frame.y0 - 1 <= zero <= frame.y1 + 1:
+        return [zero, edge, foot]
+    return [edge, foot, frame.y0 if zero < frame.y0 else frame.y1]  # bars that are all negative hang from the top
 
 
 def _on(base: float, placed: Sequence[tuple[Mark, Box]], slack: float, plot: Plot) -> list[_Bar]:

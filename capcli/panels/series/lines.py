@@ -14,6 +14,8 @@ from capcli.panels.series.drawn import Drawn
 from capcli.panels.shapes import Floats, is_rectilinear, visible_box
 from capcli.panels.styles import LARGEST_MARKER, Style, is_named
 
+FEWEST_CHECKED = 24  # places of a line
+
 
 def lines_among(strokes: Sequence[Mark], plot: Plot, samples: Sequence[Style]) -> Iterator[Drawn]:
     seen = set()
@@ -29,7 +31,15 @@ def lines_among(strokes: Sequence[Mark], plot: Plot, samples: Sequence[Style]) -
             seen.add(key)
             places = _inside(mark, plot)
             if len(places) > 1:
-                yield Drawn(style, places, places)
+                yield Drawn(style, places, places if mark.traced else _along(places))
+
+
+def _along(corners: Floats) -> Floats:
+    """Places between the corners too, since those of a dashed line may all fall in its gaps."""
+    if len(corners) > FEWEST_CHECKED:
+        return corners
+    steps = np.linspace(0, len(corners) - 1, FEWEST_CHECKED)
+    return np.column_stack([np.interp(steps, np.arange(len(corners)), column) for column in corners.T])
 
 
 def _pieces_joined(strokes: Sequence[Mark], plot: Plot) -> Iterator[Mark]:

@@ -87,6 +87,7 @@ def legends_for(plot: Plot, series: Sequence[Drawn], legends: Sequence[Legend], 
     """Its own, or else one that it shares. Another plot's legend is shared only if it explains this one fully."""
     if own := [legend for legend in legends if home_of(legend, plots) is plot and matched(series, legend.entries)]:
         return own
+    are_alike = len({tuple(entry.name for entry in legend.entries) for legend in legends}) == 1
     for legend in sorted(legends, key=lambda each: each.box.gap(plot.frame)):
         pairs, home = matched(series, legend.entries), home_of(legend, plots)
         found, is_inside = len(set(pairs.values())), home and legend.box.share_in(home.frame) > 0.5
@@ -94,8 +95,7 @@ def legends_for(plot: Plot, series: Sequence[Drawn], legends: Sequence[Legend], 
             rivals = (other for other in legends if other.entries[0].name != legend.entries[0].name)
             return [] if any(len(matched(series, other.entries)) >= len(pairs) for other in rivals) else [legend]
         if not is_inside and (
-            found >= min(2, len(legend.entries))
-            or (found and len(legends) == 1 and (home is None or _are_coloured(pairs)))
+            found >= min(2, len(legend.entries)) or (found and are_alike and (home is None or _are_coloured(pairs)))
         ):
             return [legend]
     return [legend for legend in legends if home_of(legend, plots) is plot and len(legend.entries) > 1]
@@ -122,6 +122,9 @@ def named_directly(series: Sequence[Drawn], loose: Sequence[Word], plot: Plot) -
     words = [word for word in loose if shapes.holds(reach, word.box) and any(map(str.isalpha, word.text))]
     for fits in (_has_colour_of, _follows):
         found = [[word for word in words if fits(word, each)] for each in series]
+        if fits is _has_colour_of:
+            coloured = [word for own in found for word in own]
+            found = [own or _grey_among(coloured, words, each) for each, own in zip(series, found, strict=True)]
         names = [each[0].text for each in found if len(each) == 1]
         if len(set(names)) == len(names) >= max(2, 0.7 * len(series)):
             return [
@@ -134,6 +137,20 @@ def named_directly(series: Sequence[Drawn], loose: Sequence[Word], plot: Plot) -
 def _has_colour_of(word: Word, each: Drawn) -> bool:
     colour = each.style.colour
     return bool(word.colour and colour and not shapes.is_grey(colour) and shapes.difference(word.colour, colour) < 30)
+
+
+def _grey_among(coloured: Sequence[Word], words: Sequence[Word], each: Drawn) -> list[Word]:
+    """Most text is black, so a black name counts only in a list with coloured ones."""
+    colour = each.style.colour
+    return [
+        word
+        for word in words
+        if word.colour and colour and shapes.difference(word.colour, colour) < 30
+        if any(
+            abs(word.box.x0 - other.box.x0) < 0.2 * word.size > word.box.gap(other.box) - word.size
+            for other in coloured
+        )
+    ]
 
 
 def _follows(word: Word, each: Drawn) -> bool:

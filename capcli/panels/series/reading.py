@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from capcli.documents.sheet import Mark, Word
+from capcli.geometry import Box
 from capcli.panel import Series
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.ink import Ink
@@ -16,8 +17,9 @@ from capcli.panels.series.bars import read_bars
 from capcli.panels.series.boxes import read_boxes
 from capcli.panels.series.curves import read_curves
 from capcli.panels.series.drawn import Drawing, Drawn
+from capcli.panels.series.lines import distances
 from capcli.panels.series.naming import named_by_legend, named_directly
-from capcli.panels.series.twins import Which, axes_of
+from capcli.panels.series.twins import Twins, Which, axes_of
 from capcli.panels.series.values import Points, points_of
 from capcli.panels.shapes import in_hex, is_white
 from capcli.panels.styles import Style
@@ -59,18 +61,20 @@ def with_names_for_numbers(plot: Plot, drawing: Drawing) -> Plot:
 
 
 def read_series(
-    plot: Plot, drawing: Drawing, legends: Sequence[Legend], loose: Sequence[Word], titles: tuple[str, str], ink: Ink
+    plot: Plot, drawing: Drawing, legends: Sequence[Legend], loose: Sequence[Word], twins: Twins | None, ink: Ink
 ) -> Reading:
     entries = [entry for legend in legends for entry in legend.entries]
     paper = ink.paper(plot.frame)
-    shown = [each for each in drawing.series if _shows(each, ink, paper)]
+    shown = [each for each in drawing.series if _shows(each, ink, paper, [legend.box for legend in legends])]
     named, missing = named_by_legend(shown, entries) if entries else (named_directly(shown, loose, plot), [])
+    named = _without_repeats(named, plot.em)
     named = _one_for_all_categories(named, drawing, plot.y if drawing.horizontal else plot.x)
-    kept = _worth_giving(named, has_legend=len(missing) < len(entries) and len(entries) > 1)
+    kept = _worth_giving(named, has_legend=any(each.name for each in named) and len(entries) > 1)
     doubled = {name for name, count in Counter(each.name for each in kept).items() if name and count > 1}
-    axes = axes_of(kept, (plot.y, plot.y2), titles) if plot.y and plot.y2 else list[Which | None](["y"] * len(kept))
+    axes = axes_of(named, twins) if twins else dict[Drawn, Which | None].fromkeys(kept, "y")
     series: dict[object, Series] = {}
-    for each, axis in zip(kept, axes, strict=True):
+    for each in kept:
+        axis = axes[each]
         is_known = axis and each.name not in doubled
         points = points_of(each, drawing, plot.x, plot.y2 if axis == "y2" else plot.y, plot.frame) if is_known else ()
         if points or each.name:
@@ -89,13 +93,29 @@ def read_series(
     return Reading(tuple(sorted(series.values(), key=lambda each: [*order, each.name].index(each.name))), complete)
 
 
-def _shows(each: Drawn, ink: Ink, paper: np.ndarray) -> bool:
+def _shows(each: Drawn, ink: Ink, paper: np.ndarray, covers: Sequence[Box]) -> bool:
     patch, colour = each.style.patch, each.style.colour
     if patch and is_white(colour):
         colour = patch.stroke
     if not colour or (patch and patch.patterned):
         return bool(colour)
-    return ink.shows(each.ink, colour, paper, is_broken=each.style.dashes not in (None, "solid"))
+    places = each.ink
+    for box in covers:
+        is_open = ((places < box[:2]) | (places > box[2:])).any(axis=1)
+        places = places[is_open] if is_open.any() else places
+    return ink.shows(places, colour, paper, is_broken=each.style.dashes not in (None, "solid"))
+
+
+def _without_repeats(series: Sequence[Drawn], em: float) -> list[Drawn]:
+    """A line that runs along a longer one of its name adds nothing to it."""
+    lines = sorted((each for each in series if each.name and each.style.line), key=lambda e: np.ptp(e.places[:, 0]))
+    longest = {each.name: each for each in lines}
+    repeats = [
+        each
+        for each in lines
+        if longest[each.name] is not each and distances(each.ink[:200], longest[each.name].places).max() < 0.2 * em
+    ]
+    return [each for each in series if each not in repeats]
 
 
 def _one_for_all_categories(series: Sequence[Drawn], drawing: Drawing, across: Ruler | None) -> list[Drawn]:

@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
+from capcli.documents.sheet import Mark
+from capcli.geometry import Box
 from capcli.panels import shapes
 from capcli.panels.axes.rulers import Ruler
+from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawn
 
 Which = Literal["y", "y2"]
@@ -20,13 +24,52 @@ def is_mirror(y: Ruler, y2: Ruler) -> bool:
     return all(abs(y.value(place) - y2.value(place)) < 0.01 * extent for place in y2.places)
 
 
-def axes_of(series: Sequence[Drawn], rulers: tuple[Ruler, Ruler], titles: tuple[str, str]) -> list[Which | None]:
-    """By the colour of an axis's labels, or by the words that a name has in common with its title."""
-    found = [_by_colour(each, rulers) or _by_name(each, titles) for each in series]
-    if len(found) == 2 and found.count(None) == 1:
-        other: Which = "y" if "y2" in found else "y2"
-        return [each or other for each in found]
-    return found
+class Twins(NamedTuple):
+    rulers: tuple[Ruler, Ruler]
+    titles: tuple[str, str]
+    painted: Sequence[int]
+    """When the strokes and ticks of the two sides were painted."""
+
+
+def twins_of(plot: Plot, titles: tuple[str, str], marks: Sequence[Mark]) -> Twins | None:
+    if not (plot.y and plot.y2):
+        return None
+    frame, reach = plot.frame, 0.7 * plot.em
+    sides = [Box(x, frame.y0, x, frame.y1).padded(reach) for x in (frame.x0, frame.x1)]
+    strokes = (mark for mark in marks if len(mark.points) == 2 and mark.path >= 0)
+    painted = [
+        mark.path
+        for mark in strokes
+        for side in sides
+        if mark.box.clipped(side) == mark.box and mark.box.gap(side.padded(-reach)) < 0.1 * reach
+    ]
+    return Twins((plot.y, plot.y2), titles, painted)
+
+
+def axes_of(series: Sequence[Drawn], twins: Twins) -> dict[Drawn, Which | None]:
+    """By the colour of an axis's labels, by the words that a name has in common with its title, or by painting."""
+    found = {each: _by_colour(each, twins.rulers) or _by_name(each, twins.titles) for each in series}
+    sides = list(found.values())
+    if len(sides) == 2 and sides.count(None) == 1:
+        return {each: side or ("y" if "y2" in sides else "y2") for each, side in found.items()}
+    ordered = _by_painting(series, twins.painted)
+    return {**found, **ordered} if all(found[each] in (side, None) for each, side in ordered.items()) else found
+
+
+def _by_painting(series: Sequence[Drawn], painted: Sequence[int]) -> dict[Drawn, Which]:
+    """The left axis and its series are painted first. Where they end shows by a change of axis, or of kind."""
+    when = {
+        each: mark.path
+        for each in series
+        if (mark := each.style.line or each.style.patch or (each.style.dot and each.style.dot.marks[0]))
+    }
+    order = sorted(when.values())
+    cuts = [after for before, after in pairwise(order) if any(before < path < after for path in painted)]
+    if len(series) == 2 and bool(series[0].style.patch) != bool(series[1].style.patch):
+        cuts = order[1:]
+    if len(cuts) != 1 or order[0] < 0:
+        return {}
+    return {each: "y" if path < cuts[0] else "y2" for each, path in when.items()}
 
 
 def _by_colour(each: Drawn, rulers: tuple[Ruler, Ruler]) -> Which | None:

@@ -24,6 +24,7 @@ _TEX = {
 }
 _TEX_FONT = re.compile(r"cm(mi|sy|r|ex)", re.IGNORECASE)
 _SYMBOL = _table("abgdezhqiklmnxprstufcywDGLPSFYWQ-±´°", f"αβγδεζηθικλμνξπρστυφχψωΔΓΛΠΣΦΨΩΘ{MINUS}±×°")
+_LIGATURES = {"Ɵ": "ti", "Ō": "ft", "Ʃ": "tt", "ƫ": "tti", "Ʀ": "tf"}  # Calibri's glyph numbers, read as characters
 _SHIFTED = "mwb_"  # copies of TeX's fonts that hold only the low codes, moved up to printable ones
 _PRIVATE = 0xF000  # where Windows puts the Symbol font
 _GLYPH_NUMBERS = {3, *range(0x13, 0x1B)}  # of the space and the digits, in most fonts
@@ -40,6 +41,8 @@ def character(code: int, font: str) -> str:
     if _PRIVATE < code < _PRIVATE + 256 and "symbol" in font.lower():
         plain = chr(code - _PRIVATE)
         return _SYMBOL.get(plain, plain)
+    if text in _LIGATURES and "calibri" in font.lower():
+        return _LIGATURES[text]
     if 0x0900 <= code <= 0x1400 and "math" in font.lower():
         return ""  # Word gives the letters of its scripts the codes of Indian ones
     return "-" if code in (2, 0xAD, 0xFFFE) else unicodedata.normalize("NFKC", text) if code > 0xFFFF else text

@@ -14,7 +14,8 @@ from capcli.geometry import hull
 # All in ems, between the ink of two characters.
 SPACED_GAP, LOOSE_GAP = 0.85, 0.6  # the widest space inside one text object, and between two
 NARROWEST_SPACE, WIDEST_SPACE, WIDEST_KERN = 0.1, 1.05, 0.42
-SCRIPT_SHIFT = 0.65
+SCRIPT_SHIFT, SCRIPT_GAP = 0.65, 0.45
+LONGEST_SCRIPT = 4  # characters
 _NUMBER = re.compile(r"[-−–+]?[\d.,:]+[%kKM]?(\^[-−]?\d+)?")
 
 
@@ -37,8 +38,25 @@ def words_of(glyphs: Sequence[Glyph]) -> list[Word]:
         else:
             runs.append([each])
             base, end = each, each.end
-    words = (_word(part) for run in runs for part in _numbers_apart(run))
+    words = (_word(part) for run in _with_scripts(runs) for part in _numbers_apart(run))
     return list({(word.text, *map(round, word.box)): word for word in words if word.text}.values())
+
+
+def _with_scripts(runs: list[list[_Set]]) -> list[list[_Set]]:
+    """An exponent may be drawn long before or after its ten."""
+    tens = [run for run in runs if "".join(each.glyph.text for each in run[-2:]) == "10"]
+    scripts = [run for run in runs if len(run) <= LONGEST_SCRIPT] if tens else []
+    for ten in filter(None, tens):
+        if script := next((run for run in scripts if run and _is_exponent(ten[-1], run[0])), None):
+            ten += script
+            script.clear()
+    return [run for run in runs if run]
+
+
+def _is_exponent(base: _Set, first: _Set) -> bool:
+    em = base.glyph.size
+    is_raised = 0.2 * em < base.baseline - first.baseline < 0.8 * em and first.glyph.size < 0.92 * em
+    return is_raised and first.glyph.angle == base.glyph.angle and -0.1 * em < first.start - base.end < SCRIPT_GAP * em
 
 
 def _measured(glyph: Glyph) -> _Set:

@@ -1,0 +1,65 @@
+"""Some writers turn a dashed line into one filled shape for each dash. Make it a line again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import cv2
+import numpy as np
+
+from capcli.documents.sheet import Mark
+from capcli.geometry import hull
+from capcli.panels.shapes import Floats
+
+THICKEST, LONGEST = 0.45, 3.0  # ems, of a dash
+WIDEST_GAP = 5.0  # times the line's width
+MOST_DASHES = 3_000
+
+
+def with_dashes_joined(marks: Sequence[Mark], em: float) -> Iterator[Mark]:
+    for path, group in groupby(marks, lambda mark: mark.path):
+        pieces = list(group)
+        is_plain = path >= 0 and pieces[0].fill and not pieces[0].stroke and 1 < len(pieces) < MOST_DASHES
+        line = _line(pieces, em) if is_plain and all(mark.box.width < LONGEST * em for mark in pieces) else None
+        yield from [line] if line else pieces
+
+
+def _line(pieces: Sequence[Mark], em: float) -> Mark | None:
+    spines, widths = zip(*map(_spine, pieces), strict=True)
+    width = float(np.median(widths))
+    ends = np.array(spines)
+    lengths, middles = np.hypot(*(ends[:, 1] - ends[:, 0]).T), ends.mean(axis=1)
+    if not 0 < width < THICKEST * em or np.mean(abs(np.array(widths) / width - 1) < 0.25) < 0.7:
+        return None
+    steps = np.diff(middles, axis=0)
+    gaps = np.hypot(*steps.T) - (lengths[1:] + lengths[:-1]) / 2
+    gap = float(np.median(gaps))
+    is_even = np.mean(abs(gaps - gap) < 0.4 * width) > 0.7 and gaps.max() < 2 * WIDEST_GAP * width
+    is_dotted = lengths.max() < 1.5 * width
+    if not (is_even and 0.3 * width < gap < WIDEST_GAP * width) or np.ptp(middles[:, 0]) < 0.7 * em:
+        return None
+    if is_dotted and len(pieces) < 5:
+        return None
+    along = ((ends[:, 1] - ends[:, 0]) * np.vstack([steps, steps[-1:]])).sum(axis=1)
+    ends[along < 0] = ends[along < 0, ::-1]
+    whole = lengths[:-1]  # the last dash is cut short
+    long, short = np.percentile(whole, (80, 20)).tolist()
+    return replace(
+        pieces[0],
+        points=middles if is_dotted else ends.reshape(-1, 2),
+        box=hull(mark.box for mark in pieces),
+        closed=False,
+        curved=False,
+        stroke=pieces[0].fill,
+        fill=None,
+        width=width,
+        dashes=(long, gap, short, gap) if long > 2 * short else (long, gap),
+    )
+
+
+def _spine(dash: Mark) -> tuple[Floats, float]:
+    """Its two ends, and its width."""
+    (x, y), (length, width), degrees = cv2.minAreaRect(dash.points.astype(np.float32))
+    turn = np.radians(degrees + 90 * (width > length))
+    reach = max(length, width) / 2 * np.array((np.cos(turn), np.sin(turn)))
+    return np.array([(x, y) - reach, (x, y) + reach]), min(length, width)
