@@ -16,6 +16,8 @@ LEAST_AREA = 0.025  # of the page; logos, badges and portraits are smaller
 LEAST_NARROW_AREA = 0.04  # of the page, for a picture narrower than the text, as thumbnails and vignettes are
 COLUMN_SHARE = 0.6  # of a line of text; a picture this wide was set as a figure
 HEAD_BAND = 0.12  # of the page's height: mastheads and footers end within it
+MASTHEAD_BAND, MASTHEAD_HEIGHT = 0.33, 0.17  # of the page's height: where a masthead ends, and how tall it is, at most
+TITLE_SIZE = 1.5  # ems; the headings of sections are smaller
 TITLE_BAND = 0.2  # of a slide's height: its title ends within it
 TITLE_HEIGHT = 0.035  # of a slide's height; the text in a plot is smaller
 NOTICE_LINES = 4  # long lines of prose; a plot has a title and a note at most
@@ -42,7 +44,7 @@ def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
         drawn = sum(piece.box.area for piece in pieces if piece.is_solid)
         if not _is_large(box, scene) or drawn <= LEAST_PICTURE * box.area:
             continue
-        if not any(is_other(box, scene) for is_other in (_is_banner, _is_notice, _is_table, _is_funders_logo)):
+        if not any(is_other(box, scene) for is_other in (_is_banner, _is_masthead, _is_notice, _is_table, _is_funders_logo)):
             regions.append(Region(scene.page.number, box))
             taken.append(box)
     return regions
@@ -66,6 +68,17 @@ def _is_banner(box: Box, scene: Scene) -> bool:
     sheet = scene.page.box
     in_margin = min(box.y1 - sheet.y0, sheet.y1 - box.y0) < HEAD_BAND * sheet.height
     return in_margin or is_band(box, sheet)
+
+
+def _is_masthead(box: Box, scene: Scene) -> bool:
+    """Whether a low picture heads a first page or a title, with the text still to come, as a letterhead does too."""
+    sheet = scene.page.box
+    if box.y1 - sheet.y0 > MASTHEAD_BAND * sheet.height or box.height > MASTHEAD_HEIGHT * sheet.height:
+        return False
+    above = [line for line in scene.page.lines if line.box.y1 < box.y0 and scene.style.is_body(line)]
+    below = [line for line in scene.page.lines if line.box.y0 > box.y1]
+    opens = scene.page.number == 1 or any(line.size > TITLE_SIZE * scene.em for line in below)
+    return opens and bool(below) and sum(map(is_text, above)) < 2
 
 
 def _is_notice(box: Box, scene: Scene) -> bool:
