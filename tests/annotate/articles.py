@@ -14,7 +14,7 @@ CITING = "As Smith and Jones have found, the data at example.org show that frost
 SECTIONS = ["1 Introduction", "2 Methods", "2.1 The orchard", "References"]
 
 
-def make_article(path, prose=FILLER, picture=None, pages=1):
+def make_article(path, prose=FILLER, picture=None, pages=1, small_capitals=False):
     """Sections with two links in the middle of a line and a figure, then pages of text. `picture` is on the third."""
     page = Canvas(str(path), pagesize=(612, 792), invariant=True)
     page.setTitle("1234567.dvi")
@@ -31,9 +31,14 @@ def make_article(path, prose=FILLER, picture=None, pages=1):
     write(690, ["Abstract"], "Times-Bold", 12)
     write(672, paragraph)
     for top, name in zip((620, 550, 528, 200), SECTIONS, strict=True):
-        write(top, [name], "Times-Bold", 10 if "." in name else 12)
+        if small_capitals:
+            write(top, [name.upper()], size=7)
+        else:
+            write(top, [name], "Times-Bold", 10 if "." in name else 12)
     for top in (510, 182):
         write(top, paragraph)
+    write(130, ["Barnes RFW, Hema EM, Nandjui A"], "Times-Bold")
+    write(118, paragraph[:1])
     write(602, [CITING, *paragraph[:2]])
     write(250, ["Figure 1: Height of five trees after the frost."])
     page.beginForm("chart")

@@ -96,6 +96,12 @@ def test_headings_have_their_levels_and_the_authors_are_none(run):
     ]
 
 
+def test_headings_may_be_in_small_capitals(tmp_path):
+    write_copy(make_article(tmp_path / "small.pdf", small_capitals=True), tmp_path / "copy.pdf", ["Bars."])
+    headings = re.findall(r"<(H\d [^>]*)>", spoken(tmp_path / "copy.pdf"))
+    assert headings[2:] == ["H2 1 INTRODUCTION", "H2 2 METHODS", "H3 2.1 THE ORCHARD", "H2 REFERENCES"]
+
+
 @pytest.mark.parametrize("name", ["article.pdf", "careless.pdf"])
 def test_a_link_holds_its_own_words_in_their_place_and_says_where_it_leads(run, name):
     said = re.sub(r" ?([<>]) ?", r"\1", spoken(run.out / name))

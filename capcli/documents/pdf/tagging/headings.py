@@ -11,7 +11,8 @@ from capcli.documents.pdf.layout.blocks import Style
 from capcli.documents.pdf.layout.lines import WORD, is_bold, is_text, starts_float
 from capcli.documents.pdf.page.parts import Block, Line
 
-SMALLEST, LARGE = 0.78, 1.1  # ems: small capitals, and what stands out by its size alone
+SMALLEST, LARGE = 0.78, 1.1  # ems: the least of a heading, and what stands out by its size alone
+SMALL_CAPITALS = 0.68  # ems: the least of capitals that were scaled down to the height of small letters
 MAX_LINES, MAX_WORDS = 3, 30
 WORDED = 0.6  # of a heading's characters are in words, unlike a formula's
 SHORT = 1.0  # ems by which a heading ends before the text under it; a run-in heading's line is full
@@ -26,6 +27,8 @@ _OUTERMOST = r"introduction|einleitung|introducción|references|bibliography|lit
 _SECTIONS = r"summary|background|(?:materials? and )?methods|results|discussion|conclusions?"
 _NAME = re.compile(rf"(?i)(?:(?P<abstract>{_ABSTRACT})|(?P<outermost>{_OUTERMOST})|{_SECTIONS}):?")
 _SENTENCE_BREAK = re.compile(r"[^\W\d]{3}[.)]\. |[^\W\d]{4}\. |, [A-Z]\.|\d,\d?,? ?[A-Z]|[=@≤≥∈|]")
+# Some journals set the authors of each reference in bold: "Barnes RFW, Hema EM".
+_AUTHORS = re.compile(r"(?:[A-Z][^\W\d_A-Z][\w'’-]* [A-Z]{1,3}(?:[,.] |$)){2}")
 
 
 class _Type(NamedTuple):
@@ -41,11 +44,8 @@ class _Run:
 
     page: int
     block: Block
+    type: _Type
     may_head: bool
-
-    @property
-    def type(self) -> _Type:
-        return _type(self.block.main_line)
 
     @property
     def is_one_font(self) -> bool:
@@ -82,12 +82,17 @@ def is_abstract(block: Block) -> bool:
     return bool((name := _NAME.fullmatch(block.lines[0].text)) and name["abstract"])
 
 
-def _type(line: Line) -> _Type:
-    return _Type(round(2 * line.size) / 2, is_bold(line.font), line.text.isupper(), line.font)
+def _size(line: Line, style: Style) -> float:
+    """Small capitals rank with the type that they are the capitals of."""
+    return max(line.size, style.size) if line.text.isupper() and line.size > SMALL_CAPITALS * style.size else line.size
+
+
+def _type(line: Line, style: Style) -> _Type:
+    return _Type(round(2 * _size(line, style)) / 2, is_bold(line.font), line.text.isupper(), line.font)
 
 
 def _stands_out(line: Line, style: Style) -> bool:
-    if line.turn or line.size < SMALLEST * style.size:
+    if line.turn or _size(line, style) < SMALLEST * style.size:
         return False
     # A section's number may be in another font than its words.
     is_one_font = line.first_font == line.font or bool(_NUMBER.match(line.text))
@@ -109,7 +114,8 @@ def _runs(page: int, block: Block, style: Style, title: Sequence[Line]) -> Itera
         runs_on = bool(after) and (
             after[0][0].text[0].islower() or (group[-1].box.x1 > block.box.x1 - SHORT * run.size and is_text(group[-1]))
         )
-        yield _Run(page, run, _stands_out(group[0], style) and is_apart and not runs_on and _reads_as_heading(run))
+        may_head = _stands_out(group[0], style) and is_apart and not runs_on and _reads_as_heading(run)
+        yield _Run(page, run, _type(run.main_line, style), may_head)
 
 
 def _reads_as_heading(block: Block) -> bool:
@@ -120,7 +126,7 @@ def _reads_as_heading(block: Block) -> bool:
     is_worded = sum(map(len, WORD.findall(words))) > max(WORDED * len(words), 2) or bool(_NAME.fullmatch(words))
     is_unfinished = words.endswith((",", ";", "\u00ad")) or _SENTENCE_BREAK.search(words)
     is_sentence = words.islower() if number else words[:1].islower() or words.endswith(".")
-    return is_worded and not (is_unfinished or is_sentence)
+    return is_worded and not (is_unfinished or is_sentence or _AUTHORS.match(words))
 
 
 def _after_authors(candidates: list[_Run], runs: list[_Run]) -> list[_Run]:
@@ -139,7 +145,7 @@ def _heading_text(runs: list[_Run]) -> set[_Run]:
         box, other = run.block.box, following.block.box
         is_under = run.page == following.page and -run.block.size < other.y0 - box.y1 < BELOW * run.block.size
         is_prose = (
-            any(map(is_text, following.block.lines[:2])) and following.block.size <= LARGE * run.block.size / SMALLEST
+            any(map(is_text, following.block.lines[:2])) and following.block.size <= LARGE * run.type.size / SMALLEST
         )
         if run.may_head and is_under and (following in found if following.may_head else is_prose):
             found.add(run)
@@ -148,7 +154,8 @@ def _heading_text(runs: list[_Run]) -> set[_Run]:
 
 def _is_for_headings(kind: _Type, alike: list[_Run], heading_text: set[_Run], style: Style) -> bool:
     used = [run for run in alike if run in heading_text]
-    is_strong = (kind.is_bold and kind.size > style.size / LARGE) or kind.size > LARGE * style.size
+    size = alike[0].block.size
+    is_strong = (kind.is_bold and size > style.size / LARGE) or size > LARGE * style.size
     # The items of a list have plain numbers too.
     is_vouched = any(run.is_vouched and (run.depth != 1 or kind.is_upper or run.is_one_font) for run in used)
     return 2 * len(used) >= len(alike) and (is_strong or is_vouched or len(used) >= max(USES, 0.8 * len(alike)))
