@@ -39,24 +39,29 @@ _PATH = r"(?:[a-z]:[\\/]|[~.]*/|\\\\|(?:https?|file|cid|data):|Macintosh HD:).*(
 _FILE = r"(?:\S+ ){0,5}\S+\.(?:png|jpe?g|gif|tiff?|bmp|svg|e?ps|pdf|[ew]mf|webp|pptx?|xlsx?|ai|psd)"
 # One word of ASCII, with more marks or digits than the name of a gene or a compound has.
 _CODE = r"(?=[!-~]+$)(?=.*\d)(?:.*[#_{].*|.*\d{5}.*|[\da-f-]{16,}|.*\.g\d+)"
+# The name of a screenshot, in any language, is a word or two and the second at which it was taken.
+_TIMED = r"(?:\S+ ){1,3}\d{4}-\d\d-\d\d,? (?:\S{1,4} ){0,2}\d\d?\.?\d\d\.?\d\d(?: [ap]m)?"
 _KINDS = (
     r"pictures?|images?|img|graphics?|chart|diagram|figure|fig|photo|object|shape|group|canvas|plot|screen ?shot|dsc"
     r"|illustration|thumbnail|scheme|gr|fx|ga|tikzpicture|environment|alt|text|alternative|description|content|of|for"
     r"|inline|embedded|unnamed|untitled|unlabell?ed|uncaptioned|placeholder|missing|graphical abstract"
-    r"|grafik|bild|abbildung|diagramm|imagen|imagem|immagine|figura|gr[áa]fico|graphique|afbeelding|obraz|kuva|resim"
+    r"|graph|rplot|text ?box|google shape|continued|null|undefined"
+    r"|grafik|bild|abbildung|diagramme?|imagen|imagem|immagine|figura|gr[áa]fico|graphique|afbeelding|obraz|kuva|resim"
     r"|рисунок|изображение|диаграмма|图片|圖片|图表|図|グラフ|그림"
 )
 # Only words for the kind of object, and numbers: "Picture 3", "image of Fig. 1".
-_KIND = rf"\[?(?:(?:{_KINDS})(?![^\W\d_])(?:[\s\d_.:#()!-]|(?<=\d)[a-z]\b|s(?=\d))*+)+\]?"
+_KIND = rf"\[?(?:(?:{_KINDS})(?![^\W\d_])(?:[\s\d_.,:;#()!-]|(?<=\d)[a-z]\b|s(?=\d)|(?<=;)p(?=\d))*+)+\]?"
 _POINTER = (
     r"(?:please )?(?:see|refer to|details are in|(?:as )?described in)(?: the)?(?: \w+)? (?:caption|legend|text)"
     r"(?: (?:following the image|and surrounding text|for (?:more )?details|below|above))?"
     r"|no (?:alt(?:ernative|ernate)? text|(?:image |photo )?description)(?: (?:is )?(?:provided|available).{0,20})?"
-    r"|(?:image|description|alt text) (?:not available|unavailable)"
+    r"|(?:image|figure|description|alt text) (?:not available|unavailable|needed)"
+    r"|(?:enter|add|insert) (?:alt(?:ernative)? text|(?:a |image )?description) here"
+    r"|click (?:here )?to (?:enlarge|zoom|expand)|(?:download|view) (?:full[- ]size|larger) (?:image|figure)"
     r"|an external file that holds a picture, illustration, etc\..*"
     r"|the alternative text for this image may have been generated using AI"
 )
-_FILLER = re.compile(rf"{_OFFICE}|{_PATH}|{_FILE}|{_CODE}|{_KIND}|(?:{_POINTER})\.?", re.IGNORECASE)
+_FILLER = re.compile(rf"{_OFFICE}|{_PATH}|{_FILE}|{_CODE}|{_TIMED}|{_KIND}|(?:{_POINTER})\.?", re.IGNORECASE)
 
 
 def is_filler(alt_text: str | None) -> bool:

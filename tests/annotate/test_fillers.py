@@ -9,6 +9,9 @@ FILLERS = [
     *("P7#yIS1", "P123C4T5#y1", "12913_2021_7044_Fig1_HTML", "pone.0115884.g001", "gr1", "fx1"),
     "{3F2504E0-4F89-11D3-9A0C-0305E82C3301}",
     *("Unlabelled image", "image of Fig. 1", "Image of Figure S2b", "[Uncaptioned image]", "Refer to caption"),
+    *("Google Shape;123;p14", "Picture 1, Picture", "Text Box: 3", "Rplot01", "undefined", "Fig. 2 continued"),
+    *("Screen Shot 2020-01-02 at 10.11.12 AM", "Capture d’écran 2020-01-02 à 10.11.12", "Screenshot 2024-03-01 120001"),
+    *("Click to enlarge", "Enter alt text here"),
     "Details are in the caption following the image",
     "Figure 1. Refer to the following caption and surrounding text.",
     "An external file that holds a picture, illustration, etc. Object name is f1.jpg",
@@ -32,6 +35,7 @@ FILLERS = [
 DESCRIPTIONS = [
     *("Cells.", "A chart of error over time", "Figure 2: two rising lines", "细胞的显微照片", "CH3COOH", "SARS-CoV-2"),
     *("Image of a cat", "Photo of figs", "Forest plot", "Map, 1990-2020", "2020年的销量"),
+    *("Radar image of 2020-01-02 at 10:11", "Graph of p53", "Null distribution"),
     "Two lines that cross at 5 s. See the caption for details.",
     "Labels that were automatically generated, against a person's",
     "Ein Bild, das den Versuchsaufbau zeigt",
