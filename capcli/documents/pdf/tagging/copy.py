@@ -32,7 +32,7 @@ _OUTDATED = Task(
 
 
 def survey(source: str, password: str | None, outline: Outline, replacing: Replacing) -> Survey:
-    figures = {}
+    figures: dict[str, Existing] = {}
     with _open(source, password, outline) as pdf:
         tree = Tree(pdf)
         for page, (number, slots) in zip(pdf.pages, outline.pages.items(), strict=True):

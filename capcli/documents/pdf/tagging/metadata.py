@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import pikepdf
 from pikepdf import Dictionary, Name, String
@@ -54,7 +55,7 @@ def stated_title(pdf: pikepdf.Pdf) -> str | None:
 def write_title(pdf: pikepdf.Pdf, printed: str | None) -> bool:
     """Whether that has changed anything. Viewers are asked to show the title in place of the file's name."""
     given = pdf.Root.get(Name.ViewerPreferences)
-    preferences = dict(given.items()) if isinstance(given, Dictionary) else {}
+    preferences: dict[str, Any] = dict(given.items()) if isinstance(given, Dictionary) else {}
     title = stated_title(pdf) or printed
     if title is None or (_xmp(pdf).get("dc:title") == title and preferences.get("/DisplayDocTitle") is True):
         return False

@@ -101,7 +101,7 @@ def _map_unknown_roles(pdf: pikepdf.Pdf, tree: Tree) -> bool:
 
 def _give_scopes(tree: Tree) -> bool:
     """A row of header cells heads the columns, also where it is repeated. Those that start a row of data head that."""
-    scopes, with_data = {}, set()
+    scopes, with_data = dict[Element, Name](), set()
     for row, cells in _rows(tree).items():
         table, heads = row.within("/Table"), list(takewhile(lambda each: each.role == "/TH", cells))
         # The corner of a table with both kinds of header is often an empty cell of data.

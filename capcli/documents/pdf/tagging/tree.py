@@ -161,7 +161,7 @@ class Tree:
     def declare(self) -> bool:
         """Say that the PDF is tagged, which claims no conformance to PDF/UA. Returns whether that is new."""
         given = self._pdf.Root.get(Name.MarkInfo)
-        info = dict(given.items()) if isinstance(given, Dictionary) else {}
+        info: dict[str, Any] = dict(given.items()) if isinstance(given, Dictionary) else {}
         wanted = {"/Marked": True} | ({"/UserProperties": True} if self.is_capclis else {})
         if self._top is None or all(info.get(name) is True for name in wanted):
             return False
