@@ -49,7 +49,8 @@ def _in_same_file(paper: Paper, figures: Sequence[Figure], rows: Sequence[Review
 def _in_other_version(paper: Paper, figures: Sequence[Figure], review: Review) -> Placed:
     pictured = (replace(each, fingerprint=fingerprint(each.png) if each.png else None) for each in figures)
     known = {Traits.of_figure(each): each for each in pictured}
-    documents = _versions(paper, list(known), review)
+    if not (documents := _versions(paper, list(known), review)):
+        return Placed()
     rows = [row for document in documents for row in review.documents[document]]
     reviewed = [row.traits for row in rows]
     pairs = matching.in_other_version(reviewed, list(known))

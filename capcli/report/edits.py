@@ -149,6 +149,9 @@ def _text(row: Row, has_alt_texts: bool, only_approved: bool) -> Text:
     if not text:
         return replace(new, is_blank=has_alt_texts)
     author, long = _author(row, text, column), _cell(row, "long description", MAX_LONG_CHARACTERS)
+    # A copy has one origin for the two texts.
+    if long and row.text("drafts") and _author(row, long, "long description") is not author:
+        author = Author.BOTH
     model = None if author is Author.PERSON else row.optional("model")
     return replace(new, text=text, model=model, author=author, long_description=long)
 

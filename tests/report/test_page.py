@@ -153,6 +153,26 @@ def test_the_page_says_what_goes_into_the_pdf(tab):
     )
 
 
+def test_files_are_worked_through_one_by_one(tab):
+    others = [{"source": "b/main.tex", "file": "main.tex"}, {"source": "c.DOCX"}, {"source": "d.png"}]
+    records = [record(paper(1, str(number) * 16)[0], bbox=None, **more) for number, more in enumerate(others)]
+    page = tab(report([*records, *map(record, paper(2))]))
+    assert [each.partition(":")[0][:30] for each in shown(page, "destination")[:4]] == [
+        "Goes into the LaTeX source",
+        "Goes into the Word file",
+        "Nothing is written into a pict",
+        "Goes into the PDF",
+    ]
+    page.get_by_label("Approved: Figure 1").first.check()
+    assert page.locator("#source option").nth(1).text_content() == "main.tex: all approved (in b/)"
+    page.locator("#source").select_option(label="paper.pdf: 2 left")
+    page.reload()
+    assert shown(page, "source") == ["paper.pdf"] * 2
+    report(records)
+    page.reload()
+    assert len(shown(page, "source")) == 3 and page.locator("#source").input_value() == ""
+
+
 def test_five_thousand_figures_are_searched_sorted_and_worked_through(tab):
     one = record(paper(1)[0])
     records = [

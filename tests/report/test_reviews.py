@@ -17,10 +17,12 @@ from capcli.pipeline.alt_texts import choose_alt_texts
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Paper
 from capcli.pipeline.options import Command, Options
+from capcli.pipeline.placing import Placed, place_texts
 from capcli.pipeline.resolving import resolve
 from capcli.records import Caption, Figure, figure_id
 from capcli.report.authorship import origin_of
 from capcli.report.documents import CsvPrinter
+from capcli.report.edits import read_review
 from capcli.report.fingerprint import fingerprint
 from capcli.report.matching import in_same_file
 from capcli.report.traits import Traits
@@ -160,6 +162,8 @@ def test_another_paper_with_the_same_picture_gets_no_text():
         figure(name * 16, 1, 1, "1", 1, f"Growth of sample {name} in run 1.", f"{name}/p.pdf") for name in "ab"
     )
     assert annotated([other], [row(one, "Text.", "source", "label", "original_caption", "fingerprint")]).error
+    without_figures = Paper(Source.named("b/p.pdf"), NEW, ())
+    assert place_texts(without_figures, read_review(Path("edits.jsonl"))) == Placed()
 
 
 @pytest.mark.parametrize(
@@ -187,17 +191,17 @@ def test_a_spreadsheet_whose_only_alt_text_was_emptied_gives_no_caption_in_its_p
 
 
 def test_a_spreadsheet_tells_who_wrote_what_and_what_was_approved():
-    drafts = ["=Bars,  α.", "Bars.", None, "Lines."]
-    figures = [figure(OLD, 1, place, str(place), place) for place in range(1, 5)]
+    drafts = ["=Bars,  α.", "Bars.", None, "Lines.", "Dots."]
+    figures = [figure(OLD, 1, place, str(place), place) for place in range(1, 6)]
     written = {"caption": "A caption.", "model": "/models/small", "runtime": "onnx", "long_description": "In full."}
     printed = io.StringIO()
     CsvPrinter(printed).add(
         [Caption(**vars(each), **written, alt_text=text).to_dict() for each, text in zip(figures, drafts, strict=False)]
     )
     rows = list(csv.DictReader(io.StringIO(printed.getvalue().removeprefix("\ufeff"))))
-    for each, changes in zip(
-        rows, [{"approved": "WAHR"}, {"alt_text": "Tall bars."}, {"alt_text": "Mine.", "approved": "x"}], strict=False
-    ):
+    mine = {"alt_text": "Mine.", "long_description": "", "approved": "x"}
+    changed = [{"approved": "WAHR"}, {"alt_text": "Tall bars."}, mine, {}, {"long_description": "All of it."}]
+    for each, changes in zip(rows, changed, strict=False):
         each |= changes
 
     def saved():
@@ -211,9 +215,10 @@ def test_a_spreadsheet_tells_who_wrote_what_and_what_was_approved():
         "Edited by a person, from a draft by model small",
         "Written by a person",
         "Machine-written (model small), and not changed in review",
+        "Edited by a person, from a draft by model small",
     ]
-    assert {each.long_description for each in paper.records} == {"In full."}
-    assert texts(annotated(figures, saved(), only_approved=True)) == ["=Bars, α.", None, "Mine.", None]
+    assert [each.long_description for each in paper.records] == ["In full.", "In full.", None, "In full.", "All of it."]
+    assert texts(annotated(figures, saved(), only_approved=True)) == ["=Bars, α.", None, "Mine.", None, None]
     rows[1]["approved"] = "ask Kim"
     with pytest.raises(InputError, match="line 3: approved must be yes, no or empty"):
         annotated(figures, saved(), only_approved=True)

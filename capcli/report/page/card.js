@@ -16,6 +16,10 @@ function authorship(record, field) {
   return differs(record, field) ? "From an earlier review" : (AUTHORS[record.authors[field]] ?? "From a review file");
 }
 
+/** Where `annotate` writes a figure's texts. A picture file has no place for them. */
+const targetOf = ({ bbox, file, source }) =>
+  bbox ? "the PDF" : file ? "the LaTeX source" : /\.doc[xm]$/i.test(source) ? "the Word file" : null;
+
 /** What `annotate` does with the figure. */
 function destination(record, withAltTexts) {
   const { caption, alt_text, long_description } = current(record);
@@ -25,11 +29,13 @@ function destination(record, withAltTexts) {
     const again = `Save the edits, and run annotate again${isKept ? " with --replace" : ""}.`;
     return `Not yet in the copy, which has ${record.alt_text ? `“${record.alt_text}”` : "no alt text here"}. ${again}`;
   }
+  const target = targetOf(record);
+  if (!target) return "Nothing is written into a picture file. Copy the text, or save the edits.";
   const standsIn = caption && (!withAltTexts || itemOf(record).work?.captionStandsIn);
   const both = long_description ? " and the long description" : "";
   const text = alt_text ? `the alt text${both}` : standsIn ? `the new caption${both}, in place of alt text` : "";
   if (isKept) return `The document keeps its alt text${text ? `. With annotate --replace, it gets ${text}` : ""}.`;
-  return text ? `Goes into the PDF: ${text}.` : "Nothing goes into the PDF: there is no alt text.";
+  return text ? `Goes into ${target}: ${text}.` : `Nothing goes into ${target}: there is no alt text.`;
 }
 
 function valueTable({ title, file, header, rows }) {

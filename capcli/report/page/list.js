@@ -46,8 +46,8 @@ function answers(record, { word, label, page, words }) {
   return words.every((each) => text.includes(each));
 }
 
-function chosen(search, filter, sort) {
-  const found = records.filter((record) => FILTERS[filter](record) && answers(record, search));
+function chosen(search, source, filter, sort) {
+  const found = (bySource.get(source) ?? records).filter((each) => FILTERS[filter](each) && answers(each, search));
   const [field, direction] = sort.split(" ");
   const key = (record) => (record[field] ? direction * record[field] : Number.MAX_SAFE_INTEGER);
   return field ? found.sort((one, other) => key(one) - key(other)) : found;

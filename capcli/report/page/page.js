@@ -1,6 +1,6 @@
 // The page as a whole: its list, its controls, and the place that the reader has reached.
 const PAGE_SIZE = 50;
-const CONTROLS = ["search", "filter", "sort"];
+const CONTROLS = ["search", "source", "filter", "sort"];
 const SCROLL_PAUSE_MILLISECONDS = 200;
 /** It changes only with the controls, so that a figure does not vanish when it is approved. */
 let found = [];
@@ -13,7 +13,7 @@ const search = () => parseSearch(byId("search").value);
 const cardOf = (target) => cards.find(({ article }) => article.contains(target));
 
 function list() {
-  found = chosen(search(), byId("filter").value, byId("sort").value);
+  found = chosen(search(), byId("source").value, byId("filter").value, byId("sort").value);
 }
 
 function showPage(wanted) {
@@ -25,6 +25,7 @@ function showPage(wanted) {
   byId("figures").replaceChildren(...cards.map(({ article }) => article));
   byId("nothing").hidden = found.length > 0;
   byId("pages").hidden = !last;
+  byId("page").textContent = `Page ${page + 1} of ${last + 1}`;
   byId("previous").disabled = !page;
   byId("next").disabled = page === last;
   say(`${found.length} of ${records.length} figures` + (last ? `, page ${page + 1} of ${last + 1}` : ""));
@@ -49,9 +50,18 @@ function update() {
   const approved = records.filter(isApproved).length;
   Object.assign(byId("progress"), { max: records.length || 1, value: approved });
   byId("approved").textContent = `${approved} of ${records.length} approved`;
+  for (const option of byId("source").options) if (option.value) showWhatIsLeft(option);
   byId("unsaved").hidden = !items.has("unsaved");
   byId("unstored").hidden = ![...unstored].some((name) => name.startsWith(FIGURE));
   showList("strays", "edit", strays().map(strayItem));
+}
+
+/** The name comes first, since a long path is cut off at its end. */
+function showWhatIsLeft(option) {
+  const [, folder, name] = option.value.match(/^(.*[\\/])?(.*)$/s);
+  const left = bySource.get(option.value).filter((record) => !isApproved(record)).length;
+  const text = `${name}: ${left ? `${left} left` : "all approved"}${folder ? ` (in ${folder})` : ""}`;
+  if (option.textContent !== text) option.textContent = text;
 }
 
 function strayItem(figure) {
@@ -85,6 +95,7 @@ function rememberPlace(at = cards.find(({ article }) => article.getBoundingClien
 /** If the figure has left the list, as an approved one may have, the next takes its place. */
 function returnToPlace() {
   const place = readItem("place") ?? {};
+  if (!bySource.has(place.source)) place.source = "";
   for (const id of CONTROLS) byId(id).value = place[id] ?? byId(id).value;
   document.body.classList.toggle("large", Boolean(place.isLarge));
   list();
@@ -193,6 +204,8 @@ followFigures();
 if (hasCopies) dropWhatIsInTheCopies();
 showList("failed", "file", listed(run.failed.map(({ source, error }) => `${source}: ${error}`)));
 showList("unused", "reviewed text", listed(run.unused));
+for (const value of bySource.keys()) byId("source").append(element("option", "", { value }));
+byId("source").parentElement.hidden = bySource.size < 2;
 byId("levels").append(...listed(LEVELS));
 byId("models").textContent = [...new Set(records.map((record) => record.model))].filter(Boolean).join(", ") || "none";
 listenToFigures();
