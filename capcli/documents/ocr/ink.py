@@ -33,6 +33,14 @@ def within(pixels: Pixels, box: Box) -> Pixels:
     return pixels[max(y0, 0) : max(y1, 0), max(x0, 0) : max(x1, 0)]
 
 
+def erase(box: Box, pixels: Pixels) -> None:
+    """Paint a word over with the colour around it."""
+    around = within(pixels, box.padded(2.5))
+    if around.size:
+        rim = np.vstack([around[0], around[-1], around[:, 0], around[:, -1]])
+        within(pixels, box.padded(1.5))[:] = np.sort(rim, axis=0)[len(rim) // 2]
+
+
 def contrast(pixels: Pixels, background: Pixels | tuple[int, int, int]) -> Pixels:
     """The largest difference in any channel."""
     other = background if np.ndim(background) == 3 else np.array([*background, 0], np.float64)

@@ -16,7 +16,7 @@ WIDE_GAP = 0.95  # wider than a space in any font
 LETTER_GAP = 0.6  # within a word, or after a minus sign
 MARGIN = 0.36  # around a run, as the recognizer reads best
 RAISED = 0.28  # above the baseline, where an exponent ends
-OTHER_HUE = 45  # levels between the tints of two inks
+OTHER_HUE = 36  # levels between the tints of two inks
 SOLID = 0.3  # the radius of a disc that fits in a marker and in no bold letter
 
 
@@ -84,6 +84,10 @@ class Run:
     def is_dash(self, blot: Blot) -> bool:
         return blot.box.height < 0.36 * self.digit_height and blot.box.width > 1.4 * blot.box.height
 
+    def ends_with_tick(self) -> bool:
+        last = self.blots[-1].box
+        return self.is_dash(self.blots[-1]) and abs(last.centre_y - self.box.centre_y) < 0.3 * self.box.height
+
     def is_solid(self, blot: Blot) -> bool:
         if blot.area < 3 * (SOLID * self.digit_height) ** 2 or blot.area < 0.45 * blot.box.area:
             return False
@@ -127,8 +131,28 @@ def runs_in(strip: Strip, pixels: Pixels) -> list[Run]:
     if not letters:
         return []
     line = _grown(Run(Cutout(outer, cut, paper, labels), tuple(sorted(letters, key=lambda blot: blot.box.x0))), free)
-    parts = line.split([place for place, gap in enumerate(line.gaps) if gap > WIDE_GAP * line.digit_height])
-    return [run for part in parts if (run := _without_keys(part)).blots]
+    widest = WIDE_GAP * max(line.digit_height, 0.75 * line.box.height)
+    parts = line.split([place for place, gap in enumerate(line.gaps) if gap > widest])
+    return [run for part in parts for entry in _entries(part) if (run := _without_keys(entry)).blots]
+
+
+def _entries(run: Run) -> list[Run]:
+    """The entries of a legend in one row are found as one line, with their keys between them."""
+    size, has_hue = run.digit_height, _have_other_hue(run)
+
+    def is_key(blot: Blot) -> bool:
+        if has_hue[blot]:
+            return blot.box.width > size or run.is_solid(blot)
+        return blot.box.width > 2 * size and (run.is_dash(blot) or run.is_struck_through(blot))
+
+    return run.split([place for place, blot in enumerate(run.blots[1:-1]) if is_key(blot)])
+
+
+def _have_other_hue(run: Run) -> dict[Blot, bool]:
+    tints = run.tints()
+    is_grey = abs(tints).max(axis=1) < OTHER_HUE / 2
+    usual = 0 if is_grey.mean() >= 1 / 3 else np.median(tints, axis=0)
+    return dict(zip(run.blots, (abs(tints - usual).max(axis=1) > OTHER_HUE).tolist(), strict=True))
 
 
 def _is_tick(blot: Blot, row: list[Blot]) -> bool:
@@ -157,7 +181,8 @@ def _caught(labels: Pixels, crossing: list[Blot], letters: list[Blot], inner: Bo
     caught = []
     for blot in crossing:
         mine = within(labels, band) == blot.label
-        filled = np.flatnonzero(mine.sum(axis=0) > 0.35 * band.height)
+        is_frame = (within(labels, band._replace(y0=0, y1=len(labels))) == blot.label)[[0, -1]].any(axis=0)
+        filled = np.flatnonzero((mine.sum(axis=0) > 0.35 * band.height) & ~(is_frame & mine.all(axis=0)))
         # A frame crosses the band in one place, and a bar fills it; letters do neither.
         if len(filled) > 0.25 * band.height and not mine[:, filled].all(axis=0).mean() > 0.7:
             box = Box(band.x0 + int(filled[0]), band.y0, band.x0 + int(filled[-1]) + 1, band.y1)
@@ -166,11 +191,7 @@ def _caught(labels: Pixels, crossing: list[Blot], letters: list[Blot], inner: Bo
 
 
 def _without_keys(run: Run) -> Run:
-    size, blots = run.digit_height, list(run.blots)
-    tints = run.tints()
-    is_grey = abs(tints).max(axis=1) < OTHER_HUE / 2
-    usual = 0 if is_grey.mean() >= 1 / 3 else np.median(tints, axis=0)
-    is_other_hue = dict(zip(blots, (abs(tints - usual).max(axis=1) > OTHER_HUE).tolist(), strict=True))
+    size, blots, is_other_hue = run.digit_height, list(run.blots), _have_other_hue(run)
 
     def is_key(blot: Blot) -> bool:
         return is_other_hue[blot] or run.is_solid(blot) or run.is_struck_through(blot)

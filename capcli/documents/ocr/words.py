@@ -2,15 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from statistics import median
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from capcli.documents.ocr.engines import LEAST_CONFIDENCE, SURE_CONFIDENCE, Engine
-from capcli.documents.ocr.ink import blots_of, print_mask, within
+from capcli.documents.ocr.ink import blots_of, erase, print_mask, within
+from capcli.documents.ocr.rows import rows_in
 from capcli.documents.ocr.runs import Run, runs_in
 from capcli.documents.ocr.strips import Pixels, Strip
 from capcli.geometry import Box
@@ -18,6 +20,11 @@ from capcli.geometry import Box
 SLANT = 12  # degrees; the detector's boxes around level words are off by less
 NUMBER_GAP = 0.62  # of a digit's height; two ones stand nearer than this
 MOST_STRAYS = 60  # more than the lone digits of a figure's axes
+MOST_STRAY_WORDS = 10
+SURE_UPRIGHT = 0.85
+X_HEIGHT, DESCENT, WIDEST_LETTER = 0.72, 0.29, 1.9  # in heights of a digit
+LARGE = 1.6  # times the usual print
+_IDEOGRAPHS = re.compile(r"[\u3000-\u9fff]")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*%?")
 _POWER = re.compile(r"(.*?(?:10|^2|^e))\^?\s?-?\s?(\d{1,2})")
 _MARKERS = re.compile(r"[\W_]*|[\W_oOxX口一十二三米丨工王]{2,}|[^\x00-\u03ff]")
@@ -33,14 +40,69 @@ class Print(NamedTuple):
 
 def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float, known: Sequence[Box]) -> list[Print]:
     """All but those in the boxes `known`. Lines are looked for at `scale` times the size."""
+    mask = print_mask(pixels, 2 * digit_height)
+    _clear(mask, known)
+    upright = _upright_lines(pixels, mask, engine, digit_height)
+    pixels = _without(upright, pixels)
+    taken = [*known, *(word.strip.box for word in upright)]
     words: list[Print] = []
     for strip in _joined(engine.find(pixels, scale)):
         if sum(strip.box.share_in(box.padded(0.6 * min(box.width, box.height))) for box in known) < 0.6:
             words += _best_way_round(strip, pixels, engine, digit_height)
-    words = _each_once(words, known)
+    words = _each_once(_without_drawings(words), taken)
+    taken += [word.strip.box for word in words]
+    _clear(mask, taken)
     if any(_NUMBER.fullmatch(word.text) for word in words):
-        words += _strays(pixels, engine, digit_height, [*known, *(word.strip.box for word in words)])
-    return _each_once(words, known)
+        missed = [
+            *_stray_numbers(pixels, mask, engine, digit_height, taken),
+            *_stray_words(pixels, mask, engine, digit_height),
+        ]
+        words += _each_once(missed, taken)
+    return [*upright, *words]
+
+
+def _clear(mask: Pixels, boxes: Iterable[Box]) -> None:
+    for box in boxes:
+        within(mask, box.padded(2))[:] = False
+
+
+def _upright_lines(pixels: Pixels, mask: Pixels, engine: Engine, size: float) -> list[Print]:
+    """They are read first, since the detector would join their letters to the tick labels beside them."""
+    columns = (Box(y0, x0, y1, x1) for x0, y0, x1, y1 in rows_in(cv2.transpose(mask.view(np.uint8)), size))
+    lines = []
+    for box in columns:
+        strip = Strip.of(box.padded(0.15 * box.width))
+        words = _best_of([strip.turned(1), strip.turned(-1)], lambda way: runs_in(way, pixels), engine)
+        lines += [word for word in words if word.confidence >= SURE_UPRIGHT and _is_wording(word.text)]
+    return _each_once(lines, ())
+
+
+def _is_wording(text: str) -> bool:
+    """A row of markers or dots is read as one sign, again and again."""
+    return len(set(re.findall(r"\w", text)) - set("oO0xXlI1i")) > 1 and not _IDEOGRAPHS.search(text)
+
+
+def _without(words: Sequence[Print], pixels: Pixels) -> Pixels:
+    pixels = pixels.copy()
+    for word in words:
+        erase(word.strip.box, pixels)
+    return pixels
+
+
+def _without_drawings(words: list[Print]) -> list[Print]:
+    """Curves and rows of boxes are read too: as a few huge letters, or as ideographs in a figure that has no others."""
+    usual = median(word.digit_height for word in words) if words else 0
+    has_ideographs = sum(bool(_IDEOGRAPHS.search(word.text)) for word in words) > 0.3 * len(words)
+
+    def is_drawing(word: Print) -> bool:
+        if _IDEOGRAPHS.search(word.text):
+            return not has_ideographs and (len(word.text) < 6 or word.confidence < SURE_CONFIDENCE)
+        is_large = word.digit_height > LARGE * usual and (
+            word.confidence < SURE_CONFIDENCE or word.digit_height > 3 * LARGE * usual
+        )
+        return is_large or word.strip.length > WIDEST_LETTER * word.digit_height * len(word.text)
+
+    return [word for word in words if not is_drawing(word)]
 
 
 def _joined(strips: list[Strip]) -> list[Strip]:
@@ -74,10 +136,14 @@ def _level(strip: Strip) -> Strip:
 
 
 def _best_way_round(strip: Strip, pixels: Pixels, engine: Engine, size: float) -> list[Print]:
+    runs = cache(lambda way: runs_in(way, pixels))
+    return _best_of(_ways(strip, runs, size), runs, engine)
+
+
+def _best_of(ways: Sequence[Strip], runs: Callable[[Strip], list[Run]], engine: Engine) -> list[Print]:
     best: list[Print] = []
     best_score = 0.0
-    runs = cache(lambda way: runs_in(way, pixels))
-    for way in _ways(strip, runs, size):
+    for way in ways:
         words = [word for run in runs(way) for word in _read(run, engine)]
         # On its side, almost anything is one sure letter.
         words = [word for word in words if not way.angle or len(word.text) > 1 or word.strip.length < word.strip.height]
@@ -114,6 +180,9 @@ def _read(run: Run, engine: Engine) -> Iterator[Print]:
     if re.match(r"[-—]+( [^\W\d]|[A-Z])", text) and run.is_dash(run.blots[0]) and len(run.blots) > 1:
         yield from _read(run.split([0])[1], engine)  # the end of a legend's dashed line
         return
+    if re.fullmatch(r"-?[\d.,]+%? ?[-—_.·]?", text) and len(run.blots) > 1 and run.ends_with_tick():
+        yield from _read(run.split([len(run.blots) - 2])[0], engine)
+        return
     exponent = run.exponent()
     if not exponent and (places := _gaps_between_numbers(text, run)):
         for part in run.split(places):
@@ -125,7 +194,14 @@ def _read(run: Run, engine: Engine) -> Iterator[Print]:
         text = ("-" if run.is_dash(run.blots[0]) else "") + text.lstrip("- ").replace("O", "0")
     elif raw == text or not text.isascii():
         text = raw
-    yield Print(text, run.strip, run.digit_height, confidence)
+    yield Print(text, run.strip, _digit_height(text, run), confidence)
+
+
+def _digit_height(text: str, run: Run) -> float:
+    """What it would be in the run's font, whichever letters the run has."""
+    above = X_HEIGHT if re.fullmatch(r"[acegmnopqrsuvwxyz ,.-]+", text) else 1
+    below = DESCENT if re.search(r"[gjpqy()\[\]{}|μρβγη]", text) else 0
+    return min(run.box.height / (above + below), max(blot.box.height for blot in run.blots) / above)
 
 
 def _gaps_between_numbers(text: str, run: Run) -> list[int]:
@@ -164,11 +240,14 @@ def _each_once(words: list[Print], known: Sequence[Box]) -> list[Print]:
     return kept
 
 
-def _strays(pixels: Pixels, engine: Engine, size: float, taken: Sequence[Box]) -> list[Print]:
+def _stray_words(pixels: Pixels, mask: Pixels, engine: Engine, size: float) -> list[Print]:
+    strips = (Strip.of(box.padded(0.15 * box.height)) for box in rows_in(mask, size)[:MOST_STRAY_WORDS])
+    words = (word for strip in strips for run in runs_in(strip, pixels) for word in _read(run, engine))
+    return [word for word in words if word.confidence >= SURE_CONFIDENCE and _is_wording(word.text)]
+
+
+def _stray_numbers(pixels: Pixels, mask: Pixels, engine: Engine, size: float, taken: Sequence[Box]) -> list[Print]:
     """The short numbers that the detector overlooks, as it often does a lone 0 or 1."""
-    mask = print_mask(pixels, 2 * size).view(np.uint8)
-    for box in taken:
-        within(mask, box.padded(2))[:] = 0
     labels, blots = blots_of(mask)
     is_digit = np.zeros(len(blots) + 1, np.uint8)
     for label, box, area in blots:

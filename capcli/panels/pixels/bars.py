@@ -1,126 +1,170 @@
-"""Tell which of a plot's rectangles are bars or boxes."""
+"""Trace bars from their base line outwards. The pixels are turned so that the base is row 0."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
 
 import cv2
 import numpy as np
 
-from capcli.documents.ocr.ink import contrast, within
+from capcli.documents.ocr.ink import contrast
 from capcli.documents.ocr.strips import Pixels
-from capcli.documents.sheet import Colour, Mark
+from capcli.documents.sheet import Colour
 from capcli.geometry import Box
-from capcli.panels.pixels.canvas import morphed, odd, rectangle, stretches, stroke
+from capcli.panels.pixels.canvas import WHITE, morphed, odd, stretches
 from capcli.panels.pixels.patches import Patch
-from capcli.panels.shapes import difference, is_white, transposed
+from capcli.panels.shapes import difference, is_white
 
-MEETING = 0.33  # ems within which two edges are one
-LINE_CONTRAST = 35  # levels between a median or a whisker and what it is drawn on
-BLACK = (0, 0, 0)
-
-
-def as_mark(patch: Patch, *, horizontal: bool = False) -> Mark:
-    box = transposed(patch.box) if horizontal else patch.box
-    return rectangle(box, patch.colour, BLACK if is_white(patch.colour) else None)
+PAPER, NO_FILL = 0, 255  # labels; the others are 1 more than the index of a fill
+FARTHEST = 48  # levels between a pixel and its fill, since JPEG tints narrow bars
+OUTLINE = 70  # grey levels below the paper
+# Lengths are in ems.
+AXIS, STEM, DOT, SEAM = 0.14, 0.35, 0.8, 0.33  # the thickest axis line, error bar, dot on a bar, and gap in a stack
+LEVEL = 1.5  # pixels by which the end of one bar varies
 
 
-def bars_on(base: float, patches: Sequence[Patch], em: float) -> list[Patch]:
-    """The upright ones that stand on a base line or on each other, with their ends made to meet."""
-    bars, left, slack = list[Patch](), [], MEETING * em
-    for box, colour in patches:
-        if abs(box.y1 - base) < slack and box.y1 - base < base - box.y0:
-            bars.append(Patch(box._replace(y1=base), colour))
-        elif abs(box.y0 - base) < slack:
-            bars.append(Patch(box._replace(y0=base), colour))
-        else:
-            left.append(Patch(box, colour))
-    for index, (under, _) in enumerate(bars):
-        is_up = under.centre_y < base
-        for patch in left:
-            box = patch.box
-            gap = under.y0 - box.y1 if is_up else box.y0 - under.y1
-            if abs(box.x0 - under.x0) < slack > abs(box.x1 - under.x1) and abs(gap) < slack:
-                left.remove(patch)
-                box = Box(under.x0, box.y0, under.x1, under.y0) if is_up else Box(under.x0, under.y1, under.x1, box.y1)
-                if patch.colour == bars[index].colour:  # parted by a white grid line
-                    bars[index] = Patch(under._replace(y1=under.y0), patch.colour)
-                    box = box.joined(under)
-                bars.append(Patch(box, patch.colour))
-                break
-    bars = [bar for bar in bars if bar.box.height > 0]
-    is_marker = [max(bar.box.width, bar.box.height) < 1.3 * em for bar in bars]
-    explained = sum(bar.box.area for bar in bars) > 2 * sum(patch.box.area for patch in left)
-    return bars if len(bars) > 1 and explained and not all(is_marker) else []
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A plot's pixels on one side of a base line."""
+
+    labels: Pixels
+    is_dark: Pixels
+    fills: Sequence[Colour]
+    em: float
+
+    @property
+    def first_row(self) -> int:
+        """The first that is clear of the axis."""
+        return round(AXIS * self.em) + 1
 
 
-def unblended(bars: list[Patch], base: float, named: Sequence[Colour]) -> list[Patch]:
+def fill_labels(pixels: Pixels, fills: Sequence[Colour], paper: Colour) -> Pixels:
+    labels, least = np.full(pixels.shape[:2], NO_FILL, np.uint8), np.full(pixels.shape[:2], FARTHEST, np.uint8)
+    for label, colour in enumerate((paper, *fills)):
+        off = contrast(pixels, colour)
+        np.copyto(labels, label, where=off < least)
+        least = cv2.min(least, off)
+    return labels
+
+
+def bars_in(field: Field, *, has_white_key: bool) -> list[Patch]:
+    """With the segments that are stacked on them."""
+    if len(field.labels) < field.first_row + 3:
+        return []
+    filled = [bar for label in range(1, len(field.fills) + 1) for bar in _filled(field, label)]
+    hollow = [bar for bar in _hollow(field, has_white_key) if all(bar.box.x_overlap(box) < 3 for box, _ in filled)]
+    bars = [*filled, *hollow]
+    if not bars:
+        return []
+    # Outlines and grid lines are thinner than the bars, and the gaps between groups have another width.
+    usual = _usual_width(filled or hollow)
+    bars = [bar for bar in filled if bar.box.width > 0.45 * usual]
+    bars += [bar for bar in hollow if 0.6 < bar.box.width / usual < 1.4 or not filled]
+    return [segment for bar in bars for segment in _stack(bar, field)]
+
+
+def _usual_width(bars: Sequence[Patch]) -> float:
+    boxes = sorted((box for box, _ in bars), key=lambda box: box.width)
+    areas = np.cumsum([box.area for box in boxes])
+    return boxes[int(np.searchsorted(areas, 0.4 * areas[-1]))].width
+
+
+def _filled(field: Field, label: int) -> Iterator[Patch]:
+    colour, em, first = field.fills[label - 1], field.em, field.first_row
+    is_line_colour = max(colour) < 90 or is_white(colour)
+    for start, end in stretches((field.labels[first : first + 2] == label).all(axis=0)):
+        if end - start < (STEM * em if is_line_colour else 3):
+            continue
+        labels = field.labels[first:, start:end]
+        own = labels == label
+        reached = np.logical_and.accumulate(morphed(own, cv2.MORPH_CLOSE, 1, odd(DOT * em)) & (labels != PAPER))
+        ends = first + len(own) - (reached & own)[::-1].argmax(axis=0)
+        for a, b, length in _steps(ends, em):
+            yield Patch(Box(start + a - 0.5, 0, start + b + 0.5, length), colour)
+
+
+def _steps(ends: Pixels, em: float) -> list[tuple[float, float, float]]:
+    """The bars that a stretch of one fill consists of: where each starts and ends, and its length."""
+    width, edge = len(ends), max(len(ends) // 6, 2)
+    usual = float(np.median(np.r_[ends[:edge], ends[-edge:]]))
+    is_level = abs(ends - usual) <= LEVEL
+    if is_level.mean() > 0.75 or (
+        is_level.mean() > 0.4 and is_level[: 2 * edge].any() and is_level[-2 * edge :].any() and width < 6 * em
+    ):
+        return [(0, width, float(np.median(ends[is_level])))]
+    breaks = np.flatnonzero(abs(np.diff(ends)) >= 2) + 1
+    steps = [(a, b) for a, b in pairwise([0, *breaks.tolist(), width]) if b - a >= 3]
+    if sum(b - a for a, b in steps if np.ptp(ends[a:b]) <= 2 * LEVEL) < 0.65 * width:
+        return []  # an area under a curve
+    edges = [0, *((before[1] + after[0]) / 2 for before, after in pairwise(steps)), width]
+    return [
+        (a, b, float(np.median(ends[round(a + 0.2 * (b - a)) : round(b - 0.2 * (b - a))])))
+        for a, b in pairwise(_evenly(np.array(edges)))
+    ]
+
+
+def _evenly(edges: Pixels) -> list[float]:
+    """Neighbouring bins of one height show no step between them."""
+    widths = np.diff(edges)
+    guess = edges[-1] / float(np.median(widths[widths <= np.median(widths)]))
+    reach = 2 + round(0.15 * guess)
+    for count in sorted(range(max(round(guess) - reach, 1), round(guess) + reach + 1), key=lambda n: abs(n - guess)):
+        step = edges[-1] / count
+        if step > 2.5 and np.percentile(abs(edges - (edges / step).round() * step), 85) < max(0.15 * step, 1.2):
+            return [index * step for index in range(count + 1)]
+    return [float(edge) for edge in edges]
+
+
+def _hollow(field: Field, has_white_key: bool) -> Iterator[Patch]:
+    """Paper between two lines that leave the base, with a line across their ends."""
+    first, em, is_dark = field.first_row, field.em, field.is_dark
+    lengths = first + np.logical_and.accumulate(is_dark[first:]).sum(axis=0)
+    for (_, start), (end, _) in pairwise(stretches(lengths > first + 1)):
+        if end - start < 4 or (field.labels[first + 1, start:end] == PAPER).mean() < 0.4:
+            continue
+        reach = int(min(lengths[max(start - 3, 0) : start].max(), lengths[end : end + 3].max()))
+        across = stretches(is_dark[first : reach + 2, start:end].mean(axis=1) > 0.92)
+        if across:
+            a, b = (first + row for row in across[-1])
+            # Between two longer bars, only a legend tells a white bar from a gap with a grid line.
+            if b - a < STEM * em and (has_white_key or reach - b < 0.2 * em):
+                yield Patch(Box(start - 1, 0, end + 1, a), WHITE)
+
+
+def _stack(bar: Patch, field: Field) -> list[Patch]:
+    """Each segment ends in the middle of its outline."""
+    box, seam = bar.box, SEAM * field.em
+    inner = field.labels[round(box.y1) :, round(box.x0 + 0.15 * box.width) : round(box.x1 - 0.15 * box.width)]
+    ordered = np.sort(inner, axis=1)
+    rows = ordered[:, inner.shape[1] // 2]
+    rows = np.where((inner == rows[:, None]).mean(axis=1) > 0.6, rows, NO_FILL)
+    segments, place = [bar], box.y1
+    for label, same in groupby(rows.tolist()):
+        start, place, last = place, place + len(list(same)), segments[-1]
+        colour = field.fills[label - 1] if label not in (PAPER, NO_FILL) else None
+        if start - last.box.y1 > seam:
+            break
+        if label == PAPER and place - start > 2:
+            segments[-1] = last._replace(box=last.box._replace(y1=(last.box.y1 + start) / 2))
+            break
+        if colour and place - start >= (seam if max(colour) < 90 else 4):
+            if colour == last.colour:  # parted by a grid line
+                segments[-1] = last._replace(box=last.box._replace(y1=place))
+            else:
+                middle = (last.box.y1 + start) / 2
+                segments[-1] = last._replace(box=last.box._replace(y1=middle))
+                segments.append(Patch(box._replace(y0=middle, y1=place), colour))
+    return segments
+
+
+def unblended(bars: list[Patch], named: Sequence[Colour]) -> list[Patch]:
     """Where two translucent histograms overlap, a third colour stands for both."""
     blends = {bar.colour for bar in bars if all(difference(bar.colour, each) > 30 for each in named)}
     own = sorted({bar.colour for bar in bars} - blends)
     if len(named) != 2 or len(blends) != 1 or len(own) != 2:
         return bars
-    result = [Patch(box._replace(y1=base), colour) for box, colour in bars if colour in own]
+    result = [Patch(box._replace(y0=0), colour) for box, colour in bars if colour in own]
     for box, _ in (bar for bar in bars if bar.colour in blends):
         taller = [bar.colour for bar in bars if bar.colour in own and bar.box.x0 < box.centre_x < bar.box.x1]
         result += [Patch(box, colour) for colour in own if colour not in taller]
     return result
-
-
-def boxes_among(patches: Sequence[Patch], pixels: Pixels, paper: Colour, em: float, *, horizontal: bool) -> list[Mark]:
-    """Upright rectangles with a whisker and a median, if most are such. `pixels` are turned as the patches are."""
-    is_ink = contrast(pixels, paper) > LINE_CONTRAST
-    marks, bodies = list[Mark](), [patch for patch in _halves_joined(patches, em) if patch.box.width > 0.45 * em]
-    count = 0
-    for patch in bodies:
-        box = patch.box
-        ends = [end for direction in (-1, 1) if (end := _whisker(box, is_ink, direction, em))]
-        middle = _median(box, pixels, is_ink, em)
-        if not ends:
-            continue
-        lines = [[(box.centre_x, start), (box.centre_x, end)] for start, end in ends]
-        lines += [[(box.x0, middle), (box.x1, middle)]] if middle else []
-        marks += [as_mark(patch, horizontal=horizontal)]
-        marks += [stroke(np.array(line)[:, :: -1 if horizontal else 1], BLACK) for line in lines]
-        count += bool(middle)
-    return marks if count > max(0.55 * len(bodies), 1) else []
-
-
-def _halves_joined(patches: Sequence[Patch], em: float) -> list[Patch]:
-    joined: list[Patch] = []
-    for box, colour in sorted(patches, key=lambda patch: patch.box.y0):
-        for index, (other, own) in enumerate(joined):
-            is_over = abs(box.x0 - other.x0) < MEETING * em > abs(box.x1 - other.x1)
-            if own == colour and is_over and box.y0 - other.y1 < 0.45 * em:
-                joined[index] = Patch(other.joined(box), colour)
-                break
-        else:
-            joined.append(Patch(box, colour))
-    return joined
-
-
-def _whisker(box: Box, is_ink: Pixels, direction: int, em: float) -> tuple[float, float] | None:
-    edge = box.y0 if direction < 0 else box.y1
-    rows = np.arange(round(edge), -1 if direction < 0 else len(is_ink), direction).clip(0, len(is_ink) - 1)
-    across = is_ink[rows, int(box.x0) : int(box.x1)]
-    middle = across.shape[1] // 2
-    runs = stretches(across[:, max(middle - 2, 0) : middle + 2].any(axis=1), 0.3 * em)
-    if not runs or runs[0][0] > 0.3 * em or runs[0][1] < 0.4 * em or np.median(across[: runs[0][1]].mean(axis=1)) > 0.6:
-        return None
-    return edge, edge + direction * runs[0][1]
-
-
-def _median(box: Box, pixels: Pixels, is_ink: Pixels, em: float) -> float | None:
-    """The one line across a box, which is not a grid line that goes on beside it."""
-    inner = Box(box.x0 + 0.15 * box.width, round(box.y0 + 0.15 * em), box.x1 - 0.15 * box.width, box.y1 - 0.15 * em)
-    cut = within(pixels, inner)
-    if min(cut.shape[:2]) < 3:
-        return None
-    strength = np.percentile(contrast(cut, tuple(np.median(cut, axis=(0, 1)))), 15, axis=1).astype(np.uint8)
-    strength = morphed(strength[:, None], cv2.MORPH_TOPHAT, 1, odd(0.6 * em))[:, 0]
-    runs = stretches(strength > max(LINE_CONTRAST, 0.6 * strength.max()))
-    runs = [(a, b) for a, b in runs if (a > 0 and b < len(strength)) or len(runs) == 1]
-    places = [inner.y0 + (a + b) / 2 for a, b in runs]
-    beside = [[Box(x, y - 1, x + 1, y + 1) for x in (box.x0 - 0.4 * em, box.x1 + 0.4 * em)] for y in places]
-    places = [
-        y for y, ends in zip(places, beside, strict=True) if not all(within(is_ink, end).any() for end in ends)
-    ] or places
-    return places[0] if len(places) == 1 else None

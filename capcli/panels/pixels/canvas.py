@@ -9,6 +9,7 @@ from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
 
 NEUTRAL = 32  # the most by which the channels of a grey differ, with room for JPEG's noise
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 
 
 def odd(length: float, least: int = 3) -> int:

@@ -20,19 +20,21 @@ FAINTEST_BLOCK = 5
 MOST_PIECES = 1_500
 
 
-def rules_in(grey: Pixels, em: float) -> list[Mark]:
+def rules_in(grey: Pixels, is_word: Pixels, em: float) -> list[Mark]:
     """The long level and upright lines."""
-    level = [stroke([(a, at), (b, at)], (tone,) * 3, width) for at, a, b, tone, width in _level_rules(grey, em)]
-    turned = _level_rules(cv2.transpose(grey), em)
+    level = [
+        stroke([(a, at), (b, at)], (tone,) * 3, width) for at, a, b, tone, width in _level_rules(grey, is_word, em)
+    ]
+    turned = _level_rules(cv2.transpose(grey), cv2.transpose(is_word.view(np.uint8)).view(bool), em)
     return level + [stroke([(at, a), (at, b)], (tone,) * 3, width) for at, a, b, tone, width in turned]
 
 
-def _level_rules(grey: Pixels, em: float) -> Iterator[tuple[float, float, float, int, float]]:
+def _level_rules(grey: Pixels, is_word: Pixels, em: float) -> Iterator[tuple[float, float, float, int, float]]:
     """Each from a piece that is thin, followed through the bars and markers that stand on it."""
     ridge = morphed(grey, cv2.MORPH_BLACKHAT, 1, odd(THICKEST_RULE * em, 5))
     # A steady line keeps its depth here, and the slope of a curve does not.
     steady = morphed(ridge, cv2.MORPH_OPEN, odd(SHORTEST_PIECE * em), 1)
-    is_crest = (steady > FAINTEST_RULE) & (steady >= morphed(steady, cv2.MORPH_DILATE, 1, 3) // 2)
+    is_crest = (steady > FAINTEST_RULE) & (steady >= morphed(steady, cv2.MORPH_DILATE, 1, 3) // 2) & ~is_word
     pieces = [blot.box for blot in blots_of(is_crest)[1] if blot.box.height <= THICKEST_RULE * em + 2]
     found: list[tuple[float, int, int]] = []
     for piece in sorted(pieces, key=lambda box: -box.width)[:MOST_PIECES]:
@@ -43,6 +45,8 @@ def _level_rules(grey: Pixels, em: float) -> Iterator[tuple[float, float, float,
         tone = int(np.median(grey[row, int(piece.x0) : int(piece.x1)]))
         is_on = grey[row] < tone + 0.55 * depths.max()
         start, end = next(((a, b) for a, b in stretches(is_on, 2) if a <= piece.centre_x <= b), (0, 0))
+        clear = start + np.flatnonzero(~is_word[row, start:end])
+        start, end = (int(clear[0]), int(clear[-1]) + 1) if len(clear) > 0.5 * (end - start) else (0, 0)
         place = piece.y0 + 0.5 + float(np.average(np.arange(len(depths)), weights=depths))
         found.append((place, start, end))
         if end - start >= SHORTEST_RULE * em and (ridge[row, start:end] > 0.4 * depths.max()).mean() > 0.12:

@@ -13,7 +13,7 @@ from capcli.panels.pixels.curves import dashes_of
 from capcli.panels.pixels.markers import form_of, marker, without_holes
 
 # Lengths are in ems.
-LONGEST_KEY, KEY_GAP, DASH_GAP, BAND = 5.5, 1.9, 0.65, 1.15
+LONGEST_KEY, KEY_GAP, DASH_GAP, BAND, LEVEL = 5.5, 1.9, 0.65, 1.15, 0.3
 FAINTEST_KEY = 28  # levels; the grey behind some keys is fainter
 
 
@@ -39,8 +39,8 @@ def key_beside(word: Box, em: float, pixels: Pixels, *, on_left: bool) -> Key | 
     strength = contrast(cut, as_colour(under[len(under) // 2, under.shape[1] // 2]))
     labels, blots = blots_of(strength > FAINTEST_KEY)
     middle = word.centre_y - window.y0
-    level = [blot for blot in blots if blot.box.y0 - 0.3 * em < middle < blot.box.y1 + 0.3 * em and blot.area > 2]
-    chain = _chain(level, cut.shape[1] if on_left else 0, len(cut), em)
+    band = labels[max(round(middle - LEVEL * em), 0) : round(middle + LEVEL * em) + 1]
+    chain = _chain(_outwards(band, blots, on_left=on_left), cut.shape[1] if on_left else 0, len(cut), em)
     if not chain:
         return None
     box = hull(blot.box for blot in chain)
@@ -51,18 +51,26 @@ def key_beside(word: Box, em: float, pixels: Pixels, *, on_left: bool) -> Key | 
     return _key(own, within(cut, box), within(strength, box), place, word.centre_y, em)
 
 
+def _outwards(band: Pixels, blots: list[Blot], *, on_left: bool) -> list[Blot]:
+    """In the order in which they are met level with the word, since a legend's border passes over the word too."""
+    met = dict.fromkeys((band[:, ::-1] if on_left else band).T.ravel().tolist())
+    return [blots[label - 1] for label in met if label and blots[label - 1].area > 2]
+
+
 def _chain(blots: list[Blot], start: float, height: int, em: float) -> list[Blot]:
     """From the word outwards, as long as the pieces are near each other and alike."""
     chain: list[Blot] = []
-    for blot in sorted(blots, key=lambda each: min(abs(each.box.x0 - start), abs(each.box.x1 - start))):
+    for blot in blots:
         box = blot.box
-        is_crossing = box.y0 == 0 or box.y1 == height
+        is_crossing = box.y0 == 0 or box.y1 == height or (box.height > 1.2 * em and start in (box.x0, box.x1))
         if is_crossing and (chain or blot.area < 0.5 * box.area or box.width < 0.4 * em):
             break
         if not chain and min(abs(box.x0 - start), abs(box.x1 - start)) > KEY_GAP * em:
             break
         if chain and -box.x_overlap(hull(each.box for each in chain)) > DASH_GAP * em:
             break
+        if chain and min(chain[0].box.width, chain[0].box.height) > 0.5 * em > box.width and box.height > 0.5 * em:
+            break  # a piece of a border or of a grid line
         chain.append(blot)
     return chain
 
@@ -106,6 +114,10 @@ def _colour(pixels: Pixels, strength: Pixels, mask: Pixels) -> Colour:
 
 def _swatch(pixels: Pixels, box: Box, middle: float, em: float) -> Key | None:
     if box.height > 1.7 * em:  # the swatches of a legend touch each other
+        if (contrast(pixels, as_colour(pixels[len(pixels) // 2, pixels.shape[1] // 2])) < FAINTEST_KEY).any(
+            axis=1
+        ).sum() > 1.7 * em:
+            return None  # a bar
         part = box._replace(y0=middle - 0.45 * em, y1=middle + 0.45 * em)
         pixels, box = within(pixels, part.moved(-box.x0, -box.y0)), part
     if not pixels.size or abs(box.centre_y - middle) > 0.45 * em:

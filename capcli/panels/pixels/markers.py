@@ -128,7 +128,9 @@ def _parted(own: Pixels, depths: Pixels, count: float, radius: float) -> Pixels:
         farthest = ((points[:, None] - centres) ** 2).sum(axis=2).min(axis=1).argmax()
         centres = np.vstack([centres, points[farthest]])
     nearest = ((points[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1)
-    return np.array([points[nearest == index].mean(axis=0) for index in np.unique(nearest)])
+    centres = np.array([points[nearest == index].mean(axis=0) for index in np.unique(nearest)])
+    # One marker with its error bar has the ink of two.
+    return centres if np.ptp(centres, axis=0).max() > 0.8 * radius else points.mean(axis=0, keepdims=True)
 
 
 def _on_whiskers(depths: Pixels, blots: int, em: float) -> tuple[Pixels, float] | None:

@@ -1,7 +1,5 @@
 """Find the rectangles of flat colour in a plot."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -12,7 +10,7 @@ from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour
 from capcli.geometry import Box
 from capcli.panels.pixels.canvas import commonest, extremes, morphed, odd
-from capcli.panels.shapes import difference, transposed
+from capcli.panels.shapes import difference
 
 FLAT = 12  # levels by which neighbouring pixels of one fill differ, with JPEG's noise
 SAME_FILL = 20
@@ -58,9 +56,8 @@ def patches_in(pixels: Pixels, fills: list[Colour], paper: Colour, em: float) ->
     for colour, mask in zip(fills, masks, strict=True):
         labels, blots = blots_of(mask | (morphed(mask, cv2.MORPH_CLOSE, seam, seam) & is_line))
         for label, box, area in blots[:MOST_PATCHES]:
-            if area > 0.1 * em**2:
-                parts = _rectangles(within(labels, box) == label, em)
-                patches += [Patch(part.moved(box.x0, box.y0), colour) for part in parts]
+            if area > 0.1 * em**2 and (part := _rectangle(within(labels, box) == label)):
+                patches.append(Patch(part.moved(box.x0, box.y0), colour))
     return [Patch(_to_outline(box, grey, em)[0], colour) for box, colour in patches[:MOST_PATCHES]]
 
 
@@ -85,49 +82,11 @@ def _is_cell(box: Box, grey: Pixels, em: float) -> bool:
     return sum(within(grey, end).min(initial=255) < 170 for end in ends) > 3
 
 
-def _rectangles(mask: Pixels, em: float) -> list[Box]:
-    """The bars that a blot consists of, side by side or one over the other."""
-    upright = list(_columns(mask, em))
-    if len(upright) == 1:
-        return upright
-    level = [transposed(box) for box in _columns(mask.T, em)]
-    is_standing = upright and np.ptp([box.y1 for box in upright]) < 0.3 * em
-    is_lying = level and np.ptp([box.x0 for box in level]) < 0.3 * em
-    if is_standing and is_lying:  # a staircase: its steps are even in one direction only
-        return min(upright, level, key=len)
-    return level if is_lying or not upright else upright
-
-
-def _columns(mask: Pixels, em: float) -> Iterator[Box]:
-    width = mask.shape[1]
+def _rectangle(mask: Pixels) -> Box | None:
     top, bottom = mask.argmax(axis=0), len(mask) - mask[::-1].argmax(axis=0)
-    if mask.sum() < 0.8 * (bottom - top).sum():
-        return
-    if np.mean((top <= 2) & (bottom >= len(mask) - 2)) > 0.7:
-        yield Box(0, float(np.median(top)), width, float(np.median(bottom)))
-        return
-    breaks = np.flatnonzero(np.maximum(abs(np.diff(top)), abs(np.diff(bottom))) >= 2) + 1
-    steps = [(a, b) for a, b in pairwise([0, *breaks.tolist(), width]) if b - a >= max(3, 0.2 * em)]
-    flat = [(a, b) for a, b in steps if np.ptp(top[a:b]) <= 3 >= np.ptp(bottom[a:b])]
-    if sum(b - a for a, b in flat) < 0.65 * width:
-        return
-    edges = [0, *((before[1] + after[0]) / 2 for before, after in pairwise(steps)), width]
-    for a, b in pairwise(_evenly(np.array(edges))):
-        middle = slice(round(a + 0.2 * (b - a)), round(b - 0.2 * (b - a)))
-        yield Box(a, float(np.median(top[middle])), b, float(np.median(bottom[middle])))
-
-
-def _evenly(edges: Pixels) -> list[float]:
-    """Neighbouring bins of one height show no step between them."""
-    widths = np.diff(edges)
-    unit = float(np.median(widths[widths <= np.median(widths)]))
-    for count in sorted(
-        range(max(round(edges[-1] / unit) - 2, 1), round(edges[-1] / unit) + 3), key=lambda n: abs(n - edges[-1] / unit)
-    ):
-        step = edges[-1] / count
-        if step > 2.5 and np.percentile(abs(edges - (edges / step).round() * step), 90) < max(0.15 * step, 1.2):
-            return [index * step for index in range(count + 1)]
-    return [float(edge) for edge in edges]
+    if mask.sum() < 0.8 * (bottom - top).sum() or np.mean((top <= 2) & (bottom >= len(mask) - 2)) < 0.7:
+        return None
+    return Box(0, float(np.median(top)), mask.shape[1], float(np.median(bottom)))
 
 
 def _to_outline(box: Box, grey: Pixels, em: float) -> tuple[Box, int]:

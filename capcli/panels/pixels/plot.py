@@ -11,15 +11,18 @@ from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
 from capcli.panels.axes.rulers import Ruler
-from capcli.panels.pixels.bars import as_mark, bars_on, boxes_among, unblended
-from capcli.panels.pixels.canvas import NEUTRAL, commonest, extremes
+from capcli.panels.pixels.bars import NO_FILL, OUTLINE, PAPER, Field, bars_in, fill_labels, unblended
+from capcli.panels.pixels.boxes import as_mark, boxes_among
+from capcli.panels.pixels.canvas import NEUTRAL, commonest, extremes, morphed, odd
 from capcli.panels.pixels.keys import Key
-from capcli.panels.pixels.patches import Patch, fills_in, hollow_patches, patches_in
+from capcli.panels.pixels.patches import SAME_FILL, Patch, fills_in, hollow_patches, patches_in
 from capcli.panels.pixels.series import lines_and_markers
 from capcli.panels.plots import Plot
-from capcli.panels.shapes import transposed
+from capcli.panels.shapes import difference, is_white, transposed
 
 MARGIN = 0.5  # ems around the frame, where a marker on an axis still has ink
+LIKE_KEY = 36  # levels within which a fill is that of a legend's swatch
+EXPLAINED = 0.75  # of a bar chart's flat colour, at least, is in its bars
 LIGHT = 190  # the darkest channel of a plot's paper, at least
 
 
@@ -38,51 +41,101 @@ def paper_of(frame: Box, pixels: Pixels) -> Colour | None:
     return colour if share > 0.35 else None
 
 
-def data_of(plot: Plot, whole: Pixels, plain: Pixels, hidden: Pixels, keys: Sequence[Key], paper: Colour) -> list[Mark]:
+def data_of(
+    plot: Plot, whole: Pixels, plain: Pixels, hidden: Pixels, keys: Sequence[Key], paper: Colour, legends: Sequence[Box]
+) -> list[Mark]:
     """`whole` is the figure without words and legends, and `plain` is also without grids and ticks."""
     area, em = area_of(plot), plot.em
-    frame = plot.frame.moved(-area.x0, -area.y0)
-    marks, bars = _rectangles(plot, area, within(whole, area), within(plain, area), keys, paper)
-    thin = _without_frame(within(plain, area), frame, paper, em)
-    if not marks:
-        marks = lines_and_markers(thin, paper, keys, within(hidden, area), em)
-    elif bars and any(key.has_line for key in keys):
-        over = lines_and_markers(thin, paper, keys, within(hidden, area), em)
-        marks += [mark for mark in over if any(key.has_line and key.colour == mark.stroke for key in keys)]
+    bars: list[Mark] = []
+    if not keys or any(key.is_swatch for key in keys) or not (plot.x and plot.x.is_numeric):
+        fills = fills_in(within(whole, plot.frame), paper, em)
+        if boxes := _boxes(plot, fills, within(whole, area), within(plain, area), paper):
+            return _moved(boxes, area)
+        bars = _bars(plot, fills, whole, plain, [key.colour for key in keys if key.is_swatch], paper)
+    if bars and not any(key.has_line for key in keys):
+        return _with_ends_seen(bars, legends)
+    thin = _without_frame(within(plain, area), plot.frame.moved(-area.x0, -area.y0), paper, em)
+    marks = _moved(lines_and_markers(thin, paper, keys, within(hidden, area), em), area)
+    if bars:
+        marks = [mark for mark in marks if any(key.has_line and key.colour == mark.stroke for key in keys)]
+    return [*_with_ends_seen(bars, legends), *marks]
+
+
+def _moved(marks: Sequence[Mark], area: Box) -> list[Mark]:
     return [replace(mark, points=mark.points + area[:2], box=mark.box.moved(area.x0, area.y0)) for mark in marks]
 
 
-def _rectangles(
-    plot: Plot, area: Box, pixels: Pixels, plain: Pixels, keys: Sequence[Key], paper: Colour
-) -> tuple[list[Mark], bool]:
-    """Its boxes or bars, and whether they are bars."""
-    em, frame = plot.em, plot.frame.moved(-area.x0, -area.y0)
-    if keys and not any(key.is_swatch for key in keys) and plot.x and plot.x.is_numeric:
-        return [], False
-    fills = [fill for fill in fills_in(pixels, paper, em) if min(fill) < 250]
+def _with_ends_seen(bars: Sequence[Mark], legends: Sequence[Box]) -> list[Mark]:
+    return [bar for bar in bars if all(bar.box.gap(legend) > 2 for legend in legends)]
+
+
+def _value_axes(plot: Plot) -> list[tuple[Ruler, bool]]:
+    """Each with whether it is the horizontal one."""
+    return [(ruler, ruler is plot.x) for ruler in (plot.y, plot.x) if ruler and ruler.is_numeric]
+
+
+def _boxes(plot: Plot, fills: list[Colour], pixels: Pixels, plain: Pixels, paper: Colour) -> list[Mark]:
+    area, em = area_of(plot), plot.em
+    frame = plot.frame.moved(-area.x0, -area.y0)
     patches = [*patches_in(pixels, fills, paper, em), *hollow_patches(pixels, paper, em)]
     patches = [patch for patch in patches if patch.box.share_in(frame.padded(0.3 * em)) > 0.9]
-    best: list[Mark] = []
-    for ruler, horizontal in ((plot.y, False), (plot.x, True)):
-        if not (ruler and ruler.is_numeric and patches):
-            continue
+    for _, horizontal in _value_axes(plot) if patches else ():
         upright = [Patch(transposed(box), colour) for box, colour in patches] if horizontal else patches
-        turned = transposed(frame) if horizontal else frame
-        upright = [patch for patch in upright if patch.box.width < 0.6 * turned.width]
-        if boxes := boxes_among(
-            upright, cv2.transpose(plain) if horizontal else plain, paper, em, horizontal=horizontal
-        ):
-            return boxes, False
-        for base in _bases(ruler, turned, area.x0 if horizontal else area.y0, horizontal=horizontal):
-            bars = unblended(bars_on(base, upright, em), base, [key.colour for key in keys if key.is_swatch])
-            if len(bars) > len(best):
-                best = [as_mark(bar, horizontal=horizontal) for bar in bars]
-    return best, True
+        upright = [patch for patch in upright if patch.box.width < 0.6 * (frame.height if horizontal else frame.width)]
+        turned = cv2.transpose(plain) if horizontal else plain
+        if boxes := boxes_among(upright, turned, paper, em, horizontal=horizontal):
+            return boxes
+    return []
 
 
-def _bases(ruler: Ruler, frame: Box, offset: float, *, horizontal: bool) -> list[float]:
-    zero = [ruler.place(0) - offset] if ruler.scale == "linear" else []
-    return [*zero, frame.y0 if horizontal else frame.y1, ruler.places[0 if horizontal else -1] - offset]
+def _bars(
+    plot: Plot, fills: list[Colour], whole: Pixels, plain: Pixels, named: list[Colour], paper: Colour
+) -> list[Mark]:
+    """On the base line that has most of them, if they account for the plot's flat colour."""
+    area, em = Box(*(max(round(side), 0) for side in plot.frame.padded(1))), plot.em
+    known = [colour for colour in named if difference(colour, paper) > SAME_FILL // 2]
+    fills = [*known, *(fill for fill in fills if all(difference(fill, each) > LIKE_KEY for each in known))]
+    labels = fill_labels(within(whole, area), fills, paper)
+    is_dark = cv2.cvtColor(within(plain, area), cv2.COLOR_RGB2GRAY) < min(paper) - OUTLINE
+    found: list[list[Patch]] = [[]]
+    for ruler, horizontal in _value_axes(plot):
+        images = (cv2.transpose(labels), is_dark.T) if horizontal else (labels, is_dark)
+        offset = area.x0 if horizontal else area.y0
+        for base in _bases(ruler, plot.frame, horizontal=horizontal):
+            row, standing = round(base - offset), []
+            for direction, rows in ((-1, slice(row - 1, None, -1)), (1, slice(row, None))):
+                if 0 < row < len(images[0]):
+                    field = Field(images[0][rows], images[1][rows], fills, em)
+                    bars = unblended(bars_in(field, has_white_key=any(map(is_white, named))), named)
+                    standing += [_placed(bar, base, offset + row, direction) for bar in bars]
+            across = area.height if horizontal else area.width
+            if _are_bars(standing, base, across, named, em):
+                moved = [Patch(box.moved(area.y0 if horizontal else area.x0, 0), colour) for box, colour in standing]
+                found.append([Patch(transposed(box), colour) for box, colour in moved] if horizontal else moved)
+                break
+    best = max(found, key=lambda bars: (round(sum(box.area for box, _ in bars) / (0.1 * area.area)), len(bars)))
+    flat = morphed((labels != PAPER) & (labels != NO_FILL), cv2.MORPH_OPEN, odd(0.6 * em), odd(0.6 * em)).sum()
+    return [as_mark(bar) for bar in best] if sum(box.area for box, _ in best) > EXPLAINED * flat else []
+
+
+def _placed(bar: Patch, base: float, row: float, direction: int) -> Patch:
+    box = bar.box
+    top, bottom = sorted((row + direction * box.y0 if box.y0 else base, row + direction * box.y1))
+    return Patch(box._replace(y0=top, y1=bottom), bar.colour)
+
+
+def _are_bars(bars: Sequence[Patch], base: float, across: float, named: Sequence[Colour], em: float) -> bool:
+    """A stack that no legend explains is more likely one bar with shading."""
+    is_stacked = any(base not in (box.y0, box.y1) for box, _ in bars)
+    if len(bars) < 2 or (is_stacked and len(named) < 2) or any(box.width > 0.6 * across for box, _ in bars):
+        return False
+    return any(box.height > 1.3 * em for box, _ in bars)
+
+
+def _bases(ruler: Ruler, frame: Box, *, horizontal: bool) -> list[float]:
+    low, high = (frame.x0, frame.x1) if horizontal else (frame.y0, frame.y1)
+    zero = [ruler.place(0)] if ruler.scale == "linear" and low - 2 < ruler.place(0) < high + 2 else []
+    return [*zero, low if horizontal else high, ruler.places[0 if horizontal else -1]]
 
 
 def _without_frame(pixels: Pixels, frame: Box, paper: Colour, em: float) -> Pixels:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from capcli.documents.ocr.ink import contrast, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
-from capcli.panels.pixels.canvas import morphed, stroke
+from capcli.panels.pixels.canvas import morphed, odd, stroke
 from capcli.panels.pixels.curves import Course, bridged, course_of, dashes_of
-from capcli.panels.pixels.inks import SAME, Inks, sorted_inks, steps_between
+from capcli.panels.pixels.inks import SAME, WIDEST, Inks, sorted_inks, steps_between
 from capcli.panels.pixels.keys import Key
 from capcli.panels.pixels.markers import depths_of, markers_at, peaks, scattered
 from capcli.panels.shapes import is_tint
@@ -17,6 +18,8 @@ from capcli.panels.shapes import is_tint
 TWINS = 0.3 * SAME  # squared steps within which a legend's colours cannot be told apart
 SHORTEST_NAMED, SHORTEST_UNNAMED = 0.08, 0.35  # of the plot's width
 FEWEST_UNNAMED_MARKERS = 4
+OWN_COLOUR = 30  # levels
+UNEXPLAINED = 0.3
 
 
 def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden: Pixels, em: float) -> list[Mark]:
@@ -36,12 +39,32 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
         course = course and bridged(course, [each for each in courses.values() if each is not course], covered, em)
         shortest = (SHORTEST_NAMED if key else SHORTEST_UNNAMED) * pixels.shape[1]
         if course and np.ptp(course.columns) > shortest and (key or _is_line(course, em)):
-            traced[index] = _line(course, mask, inks, colour, em)
+            if not _is_area(contrast(pixels, colour) < OWN_COLOUR, mask, em):
+                traced[index] = _line(course, mask, inks, colour, em)
         elif not (key and key.has_line and len(key.marks) == 1):
             found = scattered(mask, em)
             if found and (key or len(found[0]) >= FEWEST_UNNAMED_MARKERS):
-                traced[index] = markers_at(*found, mask, colour)
-    return [mark for marks in traced.values() for mark in marks]
+                markers = markers_at(*found, mask, colour)
+                traced |= {index: markers} if _explain(markers, contrast(pixels, colour) < OWN_COLOUR) else {}
+    marks = [mark for each in traced.values() for mark in each]
+    if marks and all(mark.closed for mark in marks) and min(traced) >= len(keys):
+        return marks if _explain(marks, contrast(pixels, paper) > 2 * OWN_COLOUR) else []
+    return marks
+
+
+def _is_area(is_own: Pixels, line: Pixels, em: float) -> bool:
+    """Then the line is only the thin end of a filled shape."""
+    return bool(morphed(is_own, cv2.MORPH_OPEN, odd(WIDEST * em), odd(WIDEST * em)).sum() > line.sum())
+
+
+def _explain(markers: Sequence[Mark], is_ink: Pixels) -> bool:
+    """Whether they are most of the ink that is as thick as they are. Else they are outliers, or the rim of a cloud."""
+    size = float(np.median([mark.box.width for mark in markers]))
+    thick = morphed(is_ink, cv2.MORPH_OPEN, odd(0.5 * size), odd(0.5 * size))
+    total = thick.sum()
+    for mark in markers:
+        within(thick, mark.box.padded(0.3 * size))[:] = False
+    return bool(thick.sum() <= UNEXPLAINED * total)
 
 
 def _is_shadow(colour: Colour, inks: Inks, traced: dict[int, list[Mark]]) -> bool:

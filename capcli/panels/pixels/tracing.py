@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from capcli.documents.ocr.figures import Scan
-from capcli.documents.ocr.ink import within
+from capcli.documents.ocr.ink import erase, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box
@@ -30,10 +30,7 @@ def traced_marks(sheet: Sheet, scan: Scan) -> list[Mark]:
         return []
     words = tuple(replace(word, box=scan.in_pixels(word.box), size=word.size * scan.scale) for word in sheet.words)
     pixels = _pictures_alone(sheet, scan)
-    hidden = np.zeros(pixels.shape[:2], bool)
-    for word in words:
-        _erase(word, pixels, hidden)
-    marks = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, words), pixels, hidden)
+    marks = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, words), pixels)
     origin, scale = scan.origin[:2], scan.scale
     return [
         replace(
@@ -56,22 +53,24 @@ def _pictures_alone(sheet: Sheet, scan: Scan) -> Pixels:
     return pixels
 
 
-def _erase(word: Word, pixels: Pixels, hidden: Pixels) -> None:
-    box = word.box.padded(1.5)
-    around = within(pixels, box.padded(1))
-    if word.angle % 90:  # its box reaches into its neighbours, and at most into the ticks
-        box = word.box.padded(-0.2 * word.size)
-    if around.size:
-        rim = np.vstack([around[0], around[-1], around[:, 0], around[:, -1]])
-        within(pixels, box)[:] = np.sort(rim, axis=0)[len(rim) // 2]
-        within(hidden, box)[:] = True
+def _erase(words: Sequence[Word], pixels: Pixels) -> Pixels:
+    """Also gives where they were."""
+    hidden = np.zeros(pixels.shape[:2], bool)
+    for word in words:
+        # A slanted word's box reaches into its neighbours, and at most into the ticks.
+        box = word.box.padded(-0.3 * word.size) if word.angle % 90 else word.box
+        erase(box, pixels)
+        within(hidden, box.padded(1.5))[:] = True
+    return hidden
 
 
-def _traced(sheet: Sheet, pixels: Pixels, hidden: Pixels) -> list[Mark]:
+def _traced(sheet: Sheet, pixels: Pixels) -> list[Mark]:
     """The sheet's units are the pixels."""
-    em, grey = text_size(sheet), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    em, with_words = text_size(sheet), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    hidden = _erase(sheet.words, pixels)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     has_numbers = sum(any(map(str.isdigit, word.text)) for word in sheet.words) > 1
-    rules, blocks = (rules_in(grey, em), blocks_in(pixels, em)) if has_numbers else ([], [])
+    rules, blocks = (rules_in(with_words, hidden, em), blocks_in(pixels, em)) if has_numbers else ([], [])
     plots = find_plots(replace(sheet, marks=(*blocks, *rules))) if rules or blocks else []
     slices = [mark for mark in slices_in(pixels, em) if not any(mark.box.share_in(plot.frame) for plot in plots)]
     if not (plots or slices):
@@ -83,17 +82,17 @@ def _traced(sheet: Sheet, pixels: Pixels, hidden: Pixels) -> list[Mark]:
         within(plain, area_of(plot))[:] = without_grid(within(pixels, area_of(plot)), plot.em)
     papers = {plot: paper_of(plot.frame, pixels) for plot in plots}
     legends = _legends(sheet, plots, plain, rules)
+    covers = [legend.box.padded(0.2 * em) for legend in legends]
     for plot, paper in papers.items():
         for box in _in_the_way(plot, plots, list(legends), ticks) if paper else ():
             within(plain, box)[:] = paper
-        for legend in (each for each in legends if paper and each.box.gap(plot.frame) < 0):
-            box = legend.box.padded(0.2 * em)
+        for box in (each for each in covers if paper and each.gap(plot.frame) < 0):
             within(pixels, box)[:], within(plain, box)[:], within(hidden, box)[:] = paper, paper, True
     data = [
         mark
         for plot, paper in papers.items()
         if paper
-        for mark in data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper)
+        for mark in data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper, covers)
     ]
     samples = [mark for legend in legends for mark in legend.marks]
     return [*furniture, *slices, *data, *samples]

@@ -1,0 +1,50 @@
+"""Find lines of text from their letters alone. The detector cuts upright lines short, and overlooks some level ones."""
+
+import cv2
+import numpy as np
+
+from capcli.documents.ocr.ink import blots_of
+from capcli.documents.ocr.strips import Pixels
+from capcli.geometry import Box, hull
+
+# Lengths are in heights of a digit of the smaller print.
+LETTER_GAP, LOWEST, TALLEST, LONGEST_BLOT = 0.45, 0.6, 3.2, 14
+SPACE = 1.1  # of a line's own height
+MOST_ROWS = 40
+
+
+def rows_in(mask: Pixels, size: float) -> list[Box]:
+    """The level lines in a mask of print, longest first."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    x, y, width, height, area = stats.T
+    is_stroke = (height < 0.3 * size) & (width > 2 * size)
+    is_solid = (area > 0.85 * width * height) & (np.minimum(width, height) > 0.5 * size)
+    is_letter = (height < TALLEST * size) & (width < LONGEST_BLOT * size) & (area > 2) & ~is_stroke & ~is_solid
+    is_letter[0] = False
+    gap = np.ones((1, round(LETTER_GAP * size) | 1), np.uint8)
+    words = blots_of(cv2.morphologyEx(is_letter.view(np.uint8)[labels], cv2.MORPH_CLOSE, gap))[1]
+    seeds = [box for _, box, _ in words if box.width > 1.7 * box.height and LOWEST < box.height / size < TALLEST]
+    boxes = np.column_stack([x, y, x + width, y + height])[(height < TALLEST * size) & (area > 2) & ~is_stroke]
+    rows: list[Box] = []
+    for seed in sorted(seeds, key=lambda box: -box.width)[: 4 * MOST_ROWS]:
+        if not any(seed.share_in(row) > 0.5 for row in rows) and not _is_across_lines(seed, boxes, size):
+            rows.append(_with_other_words(seed, boxes))
+    return rows[:MOST_ROWS]
+
+
+def _is_across_lines(seed: Box, boxes: Pixels, size: float) -> bool:
+    """Whether its letters have close neighbours above or below, as one digit of each of a column of numbers has."""
+    x0, y0, x1, y1 = boxes[(boxes[:, 0] < seed.x1) & (boxes[:, 2] > seed.x0)].T
+    gaps = np.maximum(y0 - seed.y1, seed.y0 - y1)
+    return bool((x1 - x0)[(gaps >= 0) & (gaps < 0.3 * size)].sum() > 0.6 * seed.width)
+
+
+def _with_other_words(seed: Box, boxes: Pixels) -> Box:
+    inside = np.minimum(boxes[:, 3], seed.y1) - np.maximum(boxes[:, 1], seed.y0)
+    heights = boxes[:, 3] - boxes[:, 1]
+    level = [Box(*each) for each in boxes[(inside > 0.5 * heights) & (heights < 1.8 * seed.height)].tolist()]
+    row = seed
+    for box in sorted(level, key=lambda each: -each.x_overlap(seed)):
+        if -box.x_overlap(row) < SPACE * row.height:
+            row = hull([row, box])
+    return row
