@@ -30,7 +30,8 @@ def read_sheet(sheet: Sheet, options: ReadOptions) -> tuple[Panel, ...]:
         words=tuple(word for word in sheet.words if word not in charts.words),
         marks=tuple(mark for mark in sheet.marks if not any(holds(key, mark.box) for key in charts.legends)),
     )
-    return tuple(lettered([*charts.panels, *read_others(rest, charts.panels)], charts.letters))
+    others = read_others(rest, charts.panels, [letter.box for letter in charts.letters])
+    return tuple(lettered([*charts.panels, *others], charts.letters))
 
 
 def for_record(panels: Sequence[Panel], sheet: Sheet) -> tuple[Panel, ...]:

@@ -8,6 +8,7 @@ from statistics import median
 from capcli.documents.sheet import Sheet
 from capcli.geometry import Box, clusters, hull
 from capcli.panel import Panel
+from capcli.panels.diagrams.cells import cells_of, is_in, within
 from capcli.panels.diagrams.graph import MOST_MARKS, graph_of
 from capcli.panels.diagrams.photos import photographs
 from capcli.panels.diagrams.regions import panels_of
@@ -20,7 +21,7 @@ MOST_WORDS = 1_500
 EMS_ACROSS = 50  # of a figure that has no text to tell its scale
 
 
-def read_others(sheet: Sheet, charts: Sequence[Panel]) -> tuple[Panel, ...]:
+def read_others(sheet: Sheet, charts: Sequence[Panel], letters: Sequence[Box] = ()) -> tuple[Panel, ...]:
     """Diagrams, pictures, and panels of kind `other` for the rest. Boxes are in the sheet's units."""
     taken = [Box(*chart.bbox) for chart in charts if chart.bbox]
     rest = _left_over(sheet, taken)
@@ -35,8 +36,14 @@ def read_others(sheet: Sheet, charts: Sequence[Panel]) -> tuple[Panel, ...]:
     # Dots stand for the part of a diagram that is left out, and so join its two halves.
     ink += [*graph.arrows, *(word.box.padded(em) for word in rest.words if not word.text.strip(ELLIPSIS))]
     ink += [one.box.joined(other.box) for one, other in (*graph.edges, *graph.links)]
-    regions = [box for box, _ in clusters([*photos, *ink], lambda box: box, PANEL_GAP * em) if _is_large(box, taken)]
-    return tuple(panels_of(regions if regions or taken else [sheet.box], graph, photos, taken, em))
+    whole = hull([sheet.box, *photos, *ink]).padded(em)
+    panels: list[Panel] = []
+    for cell in cells_of(whole, [*photos, *ink, *taken, *(word.box for word in rest.words)], letters, em):
+        pieces = clusters(within(cell, [*photos, *ink]), lambda box: box, PANEL_GAP * em)
+        regions = [box for box, _ in pieces if _is_large(box, taken)]
+        own = replace(graph, nodes=[node for node in graph.nodes if is_in(cell, node.box)])
+        panels += panels_of(regions or ([] if taken else [cell.clipped(sheet.box) or cell]), own, photos, taken, em)
+    return tuple(panels)
 
 
 def _is_free(box: Box, taken: Sequence[Box]) -> bool:
