@@ -17,7 +17,7 @@ from capcli.panels.diagrams.outlines import (
     points_at,
 )
 from capcli.panels.diagrams.shapes import Node
-from capcli.panels.diagrams.strokes import JOINT, Line
+from capcli.panels.diagrams.strokes import JOINT, SAMPLES, Line
 
 # In ems.
 TOUCH = 0.3
@@ -25,7 +25,6 @@ REACH, TEXT_REACH, GROUP_REACH = 1.8, 1.3, 0.7  # of an end that points at a sha
 LARGEST_DOT = 0.7  # that marks a junction
 TEXT_MARGIN = 0.2
 MOST_CONNECTORS = 600
-SAMPLES = 40  # along a line, to see what it passes through
 
 
 class End(NamedTuple):
@@ -70,9 +69,10 @@ class Landings:
             first = min(faced, key=lambda node: abs(depths[node]) + (not node.phrases) * em / 6)
             is_dot = not (head or first.phrases) and max(first.box.width, first.box.height) < LARGEST_DOT * em
             return End(False, lines=self._lines_at(first, line)) if is_dot else End(head is not None, first)
-        if met := self._lines_met(line, point, head is not None):
-            return End(head is not None, lines=met)
         entered = [node for node in near if node.kind in ("shape", "picture") and depths[node] > 0]
+        # Lines that run to the middle of one node meet there, but are no fork.
+        if not any(node.phrases for node in entered) and (met := self._lines_met(line, point, head is not None)):
+            return End(head is not None, lines=met)
         if entered:
             inner = min(entered, key=lambda node: node.box.area)
             # Deep in a large shape, a line that shows points at some detail of it.

@@ -11,9 +11,9 @@ from capcli.geometry import Box, hull
 from capcli.panels.diagrams.arrows import with_heads
 from capcli.panels.diagrams.ends import End, Landings
 from capcli.panels.diagrams.nodes import nodes_of
-from capcli.panels.diagrams.outlines import BoxIndex, distance
+from capcli.panels.diagrams.outlines import BoxIndex, distance, middle_of
 from capcli.panels.diagrams.shapes import Node
-from capcli.panels.diagrams.strokes import Line, strokes_of
+from capcli.panels.diagrams.strokes import JOINT, Line, strokes_of
 
 MOST_MARKS = 2_000  # past this a drawing is a map or a plot, and following its lines takes too long
 LETTER_MARGIN = 0.15  # ems around a word, within which marks are its outlined letters or its rules
@@ -39,7 +39,8 @@ def graph_of(sheet: Sheet, em: float) -> Graph:
     strokes = with_heads(strokes_of(drawn[:MOST_MARKS], em), em)
     nodes = nodes_of(strokes, sheet, em)
     ends = Landings(nodes, strokes.lines, em).of_connectors()
-    edges = [pair for net in _nets(ends) for pair in _edges(net, ends, em)]
+    cells = _inner_cells(nodes, em)
+    edges = [pair for net in _nets(ends) for pair in _edges(net, ends, em) if cells.isdisjoint(pair)]
     links = [pair for line, each in ends.items() for pair in _link(line, each, em)]
     reached = {line: [end.node.box for end in pair if end.node] for line, pair in ends.items() if any(line.heads)}
     arrows = [hull([line.box, *boxes]) for line, boxes in reached.items() if boxes]
@@ -48,6 +49,18 @@ def graph_of(sheet: Sheet, em: float) -> Graph:
 
 def _is_lettering(mark: Mark, letters: BoxIndex, em: float) -> bool:
     return not mark.stroke and mark.box.width < 2 * em and bool(letters.around(mark.box))
+
+
+def _inner_cells(nodes: Sequence[Node], em: float) -> set[Node]:
+    """An arrow at the middle of a row or column of touching boxes means all of them."""
+    boxes = [node for node in nodes if node.kind == "shape" and node.phrases]
+    index, cells = BoxIndex(node.box for node in boxes), set()
+    for node in boxes:
+        (x0, y0, x1, y1), (x, y), seam = node.box, middle_of(node.box), JOINT * em
+        for sides in (((x0 - seam, y), (x1 + seam, y)), ((x, y0 - seam), (x, y1 + seam))):
+            if all(index.around(Box(*side, *side)) for side in sides):
+                cells.add(node)
+    return cells
 
 
 def _nets(ends: Mapping[Line, Sequence[End]]) -> list[list[Line]]:

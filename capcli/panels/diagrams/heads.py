@@ -11,6 +11,7 @@ FLATTEST = 0.06  # a head's area over its longest side squared
 MOST_CORNERS = 48
 EQUAL_SIDES = 0.72  # the least ratio of a head's two sides, which a stretched drawing makes unequal
 STRAIGHT_ON = 0.78  # the cosine between a head and its line, which may still be bending
+PAST_BARBS = 1.15  # how far a shaft runs from the tip, at least; a bare V ends with its barbs
 NECK = 0.8  # the widest shaft, as a share of its head
 
 
@@ -64,7 +65,8 @@ def heads_of_outline(corners: Points) -> dict[int, Head]:
         base, span, side = (ring[1] + ring[-2]) / 2, distance(ring[1], ring[-2]), sides[1, place]
         steps = np.linspace(side, side + span / 2 + side / 2, 6)
         widths = np.hypot(*(points_at(ring, steps) - points_at(ring[::-1], steps)).T)
-        has_shaft = lengths_along(ring)[-1] > 2 * side + 1.3 * span
+        reach = np.hypot(*(ring - ring[0]).T).max()
+        has_shaft = lengths_along(ring)[-1] > 2 * side + 1.3 * span and reach > PAST_BARBS * side
         if has_shaft and widths.min() < NECK * span and 0.3 * side < span < 1.9 * side:
             heads[place] = Head(ring[0], unit(ring[0] - base), distance(ring[0], base))
     return heads

@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from capcli.documents.sheet import Picture, Sheet, Word
 from capcli.geometry import Box
-from capcli.panels.diagrams.outlines import BoxIndex, area, corners_of, depth, distance_to_line, middle_of
+from capcli.panels.diagrams.outlines import BoxIndex, area, corners_of, depth, middle_of, points_at
 from capcli.panels.diagrams.phrases import Phrase, phrases_of
 from capcli.panels.diagrams.recognised import borders_in, with_cut_words_marked
 from capcli.panels.diagrams.shapes import Node, as_wholes, mark_groups, nested, with_patches_joined
-from capcli.panels.diagrams.strokes import Line, Shape, Strokes
+from capcli.panels.diagrams.strokes import SAMPLES, Line, Shape, Strokes
+from capcli.panels.diagrams.wording import UNREAD
 
 # In ems.
 CAPTION_GAP = 1.3
 SIDE_GAP = 0.9
+ARROW_LABEL_GAP = 0.45
 SMALL_SHAPE = 2.5
 HEADING_BAND = 1.3  # from a group's top or bottom, where its name stands
 LONGEST_NAME = 400  # characters
@@ -23,7 +28,7 @@ MOST_PICTURES = 400
 
 def nodes_of(strokes: Strokes, sheet: Sheet, em: float) -> list[Node]:
     """Every phrase belongs to one node. A shape with no text is a node without a name."""
-    words, is_parted = with_cut_words_marked(sheet), borders_in(sheet, em)
+    words, is_parted = _with_covered_words_marked(with_cut_words_marked(sheet)), borders_in(sheet, em)
     bitmaps = _real_pictures(sheet.pictures, strokes.shapes, words, em)
     framed = [Shape(corners_of(box), box, -1, is_picture=True) for box in bitmaps]
     shapes = nested([*with_patches_joined(strokes.shapes, em), *framed], em)
@@ -46,6 +51,19 @@ def nodes_of(strokes: Strokes, sheet: Sheet, em: float) -> list[Node]:
     return [*shapes, *(node for node in bare if node not in named)]
 
 
+def _with_covered_words_marked(words: Sequence[Word]) -> list[Word]:
+    """Of two texts in one place, one lies hidden under a shape, and the file does not say which."""
+    index = BoxIndex(word.box for word in words)
+
+    def is_covered(word: Word) -> bool:
+        others = (words[each] for each in index.touching(word.box))
+        alike = (e for e in others if min(len(e.text), len(word.text)) > 3 and not (e.recognised or word.recognised))
+        rivals = (e for e in alike if e.text not in word.text and word.text not in e.text and e.angle % 90 == 0)
+        return any(min(word.box.share_in(e.box), e.box.share_in(word.box)) > 0.5 for e in rivals)
+
+    return [replace(word, text=UNREAD + word.text) if is_covered(word) else word for word in words]
+
+
 def _real_pictures(
     pictures: Sequence[Picture], shapes: Sequence[Shape], words: Sequence[Word], em: float
 ) -> Iterator[Box]:
@@ -53,8 +71,9 @@ def _real_pictures(
     covers = [*(word.box for word in words), *(shape.box for shape in shapes if shape.is_opaque)]
     index = BoxIndex(covers)
     for box in (picture.box for picture in pictures[:MOST_PICTURES]):
-        on_it = [covers[each] for each in index.touching(box) if covers[each].share_in(box) > 0.8]
         is_tiny = max(box.width, box.height) < SMALL_SHAPE * em
+        least = 0.4 if is_tiny else 0.8  # a shadow is cast to one side
+        on_it = [covers[each] for each in index.touching(box) if covers[each].share_in(box) > least]
         if not on_it or (not is_tiny and sum(cover.area for cover in on_it) < SHADOWED * box.area):
             yield box
 
@@ -87,25 +106,37 @@ def _name_by_captions(shapes: Sequence[Node], bare: Sequence[Node], lines: Seque
     for shape in shapes:
         near = [] if shape.phrases else [texts[each] for each in index.touching(shape.box.padded(CAPTION_GAP * em))]
         inner = [text for text in near if _is_heading(text, shape, members.get(shape, ()), em)]
-        fitting = inner or [text for text in near if _is_caption(text, shape)]
+        fitting = inner + [text for text in near if text not in inner and _is_caption(text, shape)]
         fitting = fitting or [text for text in near if _is_side_label(text, shape, em)]
-        if len(fitting) == 1:
+        # Loose text in a shape may be its name, and the text outside it that of something larger.
+        has_loose_text = not inner and any(map(_is_lettered, members.get(shape, ())))
+        if len(fitting) == 1 and not has_loose_text:
             claims.setdefault(fitting[0], []).append((max(fitting[0].box.gap(shape.box), 0.0), shape))
     used = set()
     for text, wanting in claims.items():
         (gap, shape), *others = sorted(wanting, key=lambda claim: claim[0])
-        middle = middle_of(text.box)
         arrows = (lines[each] for each in line_index.touching(text.box.padded(em)) if any(lines[each].heads))
-        labels_arrow = any(distance_to_line(each.points, middle) < text.box.height / 2 + gap for each in arrows)
+        # A dot's own arrows come close to its label.
+        reach = gap if shape.box.width < em else max(gap, ARROW_LABEL_GAP * em)
+        labels_arrow = any(_passes(each, text.box.padded(reach)) for each in arrows)
         if not labels_arrow and all(other > 2 * gap + em / 10 for other, _ in others):
             shape.phrases = text.phrases
             used.add(text)
     return used
 
 
+def _is_lettered(node: Node) -> bool:
+    return node.kind == "text" and any(map(str.isalpha, node.phrases[0].text))
+
+
+def _passes(line: Line, box: Box) -> bool:
+    points = points_at(line.points, np.linspace(0, line.length, SAMPLES))
+    return bool(((points > box[:2]) & (points < box[2:])).all(axis=1).any())
+
+
 def _is_heading(text: Node, group: Node, members: Sequence[Node], em: float) -> bool:
-    """Above all else in the group, or its only text and at its top or bottom."""
-    if text.parent is not group or len(text.name) <= 3:
+    """Centred, and above all else in the group, or its only text and at its top or bottom."""
+    if text.parent is not group or len(text.name) <= 3 or not _is_centred(text, group):
         return False
     others = [node for node in members if node is not text]
     margin = min(text.box.y0 - group.box.y0, group.box.y1 - text.box.y1)
@@ -113,10 +144,14 @@ def _is_heading(text: Node, group: Node, members: Sequence[Node], em: float) -> 
     return is_alone or (bool(others) and all(text.box.centre_y < node.box.y0 for node in others))
 
 
+def _is_centred(text: Node, shape: Node) -> bool:
+    return abs(text.box.centre_x - shape.box.centre_x) < 0.2 * shape.box.width
+
+
 def _is_caption(text: Node, shape: Node) -> bool:
-    is_centred = abs(text.box.centre_x - shape.box.centre_x) < 0.2 * shape.box.width
     is_beside = text.box.y_overlap(shape.box) < text.box.height / 2
-    return text.parent is shape.parent and is_centred and is_beside and text.box.width < 3 * shape.box.width
+    fits = _is_centred(text, shape) and text.box.width < 3 * shape.box.width
+    return text.parent is shape.parent and is_beside and fits
 
 
 def _is_side_label(text: Node, shape: Node, em: float) -> bool:

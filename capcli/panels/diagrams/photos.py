@@ -20,6 +20,7 @@ GRAIN = (2, 40)  # the steps between neighbouring pixels that shading makes: fla
 LEAST_GRAINY = 0.45  # the share of a photograph's pixels, apart from a black ground
 LEAST_TONES = 3.6  # bits in the histogram of its greys
 PALE_GRAINY = 0.7  # maps and screenshots are pale, and their fine print passes for some grain
+SLENDER = 4  # lengths to a breadth
 BLACK, PALE = 12, 215
 
 
@@ -38,7 +39,7 @@ def photographs(sheet: Sheet, boxes: Sequence[Box]) -> tuple[list[Box], list[Box
     solid = np.asarray(cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((THINNEST, THINNEST), np.uint8)), np.uint8)
     patches = [box for box in _patches(solid) if min(box.width, box.height) >= SMALLEST]
     tiles = [box for box, _ in clusters(patches, lambda box: box, -2) if _cut(solid, box).mean() > SOLID]
-    sure = [box for box in tiles if _is_shaded(_cut(grey, box))]
+    sure = [box for box in tiles if _is_shaded(_cut(grey, box)) and not _is_colour_bar(_cut(grey, box))]
     # A mask or a drawing in a grid of photographs is one of its pictures.
     found = [box for box in tiles if any(abs(box.width - e.width) + abs(box.height - e.height) < 6 for e in sure)]
     for box in found:
@@ -55,6 +56,12 @@ def _patches(mask: Pixels) -> list[Box]:
 
 def _cut(pixels: Pixels, box: Box) -> Pixels:
     return pixels[max(int(box.y0), 0) : int(box.y1), max(int(box.x0), 0) : int(box.x1)]
+
+
+def _is_colour_bar(grey: Pixels) -> bool:
+    """It is slender, and changes only along its length."""
+    inner = (grey if grey.shape[0] > grey.shape[1] else grey.T)[3:-3, 3:-3]
+    return len(inner) > SLENDER * inner.shape[1] and bool(np.median(inner.std(axis=1)) < GRAIN[0])
 
 
 def _is_shaded(grey: Pixels) -> bool:

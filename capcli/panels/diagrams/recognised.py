@@ -15,6 +15,7 @@ from capcli.panels.diagrams.wording import UNREAD
 PIXELS_TO_EM, LONGEST_SIDE = 14, 1_600
 CONTRAST = 30  # grey levels between a border and its ground
 BORDER_SHARE = 0.6  # of the width that two lines share; descenders cover less, and a dashed border about this
+LONGEST_SYMBOL = 4  # characters; with one of them missed, it is another symbol
 LEAST_MISSED = 2  # letters; one may be a bullet or a bracket
 
 
@@ -31,9 +32,9 @@ def with_cut_words_marked(sheet: Sheet) -> list[Word]:
         line = Box(x0, y0 - reach, x1, y1 + reach) if abs(word.angle) > 45 else Box(x0 - reach, y0, x1 + reach, y1)
         beside = (letters[each] for each in index.touching(line) if letters[each].share_in(line) > 0.7)
         missed = (box for box in beside if max(box.width, box.height) > word.size / 3 and not covers.around(box))
-        return sum(1 for _ in missed) >= LEAST_MISSED
+        return sum(1 for _ in missed) >= (LEAST_MISSED if len(word.text) > LONGEST_SYMBOL else 1)
 
-    return [replace(e, text=UNREAD + e.text) if e.recognised and is_cut(e) else e for e in sheet.words]
+    return [replace(word, text=UNREAD + word.text) if is_cut(word) else word for word in sheet.words]
 
 
 def borders_in(sheet: Sheet, em: float) -> Parted:

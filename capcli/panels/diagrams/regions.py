@@ -10,15 +10,16 @@ from capcli.panel import Panel
 from capcli.panels.diagrams.graph import Graph, Pair
 from capcli.panels.diagrams.phrases import Phrase, in_reading_order
 from capcli.panels.diagrams.shapes import Node
-from capcli.panels.diagrams.wording import readable
+from capcli.panels.diagrams.wording import readable, spoken
 
 # In ems.
-TITLE_GAP = 1.3
+TITLE_GAP = 1.6
 LABEL_REACH = 2.0  # beside charts, text further from a region than this is theirs
 PHOTO_SHARE = 0.45  # of a region, below which its photographs only illustrate a drawing
 FRAGMENT = 0.2  # of the largest region: a smaller one is a key or a stray part of its neighbour
 MOST_PICTURES = 36  # a larger grid is one picture
 LEAST_TICKS, MOST_TICKS = 3, 200
+MANY_ARROWS = 5  # with as many labels, they make a diagram even if none could be followed
 SURE_EDGES = 3  # fewer may be the arrows that annotate a plot
 
 
@@ -62,11 +63,11 @@ def _parts(region: Box, graph: Graph, photos: Sequence[Box]) -> list[_Part]:
 def _is_diagram(region: Box, nodes: Sequence[Node], graph: Graph, *, has_ticks: bool) -> bool:
     inside = {node for node in nodes if node.box.share_in(region) > 0.5}
     joints = sum(one in inside for one, _ in (*graph.edges, *graph.links))
+    boxes = {node for node in inside if node.kind == "shape" and node.has_name and not node.is_captioned}
     if has_ticks:
-        return joints >= SURE_EDGES
-    boxes = sum(node.kind == "shape" and node.has_name and not node.is_captioned for node in inside)
+        return joints >= SURE_EDGES or sum(boxes.issuperset(pair) for pair in graph.edges) > 1
     arrows = sum(arrow.share_in(region) > 0.5 for arrow in graph.arrows)
-    return joints > 0 or (boxes > 1 and arrows > 1)
+    return joints > 0 or (len(boxes) > 1 and arrows > 1) or min(arrows, len(_labels(nodes))) >= MANY_ARROWS
 
 
 def _rows_of_ticks(nodes: Sequence[Node]) -> int:
@@ -153,6 +154,8 @@ def _picture(part: _Part, parts: Sequence[_Part], em: float) -> Panel:
 def _is_title(phrase: Phrase, part: _Part, parts: Sequence[_Part], em: float) -> bool:
     """Above or below the picture, and clearly nearer to it than to any other."""
     box, gap = phrase.box, phrase.box.gap(part.box)
-    is_centred = abs(box.centre_x - part.box.centre_x) < part.box.width / 8 and box.width < 1.3 * part.box.width
-    is_its_own = all(each.box.gap(box) > 1.5 * gap for each in parts if each is not part)
-    return is_centred and -box.height / 2 < gap < TITLE_GAP * em and is_its_own and bool(readable([phrase.text]))
+    is_centred = abs(box.centre_x - part.box.centre_x) < part.box.width / 5 and box.width < 1.3 * part.box.width
+    column = (each for each in parts if each is not part and each.box.x_overlap(box) > box.width / 4)
+    is_its_own = all(each.box.gap(box) > 1.5 * gap for each in column)
+    is_legible = spoken(phrase.text) == phrase.text and any(map(str.isalpha, phrase.text))
+    return is_centred and -box.height / 2 < gap < TITLE_GAP * em and is_its_own and is_legible

@@ -42,12 +42,13 @@ class Node:
 
     @property
     def has_name(self) -> bool:
-        """A bare number is a tick or a weight, and of signs only an operator in a shape names anything."""
+        """A number is a tick or a weight, unless it is whole and has a shape. Of signs, only operators are names."""
         if not self.phrases or self.phrases[0].is_subcaption:
             return False
         if self.kind == "text":
             return not self.phrases[0].is_number and any(map(str.isalnum, self.name))
-        return any(each.isalnum() or each in OPERATORS for each in self.name)
+        is_value = all(each.is_number for each in self.phrases) and not self.name.isdigit()
+        return not is_value and any(each.isalnum() or each in OPERATORS for each in self.name)
 
     def is_within(self, other: "Node") -> bool:
         outer = self.parent

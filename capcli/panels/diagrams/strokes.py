@@ -21,6 +21,7 @@ LONGEST_DASH = 1.6
 FINEST_DETAIL = 0.03
 MOST_CORNERS = 150  # of an outline that may be a line or an arrow
 LEAST_DASHES = 4
+SAMPLES = 40  # along a line, to see what it passes through
 BLANK = 250  # channels from here up don't show on white
 
 

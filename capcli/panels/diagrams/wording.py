@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 UNREAD = "\ufffd"
 """Stands for characters that are printed, but not known."""
-MOST_SCRIPTS = 4
+MOST_SCRIPTS = 2
+LONGEST_SYMBOL = 12  # characters; it may have any number of scripts
 BULLET = re.compile(r"^(?:[•◦▪■□●○◆♦➢➤►✓·\uf000-\uf8ff]\s*|[-–*] )")
 _UNMAPPED = re.compile(r"""[_^][!"#$%&)]|[#$&!"]\(|_(\w)\1\1|[_^](?:\s|$)|[\u2303-\u2328\u232b\ufffd]""")
 _STYLED = re.compile("[\U0001d400-\U0001d7ffℎ]+")
@@ -34,7 +35,8 @@ def spoken(text: str) -> str:
 
     Only the words before them are kept.
     """
-    if len(re.findall(r"[_^]", text)) <= MOST_SCRIPTS and not _UNMAPPED.search(text):
+    is_simple = len(re.findall(r"[_^]", text)) <= MOST_SCRIPTS or len(text) <= LONGEST_SYMBOL
+    if is_simple and not _UNMAPPED.search(text):
         text = text if "{" in text else text.replace("}", "")
         return text.lstrip(",;:) ").rstrip(",;:( ")
     lead = re.match(r"(?:[A-Za-z][A-Za-z-]+,?(?: |$))*", text)
