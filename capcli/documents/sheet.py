@@ -51,6 +51,8 @@ class Mark:
     """Of the fill, or of the stroke if there is no fill."""
     patterned: bool = False
     """Filled with hatching or a gradient, so that `fill` is only a stand-in."""
+    texture: int = 0
+    """Marks that are hatched alike share this number. 0 for a plain fill."""
     traced: bool = False
     """Found in pixels, and so less exact."""
 

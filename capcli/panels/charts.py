@@ -15,6 +15,7 @@ from capcli.panels.plots import Plot, find_plots
 from capcli.panels.series.pies import Pie, find_pies
 from capcli.panels.series.twins import is_mirror
 from capcli.panels.shapes import holds, table, text_size
+from capcli.panels.textures import with_patterns_numbered
 from capcli.panels.tidying import tidied
 from capcli.panels.titles import Titles, find_titles
 
@@ -37,7 +38,7 @@ def read_charts(whole: Sheet) -> Charts:
     sheet = without_colour_bars(sheet, bars)
     plots = [_without_mirror(plot) for plot in find_plots(sheet)]
     if plots:
-        sheet = replace(sheet, marks=ink.with_patterns_seen(sheet.marks))
+        sheet = with_patterns_numbered(replace(sheet, marks=ink.with_patterns_seen(sheet.marks)), em)
     taken = {word for plot in (*plots, *bars) for word in plot.words}
     free = [mark for mark in sheet.marks if mark.fill and not any(holds(plot.frame, mark.box) for plot in plots)]
     has_pies = any(find_pies(free, (), (), em))

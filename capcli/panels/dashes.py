@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from capcli.documents.sheet import Mark
-from capcli.geometry import hull
-from capcli.panels.shapes import Floats
+from capcli.panels.shapes import Floats, box_of
 
 THICKEST, LONGEST = 0.45, 3.0  # ems, of a dash
 WIDEST_GAP = 5.0  # times the line's width
@@ -44,10 +43,11 @@ def _line(pieces: Sequence[Mark], em: float) -> Mark | None:
     ends[along < 0] = ends[along < 0, ::-1]
     whole = lengths[:-1]  # the last dash is cut short
     long, short = np.percentile(whole, (80, 20)).tolist()
+    points = middles if is_dotted else ends.reshape(-1, 2)
     return replace(
         pieces[0],
-        points=middles if is_dotted else ends.reshape(-1, 2),
-        box=hull(mark.box for mark in pieces),
+        points=points,
+        box=box_of(points),
         closed=False,
         curved=False,
         stroke=pieces[0].fill,

@@ -59,7 +59,7 @@ def _between_rules(rules: Rules, em: float) -> list[Box]:
 def _is_gradient(pixels: np.ndarray, *, is_upright: bool) -> bool:
     rows = (pixels if is_upright else pixels.swapaxes(0, 1)).astype(np.int16)
     middle = rows[:, rows.shape[1] // 2]
-    is_even = np.percentile(np.ptp(rows, axis=1).max(axis=1), 75) < 25
+    is_even = np.median(np.ptp(rows, axis=1).max(axis=1)) < 25  # ticks may reach into it
     _, counts = np.unique(middle // 12, axis=0, return_counts=True)
     return bool(is_even and len(counts) >= 5 and counts.max() < 0.36 * len(middle))
 

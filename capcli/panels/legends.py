@@ -149,7 +149,7 @@ def _groups(entries: Sequence[Entry], frames: Sequence[Box], *, on_left: bool) -
 
 def _look(entry: Entry) -> tuple[object, ...]:
     style = entry.style
-    return style.colour, style.dashes, style.dot and (style.dot[1:5], style.dot.edge), style.traced and entry
+    return style.colour, style.dashes, style.dot and (style.dot[1:5], style.dot.edge), style.patch and style.patch.texture, style.traced and entry
 
 
 def _grouped(entries: Sequence[Entry], reach: float, *, on_left: bool) -> Iterator[list[Entry]]:

@@ -1,6 +1,7 @@
 """What a mark looks like: its shape, its colour and its dashes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from statistics import median
 from typing import Literal
 
@@ -26,6 +27,21 @@ def text_size(sheet: Sheet) -> float:
 
 def table(boxes: Iterable[Box]) -> Floats:
     return np.array(list(map(tuple, boxes)), np.float64).reshape(-1, 4)
+
+
+def box_of(points: Floats) -> Box:
+    return Box(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+
+def as_line(mark: Mark, thickest: float) -> Mark:
+    """A thin rectangle as the stroke along its middle."""
+    box = mark.box
+    short, long = sorted((box.width, box.height))
+    if mark.stroke or short > min(thickest, long / 3) or not is_rectangle(mark):
+        return mark
+    x, y = box.centre_x, box.centre_y
+    line = box._replace(y0=y, y1=y) if box.width > box.height else box._replace(x0=x, x1=x)
+    return replace(mark, points=np.reshape(line, (2, 2)), box=line, closed=False, stroke=mark.fill, fill=None, width=short)
 
 
 def transposed(box: Box) -> Box:

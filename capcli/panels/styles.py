@@ -117,6 +117,8 @@ def mismatch(drawn: Style, sample: Style) -> float | None:
         theirs = sample.dot.colour
     if drawn.patch and sample.patch:
         theirs = patch_colour(sample.patch)
+        if drawn.patch.texture != sample.patch.texture:
+            return None
     if not (ours and theirs):
         return None
     off = difference(ours, theirs)

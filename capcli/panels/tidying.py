@@ -12,13 +12,15 @@ from capcli.geometry import hull
 from capcli.panels.dashes import with_dashes_joined
 from capcli.panels.outlines import as_strokes
 from capcli.panels.shapes import coincide, text_size
+from capcli.panels.textures import with_hatching_gathered
 
 MEETING = 0.02  # ems within which the ends of two strokes are one point
 
 
 def tidied(sheet: Sheet) -> Sheet:
     em = text_size(sheet)
-    marks = as_strokes(list(with_dashes_joined(_overlaid(sheet.marks, MEETING * em), em)), em)
+    whole = with_hatching_gathered(_overlaid(sheet.marks, MEETING * em), em)
+    marks = as_strokes(list(with_dashes_joined(whole, em)), em)
     return replace(sheet, marks=tuple(_chained(_overlaid(marks, MEETING * em), MEETING * em)))
 
 

@@ -11,6 +11,7 @@ from capcli.geometry import hull
 from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.axes.sides import Side, Words, snapped
+from capcli.panels.shapes import Floats
 
 LINE_GAP = 0.62  # ems between the lines of one label, at most
 EVEN = 0.2  # of the usual step, by which one may differ
@@ -66,7 +67,7 @@ def category_ruler(side: Side, words: Words) -> Ruler | None:
     steps, (low, high) = np.diff(places), side.along(side.frame)
     if not len(steps) or steps.min() <= 0 or places[-1] - places[0] < 0.25 * (high - low):
         return None
-    if not ticked and abs(steps - np.median(steps)).max() > EVEN * np.median(steps):
+    if not ticked and not _are_even(steps):
         return None
     is_lopsided = len(places) < 4 and abs(places[0] - low - (high - places[-1])) > 0.6 * steps.min()
     if not ticked and is_lopsided:
@@ -77,6 +78,12 @@ def category_ruler(side: Side, words: Words) -> Ruler | None:
     ):
         return None
     return Ruler("category", tuple(places), names, tuple(word for label in labels for word in label), ticked=ticked)
+
+
+def _are_even(steps: Floats) -> bool:
+    """Many names may stand in groups, with wider gaps between those."""
+    off = steps / np.median(steps) - 1
+    return bool(off.min() > -EVEN and (off > EVEN).sum() <= (len(steps) - 1) // 4)
 
 
 def joined(lines: Sequence[Word]) -> str:

@@ -9,7 +9,7 @@ from capcli.documents.sheet import Sheet, Word
 from capcli.geometry import Box, hull
 from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.rules import Rules
-from capcli.panels.shapes import Floats, is_rectangle, table, transposed, visible_box
+from capcli.panels.shapes import Floats, holds, is_rectangle, table, transposed, visible_box
 
 SMALLEST = 2.0  # ems along each side of a plot
 CORNER_GAP = 1.6  # ems by which two axes may stop short of their corner
@@ -28,7 +28,10 @@ def possible_frames(sheet: Sheet, rules: Rules, em: float) -> list[Frame]:
     large = (mark for mark in sheet.marks if mark.box.width >= least and mark.box.height >= least)
     corners = list(_corners(rules, em))
     drawn = [*(visible_box(mark) for mark in large if is_rectangle(mark)), *(box for box, meet in corners if meet)]
-    clips = [*dict.fromkeys(mark.clip for mark in sheet.marks if mark.clip), *(each.box for each in sheet.pictures)]
+    recognised = [word.box for word in sheet.words if word.recognised]
+    # A picture with print in it is a whole chart, and not the area of its data.
+    pictures = [each.box for each in sheet.pictures if sum(holds(each.box, box) for box in recognised) < 3]
+    clips = [*dict.fromkeys(mark.clip for mark in sheet.marks if mark.clip), *pictures]
     frames: dict[tuple[int, ...], Frame] = {}
     for certainty, boxes in ((2, drawn), (1, [*clips, *(box for box, _ in corners)]), (0, _inferred(sheet, rules))):
         for box in boxes:
@@ -95,6 +98,15 @@ def _spanned(labels: list[Box], em: float, level: Floats, marks: Floats) -> Iter
         yield Box(start, min(top, near[:, 1].min()), float(near[:, 2].max()), max(bottom, near[:, 3].max()))
 
 
+def _goes_on(run: list[tuple[Word, Box, float]], step: float, value: float) -> bool:
+    """At the same step or, where crowded labels are left out, at the same scale."""
+    if len(run) < 2:
+        return True
+    (_, first, earlier), (_, last, before) = run[-2:]
+    usual = last.centre_y - first.centre_y
+    return abs(step - usual) < 0.15 * step or abs(step - usual * (value - before) / (before - earlier)) < 0.03 * step
+
+
 def _runs(numbers: Iterable[tuple[Word, float]], *, vertical: bool) -> Iterator[list[Word]]:
     """Three or more numbers in line, at even steps and in order."""
     runs: list[list[tuple[Word, Box, float]]] = []
@@ -104,8 +116,7 @@ def _runs(numbers: Iterable[tuple[Word, float]], *, vertical: bool) -> Iterator[
             _, last, before = run[-1]
             step = box.centre_y - last.centre_y
             if box.x_overlap(last) > 0.6 * min(box.width, last.width) and step > 0.5 * word.size:
-                is_even = len(run) < 2 or abs(step - last.centre_y + run[-2][1].centre_y) < 0.15 * step
-                if is_even and (value < before if vertical else value > before):
+                if _goes_on(run, step, value) and (value < before if vertical else value > before):
                     run.append((word, box, value))
                     break
         else:

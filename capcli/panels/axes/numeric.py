@@ -72,7 +72,9 @@ def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
             )
         if fit and places[fit.kept[-1]] - places[fit.kept[0]] >= COVERED * (high - low):
             at, names = zip(*((places[index], row[chosen[index]].text) for index in fit.kept), strict=True)
-            return Ruler(fit.scale, at, names, tuple(row), fit.slope, fit.start, places is not middles)
+            # The last label of the next plot may be in line with these.
+            own = tuple(word for word in row if word.text in names or low < side.middle(word.box) < high)
+            return Ruler(fit.scale, at, names, own, fit.slope, fit.start, places is not middles)
     return None
 
 

@@ -151,11 +151,13 @@ def _showing(bars: Sequence[_Bar], slack: float) -> list[_Bar]:
 
 
 def _by_colour(bars: Sequence[_Bar]) -> list[list[_Bar]]:
-    groups: dict[Colour, list[_Bar]] = {}
+    groups: dict[tuple[Colour, int], list[_Bar]] = {}
     for bar in bars:
         colour = patch_colour(bar.mark) or (0, 0, 0)
         slack = shapes.SAME_TRACED_COLOUR // 3 if bar.mark.traced or bar.mark.patterned else 1
-        key = next((known for known in groups if shapes.difference(known, colour) <= slack), colour)
+        slack *= 3 if bar.mark.texture else 1
+        alike = (key for key in groups if key[1] == bar.mark.texture and shapes.difference(key[0], colour) <= slack)
+        key = next(alike, (colour, bar.mark.texture))
         groups.setdefault(key, []).append(bar)
     return [sorted(group, key=lambda bar: bar.box.x0) for group in groups.values()]
 

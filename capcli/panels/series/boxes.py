@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from capcli.geometry import Box
 from capcli.panels.axes.rules import THICKEST
 from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawing, Drawn
-from capcli.panels.shapes import Floats, is_rectangle, table, transposed
+from capcli.panels.shapes import Floats, as_line, is_rectangle, table, transposed
 from capcli.panels.styles import Style, patch_colour
 
 MOST_BOXES = 600
@@ -19,7 +18,7 @@ NOTCHED = range(9, 13)  # corners
 
 
 def read_boxes(plot: Plot, marks: Sequence[Mark]) -> Drawing | None:
-    marks = [_as_line(mark, plot.em) for mark in marks]
+    marks = [as_line(mark, THICKEST * plot.em) for mark in marks]
     bodies = [
         mark
         for mark in marks
@@ -32,20 +31,6 @@ def read_boxes(plot: Plot, marks: Sequence[Mark]) -> Drawing | None:
         if ruler and ruler.is_numeric and (drawing := _read(plot, bodies, lines, horizontal=horizontal)):
             return drawing
     return None
-
-
-def _as_line(mark: Mark, em: float) -> Mark:
-    """A median or a whisker may be a thin rectangle."""
-    box = mark.box
-    short, long = sorted((box.width, box.height))
-    if mark.stroke or short > min(THICKEST * em, long / 4) or not is_rectangle(mark):
-        return mark
-    line = (
-        box._replace(y0=box.centre_y, y1=box.centre_y)
-        if box.width > box.height
-        else box._replace(x0=box.centre_x, x1=box.centre_x)
-    )
-    return replace(mark, points=np.reshape(line, (2, 2)), box=line, closed=False, stroke=mark.fill, fill=None)
 
 
 def _read(plot: Plot, bodies: Sequence[Mark], lines: Sequence[Mark], *, horizontal: bool) -> Drawing | None:

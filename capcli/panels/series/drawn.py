@@ -8,8 +8,9 @@ import numpy as np
 from capcli.documents.sheet import Mark
 from capcli.geometry import Box
 from capcli.panel import Kind
+from capcli.panels.axes.rules import THICKEST
 from capcli.panels.plots import Plot
-from capcli.panels.shapes import Floats, coincide, is_rectilinear, visible_box
+from capcli.panels.shapes import Floats, as_line, coincide, holds, is_rectilinear, visible_box
 from capcli.panels.styles import Style
 
 LONGEST_TICK = 0.9  # ems
@@ -55,6 +56,8 @@ def _is_furniture(mark: Mark, frame: Box, em: float) -> bool:
     box, slack = visible_box(mark), 0.12 * em
     if box.width > 0.9 * frame.width and box.height > 0.9 * frame.height:
         return is_rectilinear(mark, slack) and (mark.closed or coincide(box, frame, slack))
+    if as_line(mark, THICKEST * em) is not mark:  # a grid line or a tick, unless it is a narrow bar
+        return box.width > 0.98 * frame.width or box.height > 0.98 * frame.height or not holds(frame, box)
     if len(mark.points) != 2:
         return False
     at_side = min(abs(end - edge) for end in (box.x0, box.x1) for edge in (frame.x0, frame.x1)) < slack

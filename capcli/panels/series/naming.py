@@ -1,6 +1,6 @@
 """Tie series to their names: in a legend, or printed beside them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -57,9 +57,18 @@ def named_by_legend(series: Sequence[Drawn], entries: Sequence[Entry]) -> tuple[
     if crossed := _by_colour_and_dashes(series, entries):
         return crossed, []
     pairs = matched(series, entries)
+    pairs |= _last_hatching([each for each in series if each not in pairs], set(entries) - set(pairs.values()))
     named = [replace(each, name=pairs[each].name) if each in pairs else each for each in series]
     found = {entry.name for entry in pairs.values()}
     return named, [entry for entry in entries if entry.name not in found]
+
+
+def _last_hatching(series: Sequence[Drawn], entries: Collection[Entry]) -> dict[Drawn, Entry]:
+    """A swatch may be too small to show its pattern. If all the others are taken, it is the last series's."""
+    if len(series) != 1 or len(entries) != 1:
+        return {}
+    (each,), (entry,) = series, entries
+    return {each: entry} if each.style.patch and each.style.patch.texture and entry.style.patch else {}
 
 
 def _by_colour_and_dashes(series: Sequence[Drawn], entries: Sequence[Entry]) -> list[Drawn] | None:

@@ -14,8 +14,7 @@ from capcli.geometry import hull
 # All in ems, between the ink of two characters.
 SPACED_GAP, LOOSE_GAP = 0.85, 0.6  # the widest space inside one text object, and between two
 NARROWEST_SPACE, WIDEST_SPACE, WIDEST_KERN = 0.1, 1.05, 0.42
-SCRIPT_SHIFT, SCRIPT_GAP = 0.65, 0.45
-LONGEST_SCRIPT = 4  # characters
+SCRIPT_SHIFT = 0.65
 _NUMBER = re.compile(r"[-−–+]?[\d.,:]+[%kKM]?(\^[-−]?\d+)?")
 
 
@@ -38,25 +37,8 @@ def words_of(glyphs: Sequence[Glyph]) -> list[Word]:
         else:
             runs.append([each])
             base, end = each, each.end
-    words = (_word(part) for run in _with_scripts(runs) for part in _numbers_apart(run))
+    words = (_word(part) for run in runs for part in _numbers_apart(run))
     return list({(word.text, *map(round, word.box)): word for word in words if word.text}.values())
-
-
-def _with_scripts(runs: list[list[_Set]]) -> list[list[_Set]]:
-    """An exponent may be drawn long before or after its ten."""
-    tens = [run for run in runs if "".join(each.glyph.text for each in run[-2:]) == "10"]
-    scripts = [run for run in runs if len(run) <= LONGEST_SCRIPT] if tens else []
-    for ten in filter(None, tens):
-        if script := next((run for run in scripts if run and _is_exponent(ten[-1], run[0])), None):
-            ten += script
-            script.clear()
-    return [run for run in runs if run]
-
-
-def _is_exponent(base: _Set, first: _Set) -> bool:
-    em = base.glyph.size
-    is_raised = 0.2 * em < base.baseline - first.baseline < 0.8 * em and first.glyph.size < 0.92 * em
-    return is_raised and first.glyph.angle == base.glyph.angle and -0.1 * em < first.start - base.end < SCRIPT_GAP * em
 
 
 def _measured(glyph: Glyph) -> _Set:
@@ -93,7 +75,8 @@ def _numbers_apart(run: list[_Set]) -> Iterator[list[_Set]]:
     for before, after in pairwise(run):
         ends_number = before.glyph.owner != after.glyph.owner and len(parts[-1]) > 2 and len(run) > 9
         is_digits = before.glyph.text.isdigit() and after.glyph.text.isdigit() and after.baseline >= before.baseline
-        if _is_space(before, after) or (ends_number and is_digits):
+        is_exponent = before.baseline - after.baseline > 0.2 * before.glyph.size
+        if (_is_space(before, after) and not is_exponent) or (ends_number and is_digits):
             parts.append([])
         parts[-1].append(after)
     texts = [_text(part) for part in parts]
