@@ -84,6 +84,19 @@ def test_a_macros_caption_is_changed_where_it_is_called_and_its_alt_text_is_aske
     assert "main.tex:5, figure 1 has no place for alt text" in done.err
 
 
+@pytest.mark.parametrize(
+    ("preamble", "files"),
+    [
+        (r"\let\old\includegraphics\renewcommand{\includegraphics}[1]{\old[width=3cm]{#1}}", {}),
+        ("", {"graphicx.sty": r"\define@key{Gin}{width}{}"}),
+    ],
+    ids=["redefined", "old package"],
+)
+def test_no_key_is_added_that_would_stop_the_compilation(tmp_path, preamble, files):
+    main = make_project(tmp_path / "paper", figure().replace("[width=3cm]", ""), preamble, files=files)
+    assert "no place for alt text" in annotate_from(main, tmp_path / "out", [ALT]).err and not added(tmp_path / "out")
+
+
 @pytest.mark.slow
 @needs_git
 @pytest.mark.parametrize("end", ["\r\n", "\r", "\n"])

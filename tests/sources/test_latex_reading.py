@@ -191,6 +191,13 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, save):
     assert (found.original_caption, found.paragraphs, found.line) == ("Größe der Bäume.", ("Die Größe in 1.",), 11)
 
 
+def test_pasted_spaces_and_codes_are_not_text_and_an_empty_input_is_named(tmp_path):
+    body = "\x1b[32mOurs\\\xa0wins\0 in \\figureref{f}.\\input{none}\n"
+    body += r"\begin{figure}\floatconts{f}{\caption{Red.}}{\includegraphics{red}}\end{figure}"
+    done = extract(make_project(tmp_path, body, files={"none.tex": ""}))
+    assert done.records[0]["mentions"] == ["Ours wins in Figure 1."] and "main.tex:5: none.tex is empty" in done.err
+
+
 def test_nothing_outside_the_folder_is_read_and_no_link_is_followed(tmp_path):
     (tmp_path / "outer.tex").write_text(figure("From outside."))
     (tmp_path / "outer.png").write_bytes(plain_png("blue"))

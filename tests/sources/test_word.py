@@ -94,6 +94,7 @@ ONE, TWO = paragraph("Figure 1. Oaks."), paragraph("Figure 2. Elms.")
 BREAK = "<w:r><w:br/></w:r>"
 LAYOUTS = {
     "above": [ONE, RED, TWO, GREEN],
+    "above a panel's name": [ONE, paragraph("Young:"), RED, PROSE, TWO, paragraph("Old:"), GREEN],
     "panels": [RED, paragraph("(a) Young"), BLUE, paragraph("(b) Old"), ONE, GREEN, TWO],
     "rows of a table": ["<w:tbl><w:tr><w:tc>", RED, "</w:tc><w:tc>", GREEN, "</w:tc></w:tr></w:tbl>", ONE, TWO],
     "APA": [paragraph("Figure 1"), paragraph("Oaks."), RED, paragraph("Figure 2"), paragraph("Elms."), GREEN],
@@ -129,6 +130,11 @@ def test_older_kinds_of_picture_are_read_and_an_ornament_is_no_figure(tmp_path, 
     ornament = paragraph(f"<w:r>{drawing('<wpg:wgp><wps:wsp/><wps:wsp/></wpg:wgp>')}</w:r>")
     paper = make_docx(tmp_path / "a.docx", ornament, PROSE, RED, ONE, parts={"word/media/red.png": stored.getvalue()})
     assert summary(paper)[0] == [("1", "Oaks.", "red")]
+
+
+def test_a_group_as_low_as_a_line_is_a_figure_only_with_a_caption(tmp_path):
+    low = paragraph(group("red", "blue", "Flow").replace(f'cy="{INCH}"', f'cy="{INCH // 4}"'))
+    assert summary(make_docx(tmp_path / "a.docx", low, PROSE, low, ONE))[0] == [("1", "Oaks.", "red")]
 
 
 def test_a_native_chart_gives_its_own_values_and_a_picture(tmp_path):

@@ -64,15 +64,17 @@ class Drawing:
         """A text box or an arrow is none, nor is what the author has marked as decorative."""
         names = [name_of(each) for each in own_elements(self.element)]
         program = attribute(find(self.element, "OLEObject"), "ProgID") or ""
-        if program.startswith("Equation") or is_on(find(self.properties, "/decorative")) or self.size[1] <= ICON_SIDE:
+        if program.startswith("Equation") or is_on(find(self.properties, "/decorative")):
             return False
-        is_diagram = any(name in ("wgp", "wpc", "group") for name in names) and len(find_all(self.element, "/wsp")) != 1
-        return is_diagram or any(name in _SHOWING for name in names)
+        is_group = any(name in ("wgp", "wpc", "group") for name in names)
+        if self.size[1] <= ICON_SIDE:  # but a row of boxes may be as low as a line
+            return is_group and self.size[0] > ICON_SIDE and find(self.element, "/t") is not None
+        return (is_group and len(find_all(self.element, "/wsp")) != 1) or any(name in _SHOWING for name in names)
 
     @property
-    def is_bare_shapes(self) -> bool:
-        """Whether it has neither words nor a picture."""
-        return find(self.element, "/t") is None and not any(name_of(each) in _SHOWING for each in self.element.iter())
+    def needs_caption(self) -> bool:
+        """To count as a figure: it is as low as a line, or has neither words nor a picture."""
+        return self.size[1] <= ICON_SIDE or not any(name_of(each) in ("t", *_SHOWING) for each in self.element.iter())
 
 
 def _text(element: Element | None) -> str:

@@ -11,6 +11,7 @@ from capcli.documents.word.drawings import Drawing
 from capcli.documents.word.paragraphs import Paragraph
 
 NOTE_LETTERS = 60  # between drawings, a paragraph this short names a panel
+HEAD_WORDS = 4  # between a caption and a drawing, more words are running text that ends the figure
 TITLE_LETTERS = 300  # under a bare "Figure 1", a paragraph this short is its title
 _LETTERED = re.compile(r"\s*\(?[a-zA-Z](?:[).]|\s*$)")
 TITLE_LOOK_BACK = 20  # items, enough for the drawings of one figure
@@ -97,10 +98,12 @@ def _follows_a_free_drawing(items: Sequence[Item]) -> bool:
 
 
 def _are_notes(texts: Sequence[Paragraph], around: Sequence[Item]) -> bool:
-    """Such as "(a) Before" between a figure's drawings, or the titles of its axes above its caption."""
+    """Such as "(a) Before" between a figure's drawings, or a few words between them and their caption."""
     if any(len(each.text.strip()) > NOTE_LETTERS or "heading" in each.styles for each in texts):
         return False
     kinds = [type(each) for each in around]
+    if kinds == [Caption, Drawing] and all(len(each.text.split()) <= HEAD_WORDS for each in texts):
+        return True
     return kinds == [Drawing, Caption] or (Drawing in kinds and all(_LETTERED.match(each.text) for each in texts))
 
 
@@ -182,6 +185,6 @@ def _join_legends(found: list[Found]) -> None:
 def _as_figures(found: Found) -> list[Found]:
     """The picture of a table needs alt text too, but has no figure's caption. A title page's ornament needs none."""
     caption = found.caption if found.caption and found.caption.is_figure else None
-    if found.rows and (found.caption or not all(each.is_bare_shapes for each in found.drawings)):
+    if found.rows and (found.caption or not all(each.needs_caption for each in found.drawings)):
         return [replace(found, caption=caption)]
     return [found] if caption and caption.label and (caption.is_marked or caption.label.separator) else []

@@ -18,7 +18,18 @@ from capcli.documents.latex.figures.parts import (
 )
 from capcli.documents.latex.source.nodes import Kind, Node, Stream, contents_of, key_values, source_of
 
-GRAPHICS = ("includegraphics", "includesvg", "includestandalone", "epsfig", "psfig", "epsfbox", "epsffile", "plotone")
+GRAPHICS = (
+    "includegraphics",
+    "adjincludegraphics",
+    "pgfimage",
+    "includesvg",
+    "includestandalone",
+    "epsfig",
+    "psfig",
+    "epsfbox",
+    "epsffile",
+    "plotone",
+)
 CAPTIONS = ("caption", "captionof", "figcaption", "captionbelow", "captionabove")
 DRAWINGS = re.compile(
     r"(?:tikz|pgf|ps)?picture|tikzcd|circuitikz|quantikz|forest|algorithm(?:ic)?|xymatrix|Qcircuit|tikz|chemfig|dirtree"
@@ -43,7 +54,7 @@ class FloatReader:
             **dict.fromkeys(("parbox", "resizebox"), self._box),
             "plottwo": lambda *at: [*self._graphic(*at), *self._graphic(*at)],
             "gridline": self._gridline,
-            "label": self._label,
+            **dict.fromkeys(("label", "floatconts"), self._label),
             "Description": self._description,
             "captionsetup": self._setup,
         }
@@ -163,6 +174,7 @@ class FloatReader:
         return [self._fill(frame, stream.contents())]
 
     def _label(self, _: Node, stream: Stream, __: Frame) -> Sequence[Part]:
+        """JMLR's `\\floatconts` takes the label as its first argument."""
         stream.optional()
         if argument := stream.argument():
             (self._last.labels if self._last else self._early_labels).append(argument)

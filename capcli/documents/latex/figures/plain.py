@@ -23,7 +23,9 @@ _DROPPED = {name: count for count, names in _UNPRINTED.items() for name in names
 """Commands, and how many of their arguments print nothing."""
 _ACCENTS = frozenset([*"`'^\"~=.Hbcdkruv", "hat", "tilde", "bar", "dot", "ddot", "vec", "check", "breve"])
 _SYMBOLS = {
-    **dict.fromkeys(["\\", " ", "", ",", ";", ":", "quad", "qquad", "newline", "hfill", "space", "enspace"], " "),
+    **dict.fromkeys(
+        ["\\", " ", "\xa0", "\t", "", ",", ";", ":", "quad", "qquad", "newline", "hfill", "space", "enspace"], " "
+    ),
     **dict.fromkeys(["!", "-", "/", "@", "left", "right", "today", "maketitle"], ""),
     **{"ldots": "…", "dots": "…", "LaTeX": "LaTeX", "TeX": "TeX", "textasciitilde": "~", "textasciicircum": "^"},
     **{"to": "→", "lvert": "|", "rvert": "|", "|": "‖", "ne": "≠", "Pr": "Pr", "bmod": " mod ", "slash": "/"},
@@ -35,9 +37,12 @@ _SYMBOLS = {
 _OPERATORS = frozenset("≤≥≠≈∼±×·∈→←⊂⊆∪∩∝≡≪≫")
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘"}
 _LIGATURE = re.compile("|".join(_LIGATURES))
-_REFERENCE = re.compile(r"(?i)(?:sub|eq|page|name|label|auto|fig|v|c|sec|tab|z|full)?c?ref(?:range)?")
+_REFERENCE = re.compile(
+    r"(?i)(?:sub|eq|page|name|label|auto|fig(?:ure)?|v|c|sec(?:tion)?|tab(?:le)?|z|full)?c?ref(?:range)?"
+)
 _CITATION = re.compile(r"(?i)(?:paren|text|auto|foot|online|short|new)?cite\w*")
 _SPACE_IF_NEEDED = "\ue000"
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1f\x7f]")
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 
@@ -69,7 +74,7 @@ class PlainText:
     def _tidy(self, text: str) -> str:
         text = re.sub(rf"{_SPACE_IF_NEEDED}(?=[\w(\[])", " ", text).replace(_SPACE_IF_NEEDED, "")
         self.has_stray_bytes |= bool(_STRAY_BYTES.search(text))
-        text = _STRAY_BYTES.sub(lambda run: self._decoded(run[0]), text)
+        text = _STRAY_BYTES.sub(lambda run: self._decoded(run[0]), _CONTROLS.sub("", text))
         return " ".join(unicodedata.normalize("NFC", text.replace("^∘", "°")).split())
 
     def _decoded(self, run: str) -> str:

@@ -46,6 +46,8 @@ class Inputs:
             return [command._replace(kind=Kind.LISTING, text="")]
         folder = posixpath.dirname(found) if command.command == "subfile" else folder
         nodes = self.enter(found, folder)
+        if self.in_body and not self._project.read(found):
+            self._project.notices.append(f"{self._project.place(command.file, command.start)}: {found} is empty.")
         if folder != around:
             nodes = [_folder_mark(command, folder), *nodes, _folder_mark(command, around)]
         gap = [command._replace(kind=Kind.PARAGRAPH, text="")] * (command.command == "include")

@@ -74,17 +74,13 @@ class SlotFinder:
 
     def _alt_option(self, graphic: Graphic) -> Slot | None:
         command, options = graphic.command, graphic.options
-        if command.command != "includegraphics":
+        # A project may bring its own graphicx, from before the key existed.
+        if command.command != "includegraphics" or "{alt}" not in self.project.texts.get("graphicx.sty", "{alt}"):
             return None
         if options is None:
-            packages = self.preamble.packages
-            # The older `graphics` package takes no keys.
-            if not command.is_written or ("graphics" in packages and not packages.keys() & {"graphicx", "epsfig"}):
-                return None
+            is_free = command.is_written and graphic.argument.is_written and self._takes_keys()
             return (
-                Slot(command.file, graphic.argument.start, graphic.argument.start, "[alt={", "}]")
-                if graphic.argument.is_written
-                else None
+                Slot(command.file, graphic.argument.start, graphic.argument.start, "[alt={", "}]") if is_free else None
             )
         if not options.is_written or re.fullmatch(r"[\d\s.,a-z]*\d[a-z]{0,2}", source_of(options.children)):
             return None
@@ -93,6 +89,12 @@ class SlotFinder:
             return Slot(options.file, value[0].start, value[-1].end, "{", "}")
         comma = "" if source_of(options.children).strip()[-1:] in ("", ",") else ", "
         return Slot(options.file, options.end - 1, options.end - 1, f"{comma}alt={{", "}")
+
+    def _takes_keys(self) -> bool:
+        """The older `graphics` package does not, and a redefined `\\includegraphics` may not."""
+        packages = self.preamble.packages.keys()
+        is_older = "graphics" in packages and not packages & {"graphicx", "epsfig"}
+        return not (is_older or "includegraphics" in self.preamble.defined)
 
     def _description(self, found: Float) -> Slot | None:
         if found.descriptions:
