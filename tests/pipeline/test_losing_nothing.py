@@ -104,6 +104,15 @@ def test_a_run_among_its_inputs_keeps_hand_edits_and_reads_no_crop():
     assert Path("in/results.edited.jsonl").read_bytes() == edited
 
 
+def test_the_lines_of_an_earlier_run_pass_for_no_hand_edits():
+    shutil.copytree(SAVED, ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    command, earlier = ["extract", "masthead.pdf", "--out", "run", *QUICKLY], Path("run/results.jsonl").read_bytes()
+    done = run_cli(*command, "--overwrite", "--format", "jsonl")
+    assert "by hand" not in done.err and read_jsonl("run/results.jsonl") == done.records
+    Path("run/results.jsonl").write_bytes(earlier)
+    assert "is kept as" in run_cli(*command).err and read_jsonl("run/results.jsonl") == done.records
+
+
 def test_the_first_releases_copies_stay_until_their_review_changes():
     shutil.copytree(SAVED, ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
     assert "1 skipped" in annotate("masthead.pdf", out="tagged").err and names(".") == ["masthead.pdf"]

@@ -11,7 +11,7 @@ from typing import Any
 
 from capcli.files import whole_file
 from capcli.pipeline.store.ledger import Ledger, Record
-from capcli.records import Described, Suggested
+from capcli.records import Described, Suggested, document_id
 from capcli.report.authorship import TEXT_FIELDS, drafts_of
 
 PUBLISHED = "published"
@@ -23,13 +23,16 @@ logger = logging.getLogger("capcli")
 
 
 def note_published(results: Path, ledger: Ledger, lines: int) -> None:
-    ledger.set_note(PUBLISHED, {"stamp": _stamp(results), "lines": lines})
+    ledger.set_note(PUBLISHED, {"digest": document_id(results), "lines": lines})
 
 
 def keep_hand_edits(results: Path, ledger: Ledger) -> None:
-    """Changed texts and added fields go into the ledger. The file is set aside too, so that no other change is lost."""
-    settings, published = ledger.settings(), ledger.note(PUBLISHED) or {}
-    if settings is None or not results.is_file() or published.get("stamp") == _stamp(results):
+    """Changed texts and added fields go into the ledger. The file is set aside too, so that no other change is lost.
+
+    The file is then noted as seen: once the ledger has moved on, its old lines would pass for edits.
+    """
+    settings, published = ledger.settings() or {}, ledger.note(PUBLISHED) or {}
+    if not results.is_file() or published.get("digest") == document_id(results):
         return
     lines, is_changed, adopted = 0, False, dict[str, list[Record]]()
     for document, group in groupby(_read(results), lambda line: str(line.get("document"))):
@@ -42,14 +45,13 @@ def keep_hand_edits(results: Path, ledger: Ledger) -> None:
                 if record and settings["command"] != "annotate" and (changes := _changes(record, line)):
                     stored[record["id"]] = record | {"drafts": drafts_of(record)} | changes
                     adopted[document] = list(stored.values())
-    if not is_changed and lines == published.get("lines", lines):
-        return
-    kept = _set_aside(results)
+    kept = _set_aside(results) if is_changed or lines != published.get("lines", lines) else None
     for document, records in adopted.items():
         ledger.finish(document, records, ledger.files(document) or [])
     note_published(results, ledger, lines)
-    taken = " Its changed texts are now part of the run." if adopted else ""
-    logger.warning("%s was changed by hand, and is kept as %s.%s", results, kept, taken)
+    if kept:
+        taken = " Its changed texts are now part of the run." if adopted else ""
+        logger.warning("%s was changed by hand, and is kept as %s.%s", results, kept, taken)
 
 
 def _read(results: Path) -> Iterator[Record]:
@@ -69,6 +71,9 @@ def _changes(record: Record, line: Record) -> Record:
             return isinstance(value, bool)
         return isinstance(value, str | None) if name in EDITABLE else name not in _OWN_FIELDS
 
+    # An id with another box is another figure, as in a line from an earlier run.
+    if line.get("bbox", record["bbox"]) != record["bbox"]:
+        return {}
     return {name: value for name, value in line.items() if value != record.get(name) and fits(name, value)}
 
 
@@ -78,8 +83,3 @@ def _set_aside(results: Path) -> Path:
     with whole_file(kept) as partial:
         shutil.copyfile(results, partial)
     return kept
-
-
-def _stamp(path: Path) -> str:
-    status = path.stat()
-    return f"{status.st_size} {status.st_mtime_ns}"
