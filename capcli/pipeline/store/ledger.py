@@ -11,6 +11,7 @@ from typing import Any
 from capcli.errors import UsageError
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.store.own_files import FIRST_RELEASE
+from capcli.report.authorship import drafts_of
 
 LEDGER_VERSION = 1
 # Paths are stored as bytes, since a file's name need not be valid Unicode.
@@ -167,7 +168,12 @@ class Ledger:
             for table in LATER_TABLES:
                 self._database.execute(table)
             if settings is not None:
-                known_by = ("id", "source", "page", "label", "bbox", "original_caption")
-                figures = [{name: record[name] for name in known_by} for record in self.all_records()]
+                figures = list(map(_first_figure, self.all_records()))
                 inputs = {entry.source.path: entry.document for entry in self.entries() if not entry.error}
                 self.set_note(FIRST_RELEASE, {"settings": settings, "time": time, "inputs": inputs, "figures": figures})
+
+
+def _first_figure(record: Record) -> Record:
+    """What the first release's edits do not say: which figure they are about, and whose drafts they began from."""
+    known = {name: record.get(name) for name in ("id", "source", "page", "label", "bbox", "original_caption", "model")}
+    return known | {"drafts": drafts_of(record)}

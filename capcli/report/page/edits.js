@@ -108,7 +108,7 @@ function takeEditsOfFirstRelease() {
   if (!edits || readItem("first release")) return;
   for (const figure of run.first_figures.filter(({ id }) => id in edits)) {
     const now = figures.get(keyOf(figure));
-    const work = { ...newWork(now ?? { drafts: null }), typed: edits[figure.id] };
+    const work = { ...newWork(figure), typed: edits[figure.id] };
     change(now ?? figure, (item) => (item.work ? { previous: work } : { work }));
   }
   writeItem("first release", true);
