@@ -1,24 +1,34 @@
 """Describe a figure from what was read of it, with no model: in about 60 words, and in full."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from capcli.checking.facts import heading, in_full
+from capcli.checking.facts import heading, in_full, labelled
 from capcli.checking.facts.curves import axes_of, curves_of
 from capcli.checking.facts.flows import flow
 from capcli.checking.facts.messages import gist, leader, messages, shared_course
 from capcli.checking.facts.subjects import CHARTS, MOST_NAMED, compared, kind_of, place_of, plotted
 from capcli.checking.facts.wording import counted, listed
+from capcli.geometry import Box
 from capcli.panel import Panel
 from capcli.text.words import capitalized, one_line
 
 MOST_WORDS = 60
 # With more, there is no room for a sentence on each.
 MOST_TOLD_APART = 4
+# On each of several diagrams, where they fit: a part of a small graph would pass for all of it.
+MORE_SENTENCES = (6, 4, 3)
+LONGEST_NAME = 6  # words
 
 
 def has_message(panels: Sequence[Panel]) -> bool:
-    return any(messages(each) or each.edges for each in panels)
+    return any(map(_has_message, panels))
+
+
+def _has_message(panel: Panel) -> bool:
+    return bool(messages(panel) or panel.edges or panel.links)
 
 
 def opening(panels: Sequence[Panel]) -> str:
@@ -52,9 +62,11 @@ def subject(panels: Sequence[Panel]) -> str | None:
 def message(panels: Sequence[Panel], room: int) -> list[str]:
     """The sentences that say most, in so many words. The first is given even if it is longer."""
     if len(panels) == 1:
-        return within([*messages(panels[0]), *flow(panels[0])], room)
-    told, shared = [each for each in panels if messages(each) or each.edges], list(_in_common(panels))
-    for count in (2, 1, 0):
+        return within([*messages(panels[0]), *_brief_flow(panels[0])], room)
+    told, shared = list(filter(_has_message, panels)), list(_in_common(panels))
+    if len(told) == 1 and not any(each.label or each.kind in CHARTS for each in panels):
+        return message(told, room)
+    for count in (*MORE_SENTENCES * all(each.kind == "diagram" for each in told), 2, 1, 0):
         each = [sentence for panel in told if (sentence := _told(panel, panels, count, shared))]
         if length([*shared[:1], *each]) <= room:
             return [*shared[:1], *each]
@@ -62,10 +74,16 @@ def message(panels: Sequence[Panel], room: int) -> list[str]:
 
 
 def long_description(panels: Sequence[Panel]) -> str | None:
-    """A paragraph for each panel."""
-    if not any(in_full(each) for each in panels):
-        return None
-    return "\n".join(one_line(" ".join([heading(each, panels), *in_full(each)])) for each in panels)
+    """A paragraph for each panel of which something is known. Pictures without letters share one."""
+    pictures = [each for each in panels if each.kind == "picture" and not each.label and len(panels) > 1]
+    others = [each for each in panels if each not in pictures]
+    known = [each for each in others if each.kind in CHARTS or in_full(each) or each.title or each.subcaption]
+    titles = list(dict.fromkeys(each.title for each in pictures if each.title))
+    texts = list(dict.fromkeys(text for each in pictures for text in each.phrases if text not in titles))
+    paragraphs = [[heading(each, others), *in_full(each)] for each in known]
+    if titles or texts:
+        paragraphs.append(["Images." if len(pictures) > 1 else "Image.", labelled(titles, "Titles"), labelled(texts)])
+    return "\n".join(one_line(" ".join(filter(None, each))) for each in paragraphs) or None
 
 
 def within(sentences: Sequence[str], room: int) -> list[str]:
@@ -79,6 +97,15 @@ def length(sentences: Sequence[str]) -> int:
 
 def _sentence(text: str) -> str:
     return capitalized(f"{' '.join(text.split())}.")
+
+
+def _brief_flow(panel: Panel) -> list[str]:
+    """A box that holds a list goes by its first line."""
+    names = [*dict.fromkeys(name for pair in (*panel.edges, *panel.links) for name in pair)]
+    heads = [re.split(r"[:;] ", name)[0] if len(name.split()) > LONGEST_NAME else name for name in names]
+    brief = {name: head if heads.count(head) == 1 else name for name, head in zip(names, heads, strict=True)}
+    edges, links = (tuple((brief[one], brief[other]) for one, other in each) for each in (panel.edges, panel.links))
+    return flow(replace(panel, edges=edges, links=links))
 
 
 def _all_plotted(panels: Sequence[Panel]) -> str:
@@ -113,7 +140,7 @@ def _in_common(panels: Sequence[Panel]) -> Iterator[str]:
 
 def _told(panel: Panel, panels: Sequence[Panel], count: int, shared: Sequence[str]) -> str | None:
     """So many sentences on one panel, after as much of its name as the opening has not given. 0 is for a few words."""
-    curves, said = curves_of(panel), [*messages(panel), *flow(panel)]
+    curves, said = curves_of(panel), [*messages(panel), *_brief_flow(panel)]
     if len(curves) > 1 and said[0] == shared_course(curves):
         is_said = any(each.startswith(("All", "Both")) for each in shared)
         said = said[1:] if is_said or (count < 2 and len(said) > 1) else said
@@ -137,4 +164,16 @@ def _name(panel: Panel, panels: Sequence[Panel]) -> str:
         return f"{name or place_of(panel, panels)}, {plotted(panel).removeprefix('of ') or kind_of(panel)}"
     if len(set(measures)) > 1 and measure:
         return measure if measures.count(measure) == 1 else f"{name or place_of(panel, panels)}, {measure}"
-    return name or place_of(panel, panels)
+    return name or _side(panel, panels) or place_of(panel, panels)
+
+
+def _side(panel: Panel, panels: Sequence[Panel]) -> str | None:
+    """Where one of two or three diagrams without letters stands."""
+    boxes = [Box(*each.bbox) for each in panels if each.bbox]
+    if panel.label or panel.kind != "diagram" or len(panels) > 3 or not panel.bbox or len(boxes) < len(panels):
+        return None
+    is_row = all(one.x1 < other.centre_x and one.y_overlap(other) > 0 for one, other in pairwise(boxes))
+    is_column = all(one.y1 < other.centre_y and one.x_overlap(other) > 0 for one, other in pairwise(boxes))
+    first, last = ("left", "right") if is_row else ("top", "bottom")
+    name = first if panel is panels[0] else last if panel is panels[-1] else "middle"
+    return name if is_row or is_column else None

@@ -110,3 +110,38 @@ def test_a_fitted_reader_knows_the_kinds_again():
     reader = fit(features, [answers({"kinds": [kinds[each]], "several": each < 5}) for each in places])
     looks = [reader.look(each + chance.normal(size=(8, 64))) for each in centres]
     assert looks == [Look((kind,), place < 5) for place, kind in enumerate(kinds)]
+
+
+def diagram(*edges, **fields):
+    pairs = tuple(tuple(each.split(">")) for each in edges)
+    return Panel(kind="diagram", nodes=tuple(dict.fromkeys(name for e in pairs for name in e)), edges=pairs, **fields)
+
+
+@pytest.mark.parametrize(
+    ("panel", "text"),
+    [
+        (diagram("A>B", "B>C", "B>D"), "A leads to B, which leads to C and D."),
+        (diagram("A>B", "B>A", "C>A"), "C leads to A. Arrows run both ways between A and B."),
+        (diagram("A>B", "B>C", "C>A"), "A leads to B, then C, then back to A."),
+        (diagram("X>Y", "A>B", "B>Done?"), "A leads to B, then Done? X leads to Y."),
+        (diagram(links=(("A", "B"), ("C", "B"), ("D", "E"))), "Lines join B to A and C. A line joins D to E."),
+        (
+            diagram("Screened>Excluded (n = 9): Declined (n = 4); Too young (n = 5)", phrases=("Intake", "Review")),
+            "Screened leads to Excluded (n = 9). Other labels include: Intake; Review.",
+        ),
+    ],
+)
+def test_forks_cycles_and_plain_lines_do_not_sound_like_one_chain(panel, text):
+    assert described([panel]) == f"Diagram. {text}"
+
+
+def test_diagrams_without_letters_go_by_their_side():
+    panels = [diagram("Z>X", bbox=(0, 0, 40, 40)), diagram("X>Z", bbox=(60, 0, 100, 40))]
+    assert described(panels) == "Diagrams. Left: Z leads to X. Right: X leads to Z."
+
+
+def test_pictures_are_counted_only_by_their_letters():
+    pictures = [Panel(kind="picture", title=title) for title in ("T1", "Mask", None)]
+    assert described(pictures) == "Images. Labels include: T1; Mask."
+    assert long_description(pictures) == "Images. Titles: T1; Mask."
+    assert described(lettered(*pictures[:2])) == "Two images. Panels: (a) T1; (b) Mask."

@@ -6,7 +6,7 @@ from capcli.checking.facts.curves import curves_of
 from capcli.checking.facts.flows import flow
 from capcli.checking.facts.messages import details, messages
 from capcli.checking.facts.subjects import CHARTS, axis_sentences, key_of, kind_of, plotted
-from capcli.checking.facts.wording import listed
+from capcli.checking.facts.wording import closed, listed
 from capcli.panel import Panel
 from capcli.text.words import capitalized, one_line
 
@@ -30,12 +30,16 @@ def heading(panel: Panel, panels: Sequence[Panel]) -> str:
 def in_full(panel: Panel) -> list[str]:
     """Everything that was read of it, but for its heading."""
     each_series = details(panel) if len(curves_of(panel)) > 1 else []
-    labels = f"Labels: {'; '.join(panel.phrases)}." if panel.phrases and panel.kind not in CHARTS else None
+    labels = labelled(panel.phrases) if panel.kind not in CHARTS else None
     return list(dict.fromkeys(filter(None, (*axis_sentences(panel), *_facts(panel), *each_series, labels))))
 
 
+def labelled(texts: Sequence[str], lead: str = "Labels") -> str | None:
+    return closed(f"{lead}: {'; '.join(each.rstrip('.') for each in texts)}") if texts else None
+
+
 def _facts(panel: Panel) -> list[str]:
-    joined = {node for edge in panel.edges for node in edge}
+    joined = {node for edge in (*panel.edges, *panel.links) for node in edge}
     loose = [each for each in dict.fromkeys(panel.nodes) if each not in joined]
     parts = loose and f"{'Other parts' if joined else 'Parts'}: {listed(loose)}."
     found = [each for each in (key_of(panel), *messages(panel), *flow(panel), parts) if each]

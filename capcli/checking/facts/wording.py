@@ -58,3 +58,7 @@ def listed(items: Sequence[str]) -> str:
 def counted(number: int, noun: str) -> str:
     plural = "" if number == 1 or noun.endswith("s") else "es" if noun.endswith("x") else "s"
     return f"{COUNTS[number] if number < len(COUNTS) else number} {noun}{plural}"
+
+
+def closed(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."

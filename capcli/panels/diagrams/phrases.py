@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from capcli.documents.sheet import Word
 from capcli.geometry import Box, hull
-from capcli.panels.diagrams.wording import BULLET, joined, tidy
+from capcli.panels.diagrams.wording import BULLET, UNFINISHED, joined, tidy
 
 T = TypeVar("T")
 Parted = Callable[[Box, Box], bool]
@@ -22,7 +22,6 @@ SIZE_RATIO = 1.45  # past it, two lines are a heading and its text
 LINES_IN_VIEW = 40  # open phrases that a line may continue, which bounds the work on a page of text
 _PANEL_LETTER = re.compile(r"\(?[a-zA-Z]\)(?:\s|$)")
 _NUMBER = re.compile(r"[-−–+±<>~]?[\d.,: ]*\d[%kKM°]?(?:\^[-−]?\d+)?")
-_UNFINISHED = re.compile(r"(?:[-,&/+]|\b(?:an?|and|as|at|by|for|from|in|of|on|or|the|to|with))$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,5 +123,5 @@ def _is_next_line(block: Sequence[Phrase], line: Phrase) -> bool:
     # The entries of a list or a legend begin with capitals, and are not centred.
     is_entry = line.text[0].isupper() and abs(above.centre_x - box.centre_x) > abs(above.x0 - box.x0) + em / 10
     is_entry = is_entry and (len(block) > 1 or box.y0 - above.y1 > ENTRY_GAP * em)
-    is_new = line.is_subcaption or last.is_number or (is_entry and not _UNFINISHED.search(last.text))
+    is_new = line.is_subcaption or last.is_number or (is_entry and not UNFINISHED.search(last.text))
     return is_aligned and is_close and em < SIZE_RATIO * small and not is_new

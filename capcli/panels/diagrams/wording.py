@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 UNREAD = "\ufffd"
 """Stands for characters that are printed, but not known."""
 MOST_SCRIPTS = 2
 LONGEST_SYMBOL = 12  # characters; it may have any number of scripts
 BULLET = re.compile(r"^(?:[•◦▪■□●○◆♦➢➤►✓·\uf000-\uf8ff]\s*|[-–*] )")
+UNFINISHED = re.compile(r"(?:[-,&/+]|\b(?:an?|and|as|at|by|for|from|in|of|on|or|the|to|with))$")
+_SENTENCE = re.compile(r"[A-Z][a-z-]+ [a-z]{2}")
 _UNMAPPED = re.compile(r"""[_^][!"#$%&)]|[#$&!"]\(|_(\w)\1\1|[_^](?:\s|$)|[\u2303-\u2328\u232b\ufffd]""")
 _STYLED = re.compile("[\U0001d400-\U0001d7ffℎ]+")
 _ACCENTS = {"ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˙": "\u0307"}
@@ -17,7 +20,7 @@ _ACCENTS = {"ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˙": "\u0307"}
 def joined(lines: Sequence[str], *, are_blocks: bool = False) -> str:
     """Lines as one text: broken words are made whole, and the items of a list are set apart."""
     text, items = "", 0
-    for line in lines:
+    for last, line in pairwise(["", *lines]):
         if BULLET.match(line):
             glue = " " if text.endswith((":", ";", ",", ".")) else "; " if items else ": "
             text, items = (text and text + glue) + BULLET.sub("", line), items + 1
@@ -26,8 +29,14 @@ def joined(lines: Sequence[str], *, are_blocks: bool = False) -> str:
             text += line
         else:
             are_entries = are_blocks and min(text.count(" "), line.count(" ")) > 1 and text[-1] not in ",;:."
-            text += ("; " if are_entries and line[0].isupper() else " ") + line
+            are_entries = (are_entries and line[0].isupper()) or _are_sentences(last, line)
+            text += ("; " if are_entries else " ") + line
     return tidy(text)
+
+
+def _are_sentences(last: str, line: str) -> bool:
+    """Where only first words have capitals, a capital at a line's start begins a new entry."""
+    return bool(_SENTENCE.match(last) and _SENTENCE.match(line)) and not UNFINISHED.search(last) and last[-1] not in ":;."
 
 
 def spoken(text: str) -> str:
