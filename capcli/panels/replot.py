@@ -8,13 +8,14 @@ from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from capcli.geometry import Box
 from capcli.panel import Axis, Coordinate, Panel, Series
 
 FONT_SIZE = 15
 INK, GRID = "#222222", "#e2e2e2"
+PALEST = 208  # the darkest channel of a colour that still shows
 TICKS = 5
 MOST_RINGS = 16  # on a series, so that it still shows
 BAR_SHARE = 0.8  # of the distance between two groups of bars
@@ -53,7 +54,9 @@ class Ruler:
     def ticks(self) -> list[tuple[float, str]]:
         if self.names:
             return [(self.pixel(name), shown(name)) for name in self.names]
-        low, high = sorted((self.low, self.high))
+        # A frame that was measured may end just short of its last tick.
+        slack = abs(self.high - self.low) / 200
+        low, high = min(self.low, self.high) - slack, max(self.low, self.high) + slack
         if self.is_log and high - low > 1.5:
             values = [10.0**power for power in range(math.ceil(low), math.floor(high) + 1, int(high - low) // 7 + 1)]
         else:
@@ -121,7 +124,9 @@ def replot(panel: Panel, width: int, height: int) -> Image.Image:
 
 
 def visible(colour: str | None) -> str:
-    return INK if colour is None else "#d0d0d0" if colour == "#ffffff" else colour
+    """Pale colours are darkened, so that they show on white."""
+    channels = ImageColor.getrgb(colour or INK)
+    return "#" + "".join(f"{round(each * min(PALEST / max(min(channels), 1), 1)):02x}" for each in channels)
 
 
 def _draw_axes(draw: ImageDraw.ImageDraw, frame: Box, across: Ruler, upwards: Ruler, twin: Ruler | None) -> None:

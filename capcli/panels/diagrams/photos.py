@@ -15,6 +15,7 @@ SIDE = 560  # pixels along the part of the figure that is looked at
 PAPER = 244  # channels from here up are blank, with room for JPEG's noise
 THINNEST = 5  # pixels; lines and letters are thinner
 SMALLEST = 18  # pixels along a photograph
+SAME_SIZE = 6  # pixels by which the sides of two pictures of a grid differ, in all
 SOLID = 0.8  # the share of its box that a photograph covers
 GRAIN = (2, 40)  # the steps between neighbouring pixels that shading makes: flat ink has none, an edge has larger ones
 LEAST_GRAINY = 0.45  # the share of a photograph's pixels, apart from a black ground
@@ -30,9 +31,9 @@ def photographs(sheet: Sheet, boxes: Sequence[Box]) -> tuple[list[Box], list[Box
     scale = SIDE / max(view.width, view.height)
     pixels = np.asarray(sheet.render(view, scale))
     inside = np.zeros(pixels.shape[:2], np.uint8)
-    for box in boxes:
-        x0, y0, x1, y1 = map(round, box.moved(-view.x0, -view.y0).scaled(scale))
-        inside[y0:y1, x0:x1] = 1
+    bitmaps = [Box(*map(round, box.moved(-view.x0, -view.y0).scaled(scale))) for box in boxes]
+    for box in bitmaps:
+        _cut(inside, box)[:] = 1
     red, green, blue = cv2.split(pixels)
     ink = inside & (np.minimum(np.minimum(red, green), blue) < PAPER)
     grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
@@ -40,8 +41,12 @@ def photographs(sheet: Sheet, boxes: Sequence[Box]) -> tuple[list[Box], list[Box
     patches = [box for box in _patches(solid) if min(box.width, box.height) >= SMALLEST]
     tiles = [box for box, _ in clusters(patches, lambda box: box, -2) if _cut(solid, box).mean() > SOLID]
     sure = [box for box in tiles if _is_shaded(_cut(grey, box)) and not _is_colour_bar(_cut(grey, box))]
-    # A mask or a drawing in a grid of photographs is one of its pictures.
-    found = [box for box in tiles if any(abs(box.width - e.width) + abs(box.height - e.height) < 6 for e in sure)]
+    # A mask, a drawing or a pale scan in a grid of photographs is one of its pictures.
+    sizes, found = {(box.width, box.height) for box in sure}, list[Box]()
+    for box in (*tiles, *bitmaps, *_patches(ink)):
+        is_alike = any(abs(box.width - width) + abs(box.height - height) < SAME_SIZE for width, height in sizes)
+        if is_alike and _cut(ink, box).any() and not any(each.share_in(box) > 0.2 for each in found):
+            found.append(box)
     for box in found:
         _cut(ink, box.padded(2))[:] = 0
     rest = _patches(np.asarray(cv2.dilate(ink, np.ones((3, 3), np.uint8)), np.uint8))

@@ -36,7 +36,9 @@ def joined(lines: Sequence[str], *, are_blocks: bool = False) -> str:
 
 def _are_sentences(last: str, line: str) -> bool:
     """Where only first words have capitals, a capital at a line's start begins a new entry."""
-    return bool(_SENTENCE.match(last) and _SENTENCE.match(line)) and not UNFINISHED.search(last) and last[-1] not in ":;."
+    return (
+        bool(_SENTENCE.match(last) and _SENTENCE.match(line)) and not UNFINISHED.search(last) and last[-1] not in ":;."
+    )
 
 
 def spoken(text: str) -> str:
