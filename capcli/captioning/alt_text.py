@@ -22,10 +22,11 @@ from capcli.text.words import capitalized, one_line, words
 MOST_SUBJECT_WORDS = 28
 MOST_LABELS, LEAST_LABELS = 8, 2
 _KIND = re.compile(
-    r"(?i)\b(?:(?:venn|block|flow|circuit|phase|sankey|prisma(?: flow)?|consort(?: flow)?) diagram|flow ?chart|heat ?map"
-    r"|(?:forest|funnel|violin|volcano|box|scatter|contour|manhattan|t-sne|umap) ?plot|confusion matri(?:x|ce)|histogram"
-    r"|micrograph|photo(?:graph)?|radiograph|screenshot|western blot|dendrogram|(?:phylogenetic|decision) tree|spectrogram"
-    r"|graphical model|causal graph|schematic|diagram|(?<=^)map|(?:location|distribution|study area) map|map(?= of| showing))s?\b"
+    r"(?i)\b(?:(?:venn|block|flow|circuit|phase|sankey|prisma(?: flow)?|consort(?: flow)?) diagram|flow ?chart"
+    r"|heat ?map|(?:forest|funnel|violin|volcano|box|scatter|contour|manhattan|t-sne|umap) ?plot|histogram"
+    r"|confusion matri(?:x|ce)|micrograph|photo(?:graph)?|radiograph|screenshot|western blot|dendrogram"
+    r"|(?:phylogenetic|decision) tree|spectrogram|graphical model|causal graph|schematic|diagram"
+    r"|(?<=^)map|(?:location|distribution|study area) map|map(?= of| showing))s?\b"
 )
 _POINTS_AWAY = re.compile(
     r"(?i)\b(?:fig(?:ure|s)?\b|table|section|appendix|see |best viewed|colou?r online|source:|doi|http)"

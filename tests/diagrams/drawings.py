@@ -10,7 +10,17 @@ from reportlab.pdfgen.canvas import Canvas
 
 from tests.helpers import FILLER
 
-HEADS = ("triangle", "barbed", "open", "two strokes", "drawn back", "outline", "block", "bar and triangle")
+HEADS = (
+    "triangle",
+    "barbed",
+    "open",
+    "two strokes",
+    "drawn back",
+    "outline",
+    "block",
+    "bar and triangle",
+    "outlined V",
+)
 NAMES = ("Collect", "Clean", "Train model", "Evaluate", "Deploy", "Monitor", "Report", "Archive")
 SIZE = 8
 
@@ -35,6 +45,10 @@ def arrow(page, *points, head="triangle"):
     left, right, side = base + half * across, base - half * across, shaft * across
     if head in ("outline", "block"):
         polygon(page, [start + side, base + side, left, tip, right, base - side, start - side])
+    elif head == "outlined V":
+        polygon(page, points, closed=False, fill=False)
+        back = 1.6 * along
+        polygon(page, [tip, left, left - 0.7 * across, tip - back, right + 0.7 * across, right])
     elif head == "bar and triangle":
         polygon(page, [start + side, base + side, base - side, start - side])
         polygon(page, [left, tip, right])
@@ -143,6 +157,53 @@ def annotated_plot(page):
     arrow(page, (87, 63), (157, 63))
 
 
+def lettered_chains(page):
+    """Closer together than panels without letters may be, under subcaptions that run into each other."""
+    for x, names in ((0, ("Cause", "Effect")), (76, ("Signal", "Noise"))):
+        box(page, x + 36, 110, names[0], width=72)
+        box(page, x + 36, 50, names[1], width=72)
+        arrow(page, (x + 36, 99), (x + 36, 61))
+    page.drawString(0, 25, "(a) A forward model (b) A reverse model")
+    page.drawString(12, 16, "of the data")
+
+
+def letters_in_one_drawing(page):
+    box(page, 40, 60, "Sender")
+    box(page, 240, 60, "Receiver")
+    arrow(page, (75, 60), (205, 60))
+    page.drawCentredString(40, 35, "(a) At home")
+    page.drawCentredString(240, 35, "(b) At work")
+
+
+def false_names(page):
+    """Of five arrows, only the one to "Store" joins two things that have a name of their own."""
+    box(page, 40, 200, "Source")
+    box(page, 40, 140, "Store")
+    arrow(page, (40, 189), (40, 151))
+    for row, name in enumerate(("Law", "Art", "Sport")):
+        box(page, 160, 222 - 22 * row, name)
+    arrow(page, (75, 200), (125, 200))
+    box(page, 160, 140, "Hidden text")
+    page.drawCentredString(160, 137, "Other words")
+    arrow(page, (75, 140), (125, 140))
+    box(page, 40, 90)
+    arrow(page, (40, 129), (40, 101))
+    page.drawString(43, 105, "pool")
+    page.rect(125, 40, 150, 60)
+    page.drawString(128, 90, "Legend")
+    box(page, 200, 60, "Part")
+    arrow(page, (75, 129), (125, 95))
+
+
+def centre_to_centre(page):
+    places = {"A": (20, 20), "B": (140, 20), "C": (260, 20), "D": (140, 120)}
+    for name, (x, y) in places.items():
+        page.circle(x, y, 16)
+        page.drawCentredString(x, y + 5, name)
+    for start, end in ("AB", "BC", "BD"):
+        arrow(page, places[start], places[end])
+
+
 def photograph(seed):
     noise = Image.frombytes("RGB", (40, 40), random.Random(seed).randbytes(4800)).resize((160, 160))
     return noise.filter(ImageFilter.GaussianBlur(1)).point(lambda value: 0.85 * value)
@@ -156,6 +217,15 @@ def grid_of_photographs(page):
     page.drawImage(ImageReader(bitmap), 0, 0, 306, 201)
     for place, title in enumerate(("Input", "Baseline", "Ours")):
         page.drawCentredString(48 + 105 * place, 205, title)
+
+
+def scans_and_colour_bar(page):
+    """The third is nearly blank."""
+    pale = Image.new("RGB", (160, 160), "white")
+    ImageDraw.Draw(pale).line((0, 0, 160, 160), "red")
+    for place, bitmap in enumerate((photograph(0), photograph(1), pale)):
+        page.drawImage(ImageReader(bitmap), 85 * place, 0, 80, 80)
+    page.drawImage(ImageReader(Image.linear_gradient("L").point(lambda value: 0.9 * value)), 275, 0, 14, 80)
 
 
 def flat_drawing(page):

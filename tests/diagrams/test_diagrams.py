@@ -9,7 +9,20 @@ from PIL import Image
 from tests.diagrams import drawings
 from tests.helpers import run_cli
 
-NAMED = ("trial", "network", "undirected", "bus", "annotated_plot", "grid_of_photographs", "flat_drawing")
+NAMED = (
+    "trial",
+    "network",
+    "undirected",
+    "bus",
+    "annotated_plot",
+    "grid_of_photographs",
+    "flat_drawing",
+    "lettered_chains",
+    "letters_in_one_drawing",
+    "false_names",
+    "centre_to_centre",
+    "scans_and_colour_bar",
+)
 
 
 def extract(path, *flags):
@@ -96,6 +109,35 @@ def test_a_flat_drawing_is_no_photograph_and_gives_whole_phrases(read):
     [panel], _ = read["flat_drawing"]
     assert panel["kind"] == "other"
     assert panel["phrases"] == ["Northern study area", "Lake"]
+
+
+def test_each_letter_has_its_own_drawing_and_its_whole_subcaption(read):
+    panels, _ = read["lettered_chains"]
+    assert [(panel["label"], panel["subcaption"], panel["edges"]) for panel in panels] == [
+        ("a", "A forward model of the data", [["Cause", "Effect"]]),
+        ("b", "A reverse model", [["Signal", "Noise"]]),
+    ]
+
+
+def test_a_drawing_that_takes_in_two_letters_has_neither(read):
+    [panel], _ = read["letters_in_one_drawing"]
+    assert (panel["label"], panel["subcaption"]) == (None, None)
+    assert panel["phrases"] == ["(a) At home", "(b) At work"]
+
+
+def test_cells_hidden_text_and_the_labels_of_arrows_and_corners_name_no_node(read):
+    [panel], _ = read["false_names"]
+    assert pairs(panel) == {("Source", "Store")}
+
+
+def test_arrows_that_meet_in_a_node_are_no_fork(read):
+    [panel], _ = read["centre_to_centre"]
+    assert pairs(panel) == {("A", "B"), ("B", "C"), ("B", "D")}
+
+
+def test_a_pale_scan_in_a_row_of_photographs_is_a_picture_and_a_colour_bar_is_not(read):
+    panels, _ = read["scans_and_colour_bar"]
+    assert [panel["kind"] for panel in panels] == ["picture"] * 3
 
 
 def test_debug_saves_a_picture_of_each_reading(tmp_path):

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from capcli.documents.sheet import Mark, Picture, Sheet, Word, image_sheet
 from capcli.geometry import Box
-from capcli.panels.debug import draw_reading
+from capcli.panels.debug import WIDTH, draw_reading
 from capcli.panels.diagrams import read_others
 
 BLACK = (0, 0, 0)
@@ -46,7 +46,7 @@ def test_a_jumble_of_marks_gives_a_consistent_reading():
         for panel in panels:
             assert all(panel.nodes)
             assert {name for pair in (*panel.edges, *panel.links) for name in pair} <= set(panel.nodes)
-    assert draw_reading(sheet, panels).height > 900
+    assert draw_reading(sheet, panels).width <= WIDTH
 
 
 def test_a_border_in_a_bitmap_keeps_two_labels_apart():
@@ -64,3 +64,19 @@ def test_a_word_that_ocr_read_in_part_is_left_out():
     missed = [mark([(x, 10), (x + 4, 10), (x + 4, 17)], closed=True, fill=BLACK, curved=True) for x in (19, 24)]
     [panel] = read_others(Sheet(Box(0, 0, 100, 100), blank, tuple(words), tuple(missed)), ())
     assert panel.phrases == ("Output",)
+
+
+def phrases(*lines):
+    words = tuple(Word(text, Box(10, 10 + 9 * row, 90, 17 + 9 * row), 8) for row, text in enumerate(lines))
+    [panel] = read_others(Sheet(Box(0, 0, 100, 100), blank, words), ())
+    return panel.phrases
+
+
+def test_entries_of_a_list_are_set_apart_and_a_wrapped_name_is_not():
+    assert phrases("Rural household", "Urban household") == ("Rural household; Urban household",)
+    assert phrases("Learned map of", "Northern lakes") == ("Learned map of Northern lakes",)
+
+
+def test_a_formula_keeps_its_double_letters_unless_all_are_doubled():
+    loss = "\U0001d43f\U0001d45c\U0001d460\U0001d460"
+    assert phrases(loss) == phrases("".join(2 * letter for letter in loss)) == ("Loss",)
