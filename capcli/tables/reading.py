@@ -19,7 +19,7 @@ MAX_LINES_ABOVE_HEADER = 50
 MAX_CELL_CHARACTERS = 1 << 26
 _SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average):?", re.IGNORECASE)
 _COMPUTED = re.compile(r"[=#].*|[\d\s.,%/+-]+(?: \w+)?")
-_RULE = re.compile(r"[\s\-=_*:+\x1a]*")
+_RULE = re.compile(r"[\s\-=_*:+`\x1a]*")
 
 
 @dataclass(frozen=True)

@@ -179,6 +179,12 @@ def test_captions_stand_in_only_where_a_review_has_no_alt_text(alt_texts, expect
     assert texts(annotated(both, review)) == expected
 
 
+def test_a_table_pasted_with_its_code_fence_is_read():
+    one = figure(OLD, 1, 1, "1", 1)
+    Path("review.csv").write_text(f"```csv\nid,alt_text\n{one.id},Bars.\n```\n")
+    assert texts(annotated([one], Path("review.csv"))) == ["Bars."]
+
+
 def test_a_spreadsheet_whose_only_alt_text_was_emptied_gives_no_caption_in_its_place():
     one = figure(OLD, 1, 1, "1", 1)
     for draft, expected in (("Bars.", None), (None, "A caption.")):

@@ -50,7 +50,7 @@ def keep_hand_edits(results: Path, ledger: Ledger) -> None:
         ledger.finish(document, records, ledger.files(document) or [])
     note_published(results, ledger, lines)
     if kept:
-        taken = " Its changed texts are now part of the run." if adopted else ""
+        taken = " The run keeps its changed texts, unless it starts again." if adopted else ""
         logger.warning("%s was changed by hand, and is kept as %s.%s", results, kept, taken)
 
 
