@@ -13,8 +13,9 @@ from capcli.panels.styles import Style, dots_among
 
 # In ems of the entry's text.
 SAMPLE_GAP, SAMPLE_WIDTH, SAMPLE_HEIGHT = 2.0, 6.5, 2.6
+FAR_SAMPLE = 8.0
 ENTRY_STEP, COLUMN_GAP, WIDE_GAP = 3.0, 6.0, 14.0
-MOST_WORDS = 1_500
+MOST_WORDS, MOST_ENTRIES = 1_500, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,7 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
     groups = []
     for on_left in (True, False):
         entries = [entry for word in words if (entry := _entry(word, sheet.marks, boxes, on_left=on_left))]
+        entries += _far_entries(entries, words, sheet.marks, boxes) if on_left else []
         groups += [(group, on_left) for group in _groups(_one_for_each_sample(entries), frames, on_left=on_left)]
     legends: list[Legend] = []
     used: set[object] = set()
@@ -69,19 +71,21 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
     return [_with_loose_words(legend, [word for word in words if word not in used], frames) for legend in legends]
 
 
-def _entry(word: Word, marks: Sequence[Mark], boxes: Floats, *, on_left: bool) -> Entry | None:
+def _entry(
+    word: Word, marks: Sequence[Mark], boxes: Floats, *, on_left: bool, reach: float = SAMPLE_GAP
+) -> Entry | None:
     em, (x0, y0, x1, y1), box = word.size, boxes.T, word.box
     gaps = (box.x0 - x1 if on_left else x0 - box.x1) / em
     offsets = abs((y0 + y1) / 2 - box.centre_y) / em
     small = (x1 - x0 <= SAMPLE_WIDTH * em) & (y1 - y0 <= SAMPLE_HEIGHT * em)
-    near = np.flatnonzero((offsets < 0.68) & (gaps > -0.05) & (gaps < SAMPLE_WIDTH) & small)
+    near = np.flatnonzero((offsets < 0.68) & (gaps > -0.05) & (gaps < SAMPLE_WIDTH + reach - SAMPLE_GAP) & small)
     if not len(near):
         return None
     # What was painted before the legend's own background is data that lies under it.
     under = np.flatnonzero((x0 < box.x0 - 0.5 * em) & (x1 >= box.x1) & (y0 <= box.centre_y) & (y1 >= box.centre_y))
     backs = [index for index in under.tolist() if marks[index].fill and index < near[-1] and is_rectangle(marks[index])]
     near = near[near > max(backs, default=-1)] if not marks[near[-1]].traced else near
-    leads = [index for index in near.tolist() if gaps[index] < SAMPLE_GAP and _can_lead(marks[index], em)]
+    leads = [index for index in near.tolist() if gaps[index] < reach and _can_lead(marks[index], em)]
     if not leads:
         return None
     lead = marks[
@@ -94,10 +98,26 @@ def _entry(word: Word, marks: Sequence[Mark], boxes: Floats, *, on_left: bool) -
         )
     ]
     own = [marks[index] for index in near.tolist() if abs(marks[index].box.centre_y - lead.box.centre_y) < 0.2 * em]
-    reach = hull([lead.box, *(mark.box for mark in own if mark.box.x_overlap(lead.box) > -0.15 * em)])
-    own = [mark for mark in own if mark.box.x_overlap(reach) >= 0]
+    sample = hull([lead.box, *(mark.box for mark in own if mark.box.x_overlap(lead.box) > -0.15 * em)])
+    own = [mark for mark in own if mark.box.x_overlap(sample) >= 0]
     style = _style(own, em)
-    return Entry(word.text, (word,), reach, style, tuple(own)) if style.colour else None
+    return Entry(word.text, (word,), sample, style, tuple(own)) if style.colour else None
+
+
+def _far_entries(entries: Sequence[Entry], words: Sequence[Word], marks: Sequence[Mark], boxes: Floats) -> list[Entry]:
+    """A short name that is centred under a long one lies far from its sample, as does the name of a small dot."""
+    found, named = [], {entry.words[0] for entry in entries}
+    for word in words if len(entries) < MOST_ENTRIES else ():
+        em, box = word.size, word.box
+        column = [
+            entry.sample.centre_x
+            for entry in entries
+            if (other := entry.words[0].box).gap(box) < 2 * ENTRY_STEP * em
+            and min(abs(other.centre_x - box.centre_x), abs(other.x0 - box.x0)) < 0.3 * em
+        ]
+        if column and word not in named and (far := _entry(word, marks, boxes, on_left=True, reach=FAR_SAMPLE)):
+            found += [far] if any(abs(far.sample.centre_x - x) < 0.3 * em for x in column) else []
+    return found
 
 
 def _can_lead(mark: Mark, em: float) -> bool:
@@ -149,7 +169,13 @@ def _groups(entries: Sequence[Entry], frames: Sequence[Box], *, on_left: bool) -
 
 def _look(entry: Entry) -> tuple[object, ...]:
     style = entry.style
-    return style.colour, style.dashes, style.dot and (style.dot[1:5], style.dot.edge), style.patch and style.patch.texture, style.traced and entry
+    return (
+        style.colour,
+        style.dashes,
+        style.dot and (style.dot[1:5], style.dot.edge),
+        style.patch and (style.patch.fill, style.patch.texture),
+        style.traced and entry,
+    )
 
 
 def _grouped(entries: Sequence[Entry], reach: float, *, on_left: bool) -> Iterator[list[Entry]]:

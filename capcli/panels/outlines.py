@@ -78,7 +78,9 @@ def _arm(piece: Mark) -> Mark:
     reach = max(piece.points - middle, key=lambda offset: float(offset @ offset))
     reach = reach * (abs(reach) > 0.4 * abs(reach).max())
     ends = np.array([middle - reach, middle + reach])
-    return replace(piece, points=ends, box=box_of(ends), closed=False, stroke=piece.fill, fill=None, width=_thickness(piece))
+    return replace(
+        piece, points=ends, box=box_of(ends), closed=False, stroke=piece.fill, fill=None, width=_thickness(piece)
+    )
 
 
 def _line(mark: Mark, em: float) -> Mark:
@@ -99,4 +101,13 @@ def _line(mark: Mark, em: float) -> Mark:
     ):
         return mark
     middle = np.column_stack([x, (there[:, 1] + other) / 2])
-    return replace(mark, points=middle, box=box_of(middle), closed=False, stroke=mark.fill, fill=None, width=thickness, curved=False)
+    return replace(
+        mark,
+        points=middle,
+        box=box_of(middle),
+        closed=False,
+        stroke=mark.fill,
+        fill=None,
+        width=thickness,
+        curved=False,
+    )

@@ -114,7 +114,8 @@ class PlotReader:
         if bar and (is_filled(plot, self._ink) or (is_picture and not drawing.series)):
             return Drawing("heatmap", whole=False)
         if is_picture and is_filled(plot, self._ink):
-            return Drawing("picture", whole=False)
+            is_titled = all((plot, edge) in self._titles.texts for edge in ("left", "bottom"))
+            return Drawing("heatmap" if is_titled else "picture", whole=False)
         return drawing
 
     def _colour_scale(self, bar: Plot) -> Axis | None:

@@ -121,8 +121,18 @@ def _merit(plot: Plot, frame: Frame) -> tuple[float, ...]:
     # An inferred frame may run on into the next plot, and so gather more names than the true one.
     named = (ruler for ruler in rulers if ruler.ticked and not ruler.is_numeric)
     ticked = sum(number_in(name) is None or frame.certainty > 0 for ruler in named for name in ruler.names)
-    is_graph = frame.certainty > 0 and sum(ruler.is_numeric and ruler.ticked for ruler in rulers) == 2
-    return is_graph, numbers + ticked * bool(numbers), bool(names), frame.certainty > 0, names, frame.certainty, frame.box.area
+    is_graph = (
+        frame.certainty > 0 and sum(each.is_numeric and each.ticked and len(each.places) > 2 for each in rulers) == 2
+    )
+    return (
+        is_graph,
+        numbers + ticked * bool(numbers),
+        bool(names),
+        frame.certainty > 0,
+        names,
+        frame.certainty,
+        frame.box.area,
+    )
 
 
 def _can_both_be(one: Plot, other: Plot) -> bool:

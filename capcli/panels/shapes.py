@@ -41,7 +41,9 @@ def as_line(mark: Mark, thickest: float) -> Mark:
         return mark
     x, y = box.centre_x, box.centre_y
     line = box._replace(y0=y, y1=y) if box.width > box.height else box._replace(x0=x, x1=x)
-    return replace(mark, points=np.reshape(line, (2, 2)), box=line, closed=False, stroke=mark.fill, fill=None, width=short)
+    return replace(
+        mark, points=np.reshape(line, (2, 2)), box=line, closed=False, stroke=mark.fill, fill=None, width=short
+    )
 
 
 def transposed(box: Box) -> Box:

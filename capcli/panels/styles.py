@@ -65,7 +65,7 @@ def dots_among(marks: Iterable[Mark], em: float) -> list[Dot]:
     dots: list[Dot] = []
     strokes: defaultdict[tuple[object, ...], list[Mark]] = defaultdict(list)
     known: dict[tuple[int, ...], Shape | None] = {}
-    last: Mark | None = None
+    first: Mark | None = None
     place: tuple[object, ...] = ()
     for mark in marks:
         box = mark.box
@@ -83,9 +83,9 @@ def dots_among(marks: Iterable[Mark], em: float) -> list[Dot]:
         elif mark.stroke and long < 0.2 * mark.width > 0.03 * em:  # a round cap, and nothing else
             dots.append(Dot(box.padded(mark.width / 2), "circle", mark.stroke, False, (0,), (mark,)))
         elif mark.stroke and len(mark.points) == 2:
-            if not (last and last.stroke == mark.stroke and math.dist(_middle(last.box), _middle(box)) < 0.1 * em):
-                place = mark.stroke, round(box.centre_x * 8 / em), round(box.centre_y * 8 / em)
-            strokes[place].append(last := mark)
+            if not (first and first.stroke == mark.stroke and math.dist(_middle(first.box), _middle(box)) < 0.1 * em):
+                first, place = mark, (mark.stroke, round(box.centre_x * 8 / em), round(box.centre_y * 8 / em))
+            strokes[place].append(mark)
     return dots + [dot for crossing in strokes.values() if (dot := _crossed(crossing))]
 
 
@@ -124,11 +124,16 @@ def mismatch(drawn: Style, sample: Style) -> float | None:
     off = difference(ours, theirs)
     if off <= (shapes.SAME_TRACED_COLOUR if traced else shapes.SAME_COLOUR):
         cost = off / 100
-    elif is_tint(ours, theirs):
+    elif is_tint(ours, theirs) or (drawn.line and _is_translucent(drawn.line, theirs)):
         cost = 1.5 + off / 100
     else:
         return None
     return cost + _line_mismatch(drawn, sample, traced=traced) + _dot_mismatch(drawn, sample, traced=traced)
+
+
+def _is_translucent(line: Mark, colour: Colour) -> bool:
+    red, green, blue = (round(255 - (255 - channel) * line.opacity) for channel in colour)
+    return bool(line.stroke and difference(line.stroke, (red, green, blue)) <= shapes.SAME_COLOUR)
 
 
 def _line_mismatch(drawn: Style, sample: Style, *, traced: bool) -> float:

@@ -11,7 +11,7 @@ from capcli.documents.sheet import Mark, Sheet
 from capcli.geometry import hull
 from capcli.panels.dashes import with_dashes_joined
 from capcli.panels.outlines import as_strokes
-from capcli.panels.shapes import coincide, text_size
+from capcli.panels.shapes import coincide, is_rectilinear, text_size
 from capcli.panels.textures import with_hatching_gathered
 
 MEETING = 0.02  # ems within which the ends of two strokes are one point
@@ -33,7 +33,7 @@ def _overlaid(marks: Iterable[Mark], slack: float) -> list[Mark]:
         follows = last and coincide(last.box, mark.box, 3 * slack)
         if mark.stroke and not mark.fill and len(mark.points) > 2:
             index = len(result) - 1 if follows else bare.pop(_place(mark, slack), None) if bare else None
-            if index is not None and not result[index].stroke:
+            if index is not None and not result[index].stroke and _is_outline(mark, result[index]):
                 result[index] = replace(result[index], stroke=mark.stroke, width=mark.width, dashes=mark.dashes)
                 continue
         if last and follows and mark.fill == last.fill and _are_halves(last, mark, slack):
@@ -44,6 +44,11 @@ def _overlaid(marks: Iterable[Mark], slack: float) -> list[Mark]:
                 bare[_place(mark, slack)] = len(result)
             result.append(mark)
     return result
+
+
+def _is_outline(stroke: Mark, fill: Mark) -> bool:
+    """A curve from corner to corner of a plot has the same box as its background."""
+    return stroke.closed or len(fill.points) > 5 or (len(stroke.points) <= 5 and is_rectilinear(stroke, 1e-2))
 
 
 def _place(mark: Mark, slack: float) -> tuple[int, ...]:

@@ -67,7 +67,7 @@ def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
             fit = _from_many(
                 places,
                 [values[index] for index in chosen],
-                max(slack, ROUNDING * (high - low)),
+                max(slack, ROUNDING * (high - low), _rounding(row, values, places)),
                 is_vertical=side.is_vertical,
             )
         if fit and places[fit.kept[-1]] - places[fit.kept[0]] >= COVERED * (high - low):
@@ -76,6 +76,15 @@ def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
             own = tuple(word for word in row if word.text in names or low < side.middle(word.box) < high)
             return Ruler(fit.scale, at, names, own, fit.slope, fit.start, places is not middles)
     return None
+
+
+def _rounding(row: Sequence[Word], values: Sequence[float], places: Sequence[float]) -> float:
+    """How far evenly spaced labels are off because they have too few decimals, as 0.82, 0.85, 0.88 and 0.90 have."""
+    decimals, steps = max(len(word.text.partition(".")[2]) for word in row), np.diff(places)
+    if not decimals or len(steps) < 4 or np.ptp(steps) > 0.05 * steps.mean() or values[0] == values[-1]:
+        return 0.0
+    half_digit = 0.55 * 10.0**-decimals * (places[-1] - places[0]) / abs(values[-1] - values[0])
+    return half_digit if half_digit < 0.25 * steps.mean() else 0.0
 
 
 def _from_many(places: list[float], values: list[float], slack: float, *, is_vertical: bool) -> Fit | None:

@@ -67,7 +67,14 @@ def fit_scale(places: Sequence[float], values: Sequence[float], slack: float) ->
     """The linear or log scale on which most of the values lie at their places."""
     at, numbers = np.array(places), np.array(values)
     fits = [_fit("linear", at, numbers, slack)]
-    if numbers.min() > 0 and numbers.max() >= 1.5 * numbers.min() and not (fits[0] and fits[0].error < 0.1 * slack):
+    is_linear = fits[0] and len(fits[0].kept) == len(values)
+    # Over a narrow range the two scales look alike, and linear is the likelier.
+    is_narrow = numbers.max() < 1.5 * numbers.min()
+    if (
+        numbers.min() > 0
+        and not (is_narrow and (is_linear or len(values) < 5))
+        and not (fits[0] and fits[0].error < 0.1 * slack)
+    ):
         fits.append(_fit("log", at, np.log10(numbers), slack))
     return max(filter(None, fits), key=lambda fit: (len(fit.kept), -fit.error), default=None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -134,13 +135,22 @@ def named_directly(series: Sequence[Drawn], loose: Sequence[Word], plot: Plot) -
         if fits is _has_colour_of:
             coloured = [word for own in found for word in own]
             found = [own or _grey_among(coloured, words, each) for each, own in zip(series, found, strict=True)]
-        names = [each[0].text for each in found if len(each) == 1]
-        if len(set(names)) == len(names) >= max(2, 0.7 * len(series)):
-            return [
-                replace(each, name=own[0].text) if len(own) == 1 else each
-                for each, own in zip(series, found, strict=True)
-            ]
+        else:
+            found = [own if len(own) == 1 else [] for own in found]
+        names = list(map(_phrase, found))
+        given = list(filter(None, names))
+        if len(set(given)) == len(given) >= max(2, 0.6 * len(series)):
+            return [replace(each, name=name) for each, name in zip(series, names, strict=True)]
     return list(series)
+
+
+def _phrase(words: Sequence[Word]) -> str | None:
+    """One word, or a few that are set under each other."""
+    lines = sorted(words, key=lambda word: word.box.y0)
+    is_one = all(
+        0 < -a.box.y_overlap(b.box) + 0.2 * a.size < a.size and a.box.x_overlap(b.box) > 0 for a, b in pairwise(lines)
+    )
+    return " ".join(word.text for word in lines) if is_one and 0 < len(lines) < 3 else None
 
 
 def _has_colour_of(word: Word, each: Drawn) -> bool:

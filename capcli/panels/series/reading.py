@@ -69,7 +69,9 @@ def read_series(
     named, missing = named_by_legend(shown, entries) if entries else (named_directly(shown, loose, plot), [])
     named = _without_repeats(named, plot.em)
     named = _one_for_all_categories(named, drawing, plot.y if drawing.horizontal else plot.x)
-    kept = _worth_giving(named, has_legend=any(each.name for each in named) and len(entries) > 1)
+    is_merged = len(named) == 1 and named[0].is_varied
+    is_explained = len(entries) > 1 and (len(missing) < len(entries) or drawing.kind == "scatter")
+    kept = _worth_giving(named, has_legend=is_explained and not is_merged)
     doubled = {name for name, count in Counter(each.name for each in kept).items() if name and count > 1}
     axes = axes_of(named, twins) if twins else dict[Drawn, Which | None].fromkeys(kept, "y")
     series: dict[object, Series] = {}

@@ -12,7 +12,7 @@ def _table(found: str, meant: str) -> dict[str, str]:
 
 # Each TeX font as its own codes give it, as the TrueType copies do, and as macOS rewrites it.
 _TEX = {
-    "cmmi": _table(":;=`!\"'@", ".,/ℓωεφ∂")
+    "cmmi": _table(":;=`!\"'@?", ".,/ℓωεφ∂*")
     | _table("\x0b\x0c\x0e\x0f\x10\x11\x12\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1e\x1f", "αβδεζηθκλμνξπρστφχ")
     | _table("\r\x13\x1d ", "γιυψ")
     | _table("®¯°±²³´¸¹º»¼½¾¿Á", "αβγδεζηλμνξπρστφ")
@@ -35,7 +35,7 @@ def character(code: int, font: str) -> str:
     text = chr(code)
     if found := _TEX_FONT.search(font):
         family = found[0].lower()
-        if font.lower().startswith(_SHIFTED) and code >= ord("!"):
+        if font.lower().startswith(_SHIFTED) and ord("!") <= code < 128:
             return _TEX.get(family, {}).get(chr(code - ord("!")), "")
         return "" if family == "cmex" else _TEX[family].get(text, "-" if code == 2 else text)
     if _PRIVATE < code < _PRIVATE + 256 and "symbol" in font.lower():

@@ -14,7 +14,9 @@ from capcli.geometry import hull
 # All in ems, between the ink of two characters.
 SPACED_GAP, LOOSE_GAP = 0.85, 0.6  # the widest space inside one text object, and between two
 NARROWEST_SPACE, WIDEST_SPACE, WIDEST_KERN = 0.1, 1.05, 0.42
+SET_SPACE = 0.3  # between two letters of a formula, which has no space characters
 SCRIPT_SHIFT = 0.65
+_ACCENTS = {"ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˙": "\u0307"}
 _NUMBER = re.compile(r"[-−–+]?[\d.,:]+[%kKM]?(\^[-−]?\d+)?")
 
 
@@ -30,7 +32,7 @@ class _Set(NamedTuple):
 def words_of(glyphs: Sequence[Glyph]) -> list[Word]:
     runs: list[list[_Set]] = []
     base, end = None, 0.0
-    for each in map(_measured, glyphs):
+    for each in map(_measured, _with_accents(glyphs)):
         if base and _continues(base, runs[-1][-1], end, each):
             runs[-1].append(each)
             base, end = (each if each.glyph.size > 1.1 * base.glyph.size else base), max(end, each.end)
@@ -39,6 +41,22 @@ def words_of(glyphs: Sequence[Glyph]) -> list[Word]:
             base, end = each, each.end
     words = (_word(part) for run in runs for part in _numbers_apart(run))
     return list({(word.text, *map(round, word.box)): word for word in words if word.text}.values())
+
+
+def _with_accents(glyphs: Sequence[Glyph]) -> list[Glyph]:
+    """A hat or a bar is a character of its own, set over the letter before or after it."""
+    result = list(glyphs)
+    for index, glyph in enumerate(glyphs):
+        if glyph.text in _ACCENTS:
+            accent = _measured(glyph)
+            beside = (at for at in (index + 1, index - 1) if 0 <= at < len(glyphs) and result[at].text.isalpha())
+            under = (
+                at for at in beside if (each := _measured(result[at])).start < accent.end and accent.start < each.end
+            )
+            if (at := next(under, None)) is not None:
+                spaced = glyph.spaced if at > index else result[at].spaced
+                result[at] = result[at]._replace(text=result[at].text + _ACCENTS[glyph.text], spaced=spaced)
+    return [glyph for glyph in result if glyph.text not in _ACCENTS]
 
 
 def _measured(glyph: Glyph) -> _Set:
@@ -65,6 +83,8 @@ def _is_space(before: _Set, after: _Set) -> bool:
     gap = (after.start - before.end) / max(before.glyph.size, after.glyph.size)
     if after.glyph.spaced and after.glyph.angle % 90:
         return True  # the boxes of slanted characters overlap
+    if before.glyph.owner != after.glyph.owner and (before.glyph.text + after.glyph.text).isalpha():
+        return gap > (NARROWEST_SPACE if after.glyph.spaced else SET_SPACE)
     is_narrow = before.glyph.text in "1.,il" or after.glyph.text in "1.,il"
     return gap > (NARROWEST_SPACE if after.glyph.spaced else WIDEST_KERN + 0.15 * is_narrow)
 
@@ -101,7 +121,7 @@ def _text(run: Sequence[_Set]) -> str:
         now = "^" if rise > (0.2 if is_small else 0.3) else "_" if rise < (-0.08 if is_small else -0.2) else ""
         if before and _is_space(before, each) and not now:
             pieces.append(" ")
-        pieces.append((now if now != level and each.glyph.text not in "°◦′®™ˆ˜¯" else "") + each.glyph.text)
+        pieces.append((now if now != level and each.glyph.text not in "°◦′®™" else "") + each.glyph.text)
         level = now if each.glyph.text else level
     return re.sub(r"(\^o|◦) ?(?=[CF]\b)", "°", clean("".join(pieces)))
 
