@@ -134,6 +134,11 @@ def test_graphics_wrap_at_the_width_of_their_column(tmp_path, options, is_one_ro
     assert colour_at(read(main)[0].png, 0.8, 0.2) == ("blue" if is_one_row else "red")
 
 
+def test_a_macros_name_may_go_on_with_a_digit(tmp_path):
+    main = make_project(tmp_path, figure(r"Uptake of \co2 in 2 days."), r"\def\co2{CO$_2$}")
+    assert read(main)[0].original_caption == "Uptake of CO_2 in 2 days."
+
+
 def test_chapters_and_appendices_number_their_figures(tmp_path):
     body = rf"\chapter{{A}}{figure()}{figure()}\chapter*{{B}}\chapter{{C}}{figure()}\appendix\chapter{{D}}{figure()}"
     assert [each.label for each in read(make_project(tmp_path, body, kind="report"))] == ["1.1", "1.2", "2.1", "A.1"]

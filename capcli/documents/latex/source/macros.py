@@ -21,6 +21,8 @@ class Macro:
     body: Sequence[Node]
     defaults: tuple[Sequence[Node] | None, ...] = ()
     """For each argument: what stands in for an optional one, or None."""
+    tail: str = ""
+    """What every call goes on with. Authors get a digit into a name so: `\\def\\co2{...}`."""
 
     @cached_property
     def size(self) -> int:
@@ -53,6 +55,8 @@ class Macro:
                     done.append(made(node, filled(node.children)))
             return done
 
+        for character in self.tail:
+            stream.take(character)
         given: dict[str, Node | None] = {}
         for number, default in enumerate(self.defaults, 1):
             argument = stream.argument() if default is None else stream.optional()
@@ -94,8 +98,9 @@ def _def(stream: Stream) -> Macro | None:
     pattern: list[Node] = []
     for node in stream:
         if node.kind is Kind.GROUP:
+            tail = pattern.pop(0).text.strip() if pattern and pattern[0].kind is Kind.TEXT else ""
             is_plain = all(each.kind is Kind.PARAMETER for each in pattern)
-            return Macro(node.children, (None,) * len(pattern)) if is_plain else None
+            return Macro(node.children, (None,) * len(pattern), tail) if is_plain else None
         if node.kind is Kind.END_OF_FILE:
             stream.push([node])
             break
