@@ -24,7 +24,7 @@ _SEPARATOR = r"\s*(?P<separator>[:.|–—\-―•·∣│]+|(?<=[十一二三�
 _LABEL = re.compile(
     rf"{_LEAD}(?P<open>{_OPEN}\s?)?{NAME}(?::\s?(?=\d+(?:\.\d+)*(?:[.:]\s|\s(?-i:[A-Z])))|{BEFORE_NUMBER})"
     rf"(?P<round>\(\s?)?(?P<number>{DASHED_NUMBER})(?(round)\s?\))"
-    rf"(?:\s?[—–-]\s?figure supplement (?P<child>\d+))?(?P<panel>[a-z](?=[.:]))?(?!\d|(?![a-z]{{2}}|[a-z]$){LETTER})"
+    rf"(?:\s?[—–-]\s?figure supplement (?P<child>\d+))?(?P<panel>[a-z](?=[.:]|\s?\|))?(?!\d|(?![a-z]{{2}}|[a-z]$){LETTER})"
     rf"(?(open)\.?\s?{_CLOSE}){_SEPARATOR}(?:\*\*{_SEPARATOR.replace('?P<separator>', '')})?",
     re.IGNORECASE,
 )

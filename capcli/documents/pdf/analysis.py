@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from capcli.documents.pdf.context.mentions import Citations, Context
 from capcli.documents.pdf.context.prose import paragraphs_of
 from capcli.documents.pdf.context.spelling import Speller
+from capcli.documents.pdf.figures.evidence import ENOUGH, STRONG, Render, evidence
 from capcli.documents.pdf.figures.linking import Linked, link
-from capcli.documents.pdf.figures.pairing import pair_pages
+from capcli.documents.pdf.figures.pairing import Region, pair_pages
 from capcli.documents.pdf.figures.scene import Scene, build_scene
 from capcli.documents.pdf.figures.uncaptioned import uncaptioned_regions
+from capcli.documents.pdf.figures.whole_pages import artwork, has_cover
 from capcli.documents.pdf.layout.backdrops import without_backdrops
 from capcli.documents.pdf.layout.blocks import Style, group_blocks, is_translation, measure_style
 from capcli.documents.pdf.layout.captions import (
@@ -53,13 +55,13 @@ class Analysis:
     """The labels that the text cites, found or not."""
 
 
-def analyse(raw_pages: Sequence[Page]) -> Analysis:
+def analyse(raw_pages: Sequence[Page], render: Render) -> Analysis:
     pages = without_furniture([with_lines(page) for page in without_backdrops(raw_pages)])
     style = measure_style(pages)
     blocks = [without_list_entries(group_blocks(page, style), page) for page in pages]
     scenes = [build_scene(*each, style) for each in zip(pages, blocks, find_captions(blocks, style), strict=True)]
-    paired = zip(scenes, pair_pages(scenes), strict=True)
-    figures = link(scenes, [each for scene, found in paired for each in (*found, *uncaptioned_regions(scene, found))])
+    figures = link(scenes, artwork(raw_pages, scenes, blocks) or _regions(scenes))
+    figures = _proven(figures, pages, render, has_cover=has_cover(scenes, blocks))
     speller = Speller(line for page in pages for line in page.lines)
     keys = Counter(figure.captions[0].label.key for figure in figures if figure.captions)
     if keys[""] > 1:  # "the Figure" names none of several
@@ -67,6 +69,21 @@ def analyse(raw_pages: Sequence[Page]) -> Analysis:
     citations = Citations(paragraphs_of(_running_text(scenes, blocks, figures, style), style), speller, keys)
     found = [_describe(figure, pages[figure.region.page - 1], speller, citations) for figure in figures]
     return Analysis(scenes, sorted(found, key=_place), citations.keys)
+
+
+def _regions(scenes: Sequence[Scene]) -> list[Region]:
+    paired = zip(scenes, pair_pages(scenes), strict=True)
+    return [each for scene, found in paired for each in (*found, *uncaptioned_regions(scene, found))]
+
+
+def _proven(figures: list[Linked], pages: Sequence[Page], render: Render, *, has_cover: bool) -> list[Linked]:
+    """A caption proves a figure. One without must look like a figure."""
+    least = STRONG if sum(bool(figure.captions) for figure in figures) >= len(figures) / 2 else ENOUGH
+
+    def looks_right(region: Region) -> bool:
+        return not (has_cover and region.page == 1) and evidence(pages[region.page - 1], region.box, render) > least
+
+    return [figure for figure in figures if figure.captions or looks_right(figure.region)]
 
 
 def _place(figure: Found) -> tuple[int, bool, float, float]:
@@ -101,11 +118,14 @@ def _running_text(
 def _describe(figure: Linked, page: Page, speller: Speller, citations: Citations) -> Found:
     box, captions = figure.region.box, figure.captions
     own = {line for caption in captions for block in caption.blocks for line in block.lines}
-    lines = tuple(line for line in page.lines if line.box.share_in(box) > 0.6 and line not in own)
+    inside = (line for line in page.lines if line.box.share_in(box) > 0.6 and line not in own)
+    lines = tuple(line._replace(text=speller.with_ligatures(line.text)) for line in inside)
     turn = figure.region.caption.turn if figure.region.caption and not figure.region.caption.is_bare else _turn(lines)
     if not captions:
         return Found(page, box, turn, None, None, (), citations.nearby(page.number, box), lines)
-    text = " ".join(filter(None, (_words(caption, speller) for caption in captions))) or None
+    heads = (caption for caption in captions if not caption.start)
+    parts = (_words(head, [each for each in captions if each.start is head], speller) for head in heads)
+    text = " ".join(filter(None, parts)) or None
     label = captions[0].label
     context = citations.citing(label.key, text)
     if not (label.number or context.is_cited):
@@ -118,13 +138,13 @@ def _turn(lines: Sequence[Line]) -> int:
     return main_turn(lines, 0) if len(lines) > 3 and all(line.turn for line in lines) else 0
 
 
-def _words(caption: PrintedCaption, speller: Speller) -> str:
+def _words(caption: PrintedCaption, overflow: Sequence[PrintedCaption], speller: Speller) -> str:
     """Without the label, in each language that it is printed in."""
     if caption.is_bare:
         return ""
     first, *others = caption.lines or caption.blocks[0].lines
     languages = [[first]]
-    for line in others:
+    for line in (*others, *(line for part in overflow for line in part.lines)):
         if is_translation(speller.join(languages[0]), line.text) and starts_float(line):
             languages.append([])
         languages[-1].append(line)

@@ -31,7 +31,7 @@ class PdfDocument:
 
     def __init__(self, reader: PdfReader, options: ReadOptions) -> None:
         self._reader, self._options = reader, options
-        self.analysis = analyse(readable_pages(reader, options))
+        self.analysis = analyse(readable_pages(reader, options), reader.render)
         self._found: dict[str, Found] = {}
         self._last_sheet: dict[str, Sheet] = {}
         name, places = document_id(Path(reader.source)), Counter[int]()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from capcli.documents.pdf.layout.blocks import Style
-from capcli.documents.pdf.layout.lines import is_bold, is_text, runs_leftwards
+from capcli.documents.pdf.layout.lines import BULLET, ends_sentence, is_bold, is_text, runs_leftwards
 from capcli.documents.pdf.page.parts import Block, Line, same_size
 from capcli.geometry import Box, clusters, hull
 from capcli.text.scripts import is_unspaced
@@ -13,9 +13,6 @@ from capcli.text.scripts import is_unspaced
 INDENT = 0.6  # ems by which a first line starts further in
 SHORT = 2.5  # ems by which a last line stops early
 GAP = 1.25  # times the usual spacing: the least that sets paragraphs apart
-_ENDS = re.compile(r"[.!?:。．！？：؟][\"'”’」』）)\]]*(?:\d{1,3}(?:[,–]\d+)*)?$")
-_ABBREVIATED = re.compile(r"(?i)\b(?:figs?|abb|eqs?|refs?|e\.g|i\.e|al|cf|vs)\.$")
-_BULLET = re.compile(r"[•◦▪●■∙‣–-]\s")
 _WORDS = re.compile(r"[^\W\d]{3,}")
 
 
@@ -92,10 +89,6 @@ def _is_worded(block: Block, style: Style) -> bool:
     return letters > len(block.text) / 3 or (style.is_body(block.main_line) and block.text.endswith((".", "。", "．")))
 
 
-def _ends_sentence(line: Line) -> bool:
-    return bool(_ENDS.search(line.text)) and not _ABBREVIATED.search(line.text)
-
-
 def _is_heading(line: Line, box: Box) -> bool:
     return is_bold(line.font) and is_bold(line.first_font) and line.box.x1 < box.x1 - SHORT * line.size
 
@@ -107,12 +100,12 @@ def _starts_small(text: str) -> bool:
 
 def _goes_on(before: Block, block: Block, pages_on: int, style: Style) -> bool:
     last, first, em = before.lines[-1], block.lines[0], block.size
-    if pages_on > 3 or not same_size(before.size, em) or _BULLET.match(first.text):
+    if pages_on > 3 or not same_size(before.size, em) or BULLET.match(first.text):
         return False
     if is_bold(last.font) != is_bold(first.font) and not (is_text(last) and first.text[0].islower()):
         return False
     full = last.box.x1 > before.box.x1 - SHORT * em and last.box.width > 0.8 * style.width
-    if not _ends_sentence(last):
+    if not ends_sentence(last):
         # On slides, a bullet of a few words is as wide as any line.
         return (full and (pages_on == 0 or len(before.lines) > 2 or is_text(last))) or _starts_small(first.text)
     under = pages_on == 0 and first.baseline > last.baseline and block.box.x_overlap(before.box) > 0
@@ -122,9 +115,9 @@ def _goes_on(before: Block, block: Block, pages_on: int, style: Style) -> bool:
 
 def _starts_paragraph(block: Block, index: int, style: Style) -> bool:
     last, line, em = block.lines[index - 1], block.lines[index], block.size
-    if _BULLET.match(line.text) or (_is_heading(last, block.box) and not is_bold(line.font)):
+    if BULLET.match(line.text) or (_is_heading(last, block.box) and not is_bold(line.font)):
         return True
-    if not _ends_sentence(last) or line.text[0].islower():
+    if not ends_sentence(last) or line.text[0].islower():
         return False
     indented = line.box.x0 > last.box.x0 + INDENT * em
     room = block.box.x1 - last.box.x1

@@ -8,6 +8,8 @@ from capcli.documents.pdf.page.parts import SOFT_HYPHEN, Line
 from capcli.text.scripts import UNSPACED, WIDE_PUNCTUATION
 
 _BROKEN = re.compile(rf"([\w-]{{0,40}})[{SOFT_HYPHEN}‐-]\n(\w{{0,40}})")
+_LIGATURE = re.compile("ff[il]?|f[il]")
+_LONG_WORD = re.compile(r"\b[A-Za-z][a-z]{4,}\b")  # shorter ones are words either way: "red" and "fired"
 _WIDE = f"[{UNSPACED}{WIDE_PUNCTUATION}]"
 _NO_SPACE = re.compile(rf"(?<=\w[–—/])\n|(?<={_WIDE})\n|\n(?={_WIDE})")
 
@@ -22,6 +24,27 @@ class Speller:
     def _known(self) -> set[str]:
         text = " ".join(line.text for line in self._lines).casefold()
         return {word.strip(".,;:()[]“”\"'") for word in set(text.split())}
+
+    @cached_property
+    def _ligatured(self) -> dict[str, str]:
+        return {_LIGATURE.sub("", word): word for word in sorted(self._known) if _LIGATURE.search(word)}
+
+    def with_ligatures(self, text: str) -> str:
+        """A figure brings fonts of its own, which may give no letters for "fi". The running text has the word whole."""
+        return _LONG_WORD.sub(self._restore, text)
+
+    def _restore(self, match: re.Match[str]) -> str:
+        word = match[0]
+        whole = self._ligatured.get(word.lower())
+        if not whole or word.lower() in self._in_prose:
+            return word
+        if _LIGATURE.match(whole):
+            return whole if word.islower() else word
+        return word[0] + whole[1:]
+
+    @cached_property
+    def _in_prose(self) -> set[str]:
+        return set(_LONG_WORD.findall(" ".join(line.text for line in self._lines if len(line.text) > 50).lower()))
 
     def join(self, lines: Iterable[Line]) -> str:
         text = _BROKEN.sub(self._mend, "\n".join(line.text for line in lines))

@@ -30,7 +30,7 @@ def link(scenes: Sequence[Scene], regions: Sequence[Region]) -> list[Linked]:
     regions = [each for each in regions if each.pictured or not (each.caption and each.caption.label.key in marked)]
     figures = [Linked(region, [region.caption] if region.caption else []) for region in regions]
     paired = {region.caption for region in regions}
-    orphans = [caption for scene in scenes for caption in scene.captions if caption not in paired]
+    orphans = [caption for scene in scenes for caption in scene.captions if caption not in paired and not caption.start]
     named: dict[str, list[Linked]] = {}
     for figure in figures:
         if figure.captions and figure.captions[0].label.number:
@@ -49,7 +49,11 @@ def link(scenes: Sequence[Scene], regions: Sequence[Region]) -> list[Linked]:
     figures = [each for each in figures if each.captions or each.region.page not in on_plates]
     for same in named.values():
         _share_caption(same)
-    return sorted([*figures, *on_plates.values()], key=lambda figure: figure.region.page)
+    figures += on_plates.values()
+    rests = {caption.start: caption for scene in scenes for caption in scene.captions if caption.start}
+    for figure in figures:
+        figure.captions += [rests[caption] for caption in figure.captions if caption in rests]
+    return sorted(figures, key=lambda figure: figure.region.page)
 
 
 def _plates(scenes: Sequence[Scene], figures: list[Linked]) -> list[Linked]:

@@ -46,7 +46,7 @@ class _Option(NamedTuple):
 
 def pair_pages(scenes: Sequence[Scene]) -> list[list[Region]]:
     """The captioned figures of each page."""
-    options = [[_options(scene, caption) for caption in scene.captions] for scene in scenes]
+    options = [[_options(scene, caption) for caption in scene.captions if not caption.start] for scene in scenes]
     votes = Counter(option.side for page in options for option in _best_plan(page, None))
     habit = max(Side, key=votes.__getitem__)
     return [_regions(scene, _best_plan(page, habit)) for scene, page in zip(scenes, options, strict=True)]

@@ -1,5 +1,6 @@
 """Grow a figure's region from the pieces that face its caption."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from enum import Enum
 
@@ -12,6 +13,8 @@ LABEL_REACH = 1.25  # ems from a drawing to its ticks, titles and legends
 TITLE_GAP = 6.0  # ems between two rows of panels that have a title between them
 PANEL_HEIGHT = 3.0  # ems; a lower drawing is a badge or a key, not a panel
 GRID_GAP = 3.0  # ems between the grid lines of a plot that has no frame
+KEY_GAP = 14.0  # ems from a pie or a map to a legend beside it
+SAMPLE = (0.45, 4.0)  # ems: the width of a sample in a legend; a bullet is narrower
 ROW_GAP = 2.0  # ems between the lines of a figure that is only text
 
 
@@ -87,10 +90,12 @@ def grown(
     taken: set[Piece] = set()
     waiting = list(free)
     clear = [wall for wall in walls if not _intrudes(wall, box, em)]
+    keys = _key_samples(waiting, em) if panels else set()
     while True:
         count = len(taken)
         for piece in sorted(waiting, key=lambda piece: piece.box.gap(box)):
-            if _belongs(piece, box, em, panels=panels):
+            is_key = piece in keys and piece.box.y_overlap(box) > 0 and piece.box.gap(box) < KEY_GAP * em
+            if is_key or _belongs(piece, box, em, panels=panels):
                 joined = box.joined(piece.box)
                 if joined == box or not any(_intrudes(wall, joined, em) for wall in clear):
                     box = joined
@@ -98,6 +103,19 @@ def grown(
         if len(taken) == count:
             return box, taken
         waiting = [piece for piece in waiting if piece not in taken]
+
+
+def _key_samples(pieces: Sequence[Piece], em: float) -> set[Piece]:
+    """The patches and strokes of a legend: of one width, and each with its name on its right."""
+    texts = [piece.box for piece in pieces if piece.kind is None]
+    strokes = (piece for piece in pieces if piece.kind is Kind.STROKE and SAMPLE[0] < piece.box.width / em < SAMPLE[1])
+    named = [
+        piece
+        for piece in strokes
+        if any(0 < text.x0 - piece.box.x1 < 1.5 * em and text.y_overlap(piece.box) >= 0 for text in texts)
+    ]
+    widths = Counter(round(piece.box.width) for piece in named)
+    return {piece for piece in named if widths[round(piece.box.width)] > 1}
 
 
 def bridged(box: Box, free: Collection[Piece], walls: Sequence[Box], em: float) -> tuple[Box, set[Piece]]:

@@ -14,6 +14,7 @@ from capcli.geometry import Box
 
 LEAST_AREA = 0.025  # of the page; logos, badges and portraits are smaller
 LEAST_NARROW_AREA = 0.04  # of the page, for a picture narrower than the text, as thumbnails and vignettes are
+LEAST_SLIDE_AREA = 0.06  # of a slide, for a picture without text; icons and emblems are large there
 COLUMN_SHARE = 0.6  # of a line of text; a picture this wide was set as a figure
 HEAD_BAND = 0.12  # of the page's height: mastheads and footers end within it
 MASTHEAD_BAND, MASTHEAD_HEIGHT = 0.33, 0.17  # of the page's height: where a masthead ends, and how tall it is, at most
@@ -60,6 +61,8 @@ def _is_large(box: Box, scene: Scene) -> bool:
     sheet = scene.page.box
     thick = min(box.width, box.height) >= LEAST_SIDE * min(sheet.width, sheet.height)
     least = LEAST_AREA if box.width > COLUMN_SHARE * scene.style.width else LEAST_NARROW_AREA
+    if sheet.width > sheet.height and not any(line.box.gap(box) < 0 for line in scene.page.lines):
+        least = LEAST_SLIDE_AREA
     return thick and box.area >= least * sheet.area
 
 

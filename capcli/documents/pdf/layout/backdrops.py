@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from capcli.documents.pdf.layout.borders import border, side_panels
 from capcli.documents.pdf.page.graphics import covers
-from capcli.documents.pdf.page.parts import Ink, Mark, Page
+from capcli.documents.pdf.page.parts import Ink, Line, Mark, Page
 from capcli.geometry import Box
 from capcli.text.labels import parse_label
 from capcli.text.scripts import length
@@ -15,6 +15,7 @@ BACKDROP_LETTERS = 150  # a page-sized image under this much text is a backgroun
 THEME_PAGES = 3  # a graphic that text runs over, in one place on this many pages, comes with the template
 BAND_AREA = 0.3  # of the page; a larger picture that runs off three edges is a slide's photograph
 THEME_AREA = 0.002  # of the page; smaller marks hide nothing
+SHADOW = 1.1  # ems by which a shadow's image reaches past its line
 CROSSING_LINES = 2  # lines of text that run into a graphic and out of it again
 
 
@@ -30,9 +31,21 @@ def without_backdrops(pages: Sequence[Page]) -> list[Page]:
     result = []
     for page, marks in zip(pages, large, strict=True):
         gone = {mark for mark in marks if _is_background(page, mark) or themed[_key(page, mark)] >= THEME_PAGES}
-        gone.update(border(page), side_panels(page, marks))
+        gone.update(border(page), side_panels(page, marks), _shadows(page, marks))
         result.append(replace(page, marks=tuple(mark for mark in page.marks if mark not in gone)) if gone else page)
     return result
+
+
+def _shadows(page: Page, marks: Sequence[Mark]) -> list[Mark]:
+    """Slides paint the shadow of their text as images, one for a few words."""
+    images = [mark for mark in marks if mark.ink is Ink.IMAGE] if page.box.width > page.box.height else []
+    shadows = [image for image in images if any(_is_shadow(image.box, line) for line in page.lines)]
+    return shadows if len(shadows) > len(images) / 3 else []
+
+
+def _is_shadow(box: Box, line: Line) -> bool:
+    is_around = box.y0 < line.box.y0 and line.box.y1 < box.y1
+    return is_around and box.share_in(line.box.padded(SHADOW * line.size)) > 0.95
 
 
 def _key(page: Page, item: Mark) -> tuple[int, ...]:

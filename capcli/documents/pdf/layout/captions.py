@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 from capcli.documents.pdf.layout.blocks import Style, is_translation
-from capcli.documents.pdf.layout.lines import is_bold, is_text, starts_float
+from capcli.documents.pdf.layout.lines import WORD, ends_sentence, is_bold, is_text, starts_float
 from capcli.documents.pdf.page.parts import Block, Ink, Line, Page, same_size
 from capcli.geometry import Box, hull
 from capcli.text.label_words import EVERYDAY
@@ -38,6 +39,8 @@ class PrintedCaption:
     page: int
     label: Label
     blocks: tuple[Block, ...]
+    start: "PrintedCaption | None" = None
+    """For the lines that a page break cut off, the caption that they end."""
 
     @cached_property
     def box(self) -> Box:
@@ -114,7 +117,37 @@ def find_captions(pages: Sequence[Sequence[Block]], style: Style) -> list[list[P
         if looks[each.look] < best[each.label.key] and _looks_like_body(each, style) and looks[each.look] < 3
     }
     impostors |= _panel_titles(worded, found)
-    return [[each for each in captions if each not in impostors] for captions in found]
+    found = [[each for each in captions if each not in impostors] for captions in found]
+    for index, (blocks, following) in enumerate(pairwise(pages)):
+        rests = (_overflow(caption, blocks, following, style) for caption in found[index] if not caption.start)
+        found[index + 1] += filter(None, rests)
+    return found
+
+
+def _overflow(
+    caption: PrintedCaption, blocks: Sequence[Block], following: Sequence[Block], style: Style
+) -> PrintedCaption | None:
+    """The rest of a caption that runs off the foot of its page, as a word processor lets it."""
+    end, em = caption.blocks[-1], caption.blocks[-1].size
+    last, worded = end.lines[-1], [block for block in following if not block.turn and WORD.search(block.text)]
+    if caption.turn or caption.is_bare or not worded or any(block.box.y0 > end.box.y1 for block in blocks):
+        return None
+    top = min(worded, key=lambda block: (round(block.box.y0 / em), block.box.x0))
+    is_alike = same_size(top.size, em) and abs(top.box.x0 - last.box.x0) < GUTTER * em
+    next_word = (len(top.text.split()[0]) + 2) * 0.6 * em
+    is_full = last.box.width > max(top.box.width, end.box.width, style.width / 2) - next_word
+    if not (is_alike and is_full) or starts_float(top.lines[0]) or is_bold(top.main_line.font) > is_bold(last.font):
+        return None
+    if same_size(em, style.size):
+        # A float may have cut into a sentence, and then it is that one which goes on.
+        prose = [block for block in blocks if block not in caption.blocks and style.is_body(block.main_line)]
+        before = max((each for each in prose if is_text(each.main_line)), key=lambda each: each.box.y1, default=None)
+        is_interrupted = before is not None and not ends_sentence(before.lines[-1]) and len(before.lines) > 1
+        if ends_sentence(last) or is_interrupted or not (len(end.lines) > 1 or top.text[0].islower()):
+            return None
+    elif ends_sentence(last) and (top.main_line.font != end.main_line.font or not is_text(top.main_line)):
+        return None
+    return PrintedCaption(caption.page + 1, caption.label, (top,), caption)
 
 
 def _panel_titles(worded: list[PrintedCaption], found: list[list[PrintedCaption]]) -> set[PrintedCaption]:

@@ -14,6 +14,9 @@ LABEL_GAP = 5.0  # ems; a tab between a label and its caption
 COLUMN_LINES = 4  # lines that start at one x make it a column's edge, which no line is joined across
 TEXT_LETTERS = 24  # a line with this many letters in words is running text, not a label or a formula
 WORD = re.compile(r"[^\W\d_]{2,}")
+BULLET = re.compile(r"[•◦▪●■∙‣–-]\s")
+_ENDS = re.compile(r"[.!?:。．！？：؟][\"'”’」』）)\]]*(?:\d{1,3}(?:[,–]\d+)*)?$")
+_ABBREVIATED = re.compile(r"(?i)\b(?:figs?|abb|eqs?|refs?|e\.g|i\.e|al|cf|vs)\.$")
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|medi|bx\d|[-.]b[di]?$")
 
 
@@ -21,6 +24,10 @@ def is_text(line: Line) -> bool:
     """Whether a line is mostly words, and has a good many."""
     whole = length(line.text)
     return whole >= TEXT_LETTERS and length("".join(WORD.findall(line.text))) >= max(TEXT_LETTERS, whole / 2)
+
+
+def ends_sentence(line: Line) -> bool:
+    return bool(_ENDS.search(line.text)) and not _ABBREVIATED.search(line.text)
 
 
 def runs_leftwards(lines: Iterable[Line]) -> bool:

@@ -20,6 +20,9 @@ _SPREAD = re.compile(rf"{_WIDE}(?: {_WIDE}){{2,}}|{_WIDE} (?=[{WIDE_PUNCTUATION}
 _TEX_LIGATURES = {0x1B: "ff", 0x1C: "fi", 0x1D: "fl", 0x1E: "ffi", 0x1F: "ffl"}
 _TEX_LIGATURES |= {0x0B: "ff", 0x0C: "fi", 0x0E: "ffi", 0x0F: "ffl"}
 _TEX_LIGATURE = re.compile(r"(?<=[A-Za-z]{2})[\x0b\x0c\x0e\x0f\x1b-\x1f]|[\x0b\x0c\x0e\x0f\x1b-\x1f](?=[a-z]{2})")
+# Office fonts and older Mac ones leave theirs at letters that no word has in its middle.
+_MISPLACED_LIGATURES = {"Ɵ": "ti", "Ʃ": "tt", "Ō": "ft", "ƫ": "tti", "Þ": "fi", "\uf001": "fi", "\uf002": "fl"}
+_MISPLACED_LIGATURE = re.compile("(?<=[a-z])[ƟƩŌƫÞ](?=[a-z])|[Ɵ\uf001\uf002](?=[a-z]{2})")
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\ue000-\uf8ff\ufeff-\ufeff\ufffd-\uffff]"
 )
@@ -30,6 +33,7 @@ def clean(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").translate(_LIGATURES)
         text = _TEX_LIGATURE.sub(lambda match: _TEX_LIGATURES[ord(match[0])], text)
+        text = _MISPLACED_LIGATURE.sub(lambda match: _MISPLACED_LIGATURES[match[0]], text)
         text = _LOOSE_ACCENT.sub(lambda match: match[2].replace("ı", "i") + _ACCENTS[match[1]], text)
         broken = text.endswith((chr(PDFIUM_HYPHEN), SOFT_HYPHEN))
         text = _UNPRINTABLE.sub("", text).replace(SOFT_HYPHEN, "-").rstrip("-" if broken else "")
