@@ -17,6 +17,7 @@ from capcli.documents.sheet import Sheet, Word
 from capcli.geometry import Box
 
 DIGIT = 0.72  # a digit's height, in ems
+SAME_SIZE = 0.1  # the logarithm of a ratio of heights
 FIRST_LOOK = 900_000  # pixels in all, at which most print can be measured
 # Heights of a digit in pixels, and the most pixels in all that may be spent on reaching them.
 READING_HEIGHT, MOST_READ = 14, 4_000_000
@@ -59,14 +60,27 @@ def scan_of(sheet: Sheet, options: ReadOptions) -> Scan:
     pixels = cv2.copyMakeBorder(pixels, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=(255, 255, 255))
     blank = Scan(pixels, sheet.box.padded(margin / scale), scale, ())
     known = [blank.in_pixels(word.box) for word in sheet.words]
+    prints = read_words(pixels, engine_for(options), finding / scale, height * scale, known)
+    heights = _in_classes([each.digit_height for each in prints])
     words = [
         Word(
             each.text,
             blank.on_sheet(each.strip.box),
-            each.digit_height / DIGIT / scale,
+            own / DIGIT / scale,
             round(each.strip.angle),
             recognised=True,
         )
-        for each in read_words(pixels, engine_for(options), finding / scale, height * scale, known)
+        for each, own in zip(prints, heights, strict=True)
     ]
     return replace(blank, words=tuple(from_the_top(words, lambda word: word.box)))
+
+
+def _in_classes(heights: list[float]) -> list[float]:
+    """A figure uses few sizes of print, and each is measured only to a pixel."""
+    result = np.array(heights, float)
+    is_left = np.ones(len(result), bool)
+    are_alike = abs(np.log(result[:, None] / result)) < SAME_SIZE
+    while is_left.any():
+        members = are_alike[(are_alike[:, is_left].sum(axis=1) * is_left).argmax()] & is_left
+        result[members], is_left = np.median(result[members]), is_left & ~members
+    return list(map(float, result))

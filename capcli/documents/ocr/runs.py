@@ -89,7 +89,8 @@ class Run:
         return self.is_dash(self.blots[-1]) and abs(last.centre_y - self.box.centre_y) < 0.3 * self.box.height
 
     def is_solid(self, blot: Blot) -> bool:
-        if blot.area < 3 * (SOLID * self.digit_height) ** 2 or blot.area < 0.45 * blot.box.area:
+        least = 0.45 if blot.box.width < 1.5 * blot.box.height else 0.85  # bold letters run together
+        if blot.area < 3 * (SOLID * self.digit_height) ** 2 or blot.area < least * blot.box.area:
             return False
         mask = np.pad(within(self.cutout.labels, blot.box) == blot.label, 1).view(np.uint8)
         return bool(cv2.distanceTransform(mask, cv2.DIST_L2, 3).max() - 0.5 > SOLID * self.digit_height)
@@ -98,8 +99,10 @@ class Run:
         """As a marker on a line is, and letters that ran together are not."""
         if blot.box.width < 1.3 * self.digit_height:
             return False
-        rows = np.flatnonzero((within(self.cutout.labels, blot.box) == blot.label).mean(axis=1) > 0.9)
-        return bool((abs(rows + 0.5 - blot.box.height / 2) <= 0.2 * blot.box.height).any())
+        own = within(self.cutout.labels, blot.box) == blot.label
+        rows = np.flatnonzero(own.mean(axis=1) > 0.9)
+        is_thin = np.mean(own.sum(axis=0) < 0.45 * self.digit_height) > 0.25
+        return bool(is_thin and (abs(rows + 0.5 - blot.box.height / 2) <= 0.2 * blot.box.height).any())
 
     def tints(self) -> Pixels:
         """For each blot, how its colour differs from a grey."""
@@ -157,10 +160,10 @@ def _have_other_hue(run: Run) -> dict[Blot, bool]:
 
 def _is_tick(blot: Blot, row: list[Blot]) -> bool:
     """A short upright line above or below all the rest."""
-    if not 1 < len(row) < 8 or blot.box.height < 1.3 * blot.box.width or blot.area < 0.8 * blot.box.area:
+    if blot.box.height < 1.3 * blot.box.width or blot.area < 0.8 * blot.box.area or len(row) < 2:
         return False
-    rest = hull(other.box for other in row if other is not blot)
-    return blot.box.y_overlap(rest) <= 0 and blot.box.height < 0.9 * rest.height
+    largest = max(row, key=lambda other: other.area).box
+    return blot.box.y_overlap(largest) <= 0 and 0.2 * largest.height < blot.box.height < 0.9 * largest.height
 
 
 def _grown(line: Run, free: list[Blot]) -> Run:
@@ -181,12 +184,15 @@ def _caught(labels: Pixels, crossing: list[Blot], letters: list[Blot], inner: Bo
     caught = []
     for blot in crossing:
         mine = within(labels, band) == blot.label
-        is_frame = (within(labels, band._replace(y0=0, y1=len(labels))) == blot.label)[[0, -1]].any(axis=0)
-        filled = np.flatnonzero((mine.sum(axis=0) > 0.35 * band.height) & ~(is_frame & mine.all(axis=0)))
+        whole = within(labels, band._replace(y0=0, y1=len(labels))) == blot.label
+        is_frame = whole[[0, -1]].any(axis=0) & (whole.mean(axis=0) > 0.45)
+        filled = np.flatnonzero((mine.sum(axis=0) > 0.35 * band.height) & ~is_frame)
         # A frame crosses the band in one place, and a bar fills it; letters do neither.
         if len(filled) > 0.25 * band.height and not mine[:, filled].all(axis=0).mean() > 0.7:
-            box = Box(band.x0 + int(filled[0]), band.y0, band.x0 + int(filled[-1]) + 1, band.y1)
-            caught.append(Blot(blot.label, box, int(mine.sum())))
+            for piece in np.split(filled, np.flatnonzero(np.diff(filled) > 0.6 * band.height) + 1):
+                if len(piece) > 0.15 * band.height and mine[:, piece].any(axis=1).mean() > 0.6:
+                    box = Box(band.x0 + int(piece[0]), band.y0, band.x0 + int(piece[-1]) + 1, band.y1)
+                    caught.append(Blot(blot.label, box, int(mine[:, piece].sum())))
     return caught
 
 

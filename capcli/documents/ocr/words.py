@@ -29,6 +29,13 @@ _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*%?")
 _POWER = re.compile(r"(.*?(?:10|^2|^e))\^?\s?-?\s?(\d{1,2})")
 _MARKERS = re.compile(r"[\W_]*|[\W_oOxX口一十二三米丨工王]{2,}|[^\x00-\u03ff]")
 """What markers, dashes and error bars are read as."""
+_DASHED_KEY = re.compile(r"[-—]+(?: ?[×x*+o] ?[-—]+)?(?= [^\W\d]|[A-Z])")
+_SLIPS = [
+    (re.compile(read), meant)
+    for read, meant in (("ı", "i"), (r"^\|(?=[a-z][^|]*$)", "l"), (r"(?<=\d)o\b", "0"), (r"(?<=\d)[-—_]$", ""))
+]
+"""What the recognizer takes a letter, a digit or a tick after a number for."""
+_TICK_AT_END = re.compile(r"(?<=[^\W\d])[\"'*]$"), ""
 
 
 class Print(NamedTuple):
@@ -175,13 +182,10 @@ def _ways(strip: Strip, runs_of: Callable[[Strip], list[Run]], size: float) -> l
 def _read(run: Run, engine: Engine) -> Iterator[Print]:
     raw, confidence = engine.read(run.picture())
     text = unicodedata.normalize("NFKC", raw).replace("−", "-").replace("–", "-")
-    if _MARKERS.fullmatch(text):
+    if _MARKERS.fullmatch(text) or (len(text) == len(run.blots) == 1 and run.blots[0].area > 0.85 * run.box.area):
         return
-    if re.match(r"[-—]+( [^\W\d]|[A-Z])", text) and run.is_dash(run.blots[0]) and len(run.blots) > 1:
-        yield from _read(run.split([0])[1], engine)  # the end of a legend's dashed line
-        return
-    if re.fullmatch(r"-?[\d.,]+%? ?[-—_.·]?", text) and len(run.blots) > 1 and run.ends_with_tick():
-        yield from _read(run.split([len(run.blots) - 2])[0], engine)
+    if rest := _without_dashes(text, run):
+        yield from _read(rest, engine)
         return
     exponent = run.exponent()
     if not exponent and (places := _gaps_between_numbers(text, run)):
@@ -194,7 +198,19 @@ def _read(run: Run, engine: Engine) -> Iterator[Print]:
         text = ("-" if run.is_dash(run.blots[0]) else "") + text.lstrip("- ").replace("O", "0")
     elif raw == text or not text.isascii():
         text = raw
+    for pattern, meant in _SLIPS if run.strip.angle % 90 == 0 else (*_SLIPS, _TICK_AT_END):
+        text = pattern.sub(meant, text)
     yield Print(text, run.strip, _digit_height(text, run), confidence)
+
+
+def _without_dashes(text: str, run: Run) -> Run | None:
+    """The rest of it, if it starts with a legend's dashed line or ends with a tick."""
+    if (key := _DASHED_KEY.match(text)) and run.is_dash(run.blots[0]):
+        dashes = [place for place, blot in enumerate(run.blots[:-1][: len(key[0]) + 1]) if run.is_dash(blot)]
+        return run.split(dashes[-1:])[1] if dashes else None
+    if re.fullmatch(r"-?[\d.,]+%? ?[-—_.·]?", text) and len(run.blots) > 1 and run.ends_with_tick():
+        return run.split([len(run.blots) - 2])[0]
+    return None
 
 
 def _digit_height(text: str, run: Run) -> float:

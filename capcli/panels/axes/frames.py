@@ -37,7 +37,14 @@ def possible_frames(sheet: Sheet, rules: Rules, em: float) -> list[Frame]:
         for box in boxes:
             if min(box.width, box.height) >= least:
                 frames.setdefault(tuple(round(side * 4 / em) for side in box), Frame(box, certainty))
+    if any(mark.traced for mark in sheet.marks):  # the edges of bars and boxes pass for a grid in pixels
+        frames = {key: each for key, each in frames.items() if each.certainty or not _is_part(each.box, drawn, em)}
     return sorted(frames.values(), key=lambda frame: -frame.box.area)[:MOST_FRAMES]
+
+
+def _is_part(box: Box, drawn: Iterable[Box], em: float) -> bool:
+    """Whether a drawn frame starts at the same axis, and holds it."""
+    return any(abs(box.x0 - each.x0) < 1.3 * em and box.share_in(each) > 0.8 for each in drawn)
 
 
 def _long(rules: Floats, em: float) -> Floats:

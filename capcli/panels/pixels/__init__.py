@@ -12,8 +12,8 @@ def with_pixels_read(sheet: Sheet, options: ReadOptions) -> Sheet:
     if options.ocr == OcrEngine.NONE or not may_hide_print(sheet):
         return sheet
     from capcli.documents.ocr.figures import scan_of
-    from capcli.panels.pixels.tracing import traced_marks
+    from capcli.panels.pixels.tracing import with_traced_marks
 
     scan = scan_of(sheet, options)
     sheet = replace(sheet, words=(*sheet.words, *scan.words))
-    return replace(sheet, marks=(*sheet.marks, *traced_marks(sheet, scan))) if sheet.pictures else sheet
+    return with_traced_marks(sheet, scan) if sheet.pictures else sheet

@@ -8,11 +8,14 @@ import numpy as np
 
 from capcli.documents.ocr.ink import blots_of, within
 from capcli.documents.ocr.strips import Pixels
-from capcli.panels.pixels.canvas import stretches
+from capcli.geometry import Box
+from capcli.panels.pixels.canvas import morphed, odd, stretches
 
 # Lengths are in ems.
 DASH_GAP = 1.1  # the longest gap that is bridged without asking what hides the line
 MARKER = 1.25  # the ink of one column that lies within this is one line, with its marker
+SHORTEST_BAR, STEM, LONGEST_DASH = 1.1, 0.25, 1.7
+MOST_BARS = 60  # more upright strokes are a noisy line
 ASIDE = 0.3  # of the line's columns, at most, hold other ink of its colour; else there are two lines
 THICKEST = 0.14  # of the plot's height, which a noisy line may fill in a usual column
 ON_INK = 0.85  # the share of a bridge that must lie under other ink
@@ -34,6 +37,33 @@ class Course:
         known = self.columns
         every = np.arange(known[0], known[-1] + 1)
         return np.column_stack([every + 0.5, np.interp(every, known, self.heights[known])])
+
+
+def without_error_bars(mask: Pixels, em: float) -> Pixels:
+    """Thin upright strokes, if there are several, and the caps at their ends."""
+    tall = morphed(mask, cv2.MORPH_OPEN, 1, odd(SHORTEST_BAR * em))
+    stems = [blot.box for blot in blots_of(tall)[1] if blot.box.width <= STEM * em + 1] if tall.any() else []
+    if not 3 <= len(stems) <= MOST_BARS:
+        return mask
+    rest = mask.copy()
+    for stem in stems:
+        around = within(rest, Box(stem.x0 - 2, stem.y0, stem.x1 + 2, stem.y1))
+        around[~(around[:, 0] | around[:, -1])] = False
+    labels, blots = blots_of(rest)
+    ends = np.array([(stem.centre_x, y) for stem in stems for y in (stem.y0, stem.y1)])
+    for label, box, _ in blots:
+        is_flat = box.height <= STEM * em + 1 and box.width < 2 * em
+        if is_flat and (abs(ends - (box.centre_x, box.centre_y)).max(axis=1) < STEM * em + 1).any():
+            within(rest, box)[within(labels, box) == label] = False
+    return rest
+
+
+def by_length(mask: Pixels, em: float, *, dashed: bool) -> Pixels:
+    """The dashes of an ink, or its long strokes, where a solid line and a dashed one have one colour."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    is_kept = (np.hypot(stats[:, 2], stats[:, 3]) < LONGEST_DASH * em) == dashed
+    is_kept[0] = False
+    return np.asarray(is_kept[labels])
 
 
 def course_of(mask: Pixels, em: float) -> Course | None:

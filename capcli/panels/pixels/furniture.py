@@ -19,17 +19,37 @@ FAINTEST_RULE = 10  # grey levels
 FAINTEST_BLOCK = 5
 MOST_PIECES = 1_500
 
+Rule = tuple[float, float, float, int, float]
+"""Its place, start, end, grey level and width."""
+
 
 def rules_in(grey: Pixels, is_word: Pixels, em: float) -> list[Mark]:
     """The long level and upright lines."""
-    level = [
-        stroke([(a, at), (b, at)], (tone,) * 3, width) for at, a, b, tone, width in _level_rules(grey, is_word, em)
+    level = list(_level_rules(grey, is_word, em))
+    upright = list(_level_rules(cv2.transpose(grey), cv2.transpose(is_word.view(np.uint8)).view(bool), em))
+    level, upright = (
+        [_without_tick(rule, others, em) for rule in own] for own, others in ((level, upright), (upright, level))
+    )
+    return [
+        *(stroke([(a, at), (b, at)], (tone,) * 3, width) for at, a, b, tone, width in level),
+        *(stroke([(at, a), (at, b)], (tone,) * 3, width) for at, a, b, tone, width in upright),
     ]
-    turned = _level_rules(cv2.transpose(grey), cv2.transpose(is_word.view(np.uint8)).view(bool), em)
-    return level + [stroke([(at, a), (at, b)], (tone,) * 3, width) for at, a, b, tone, width in turned]
 
 
-def _level_rules(grey: Pixels, is_word: Pixels, em: float) -> Iterator[tuple[float, float, float, int, float]]:
+def _without_tick(rule: Rule, crossing: list[Rule], em: float) -> Rule:
+    """An axis runs on past its corner as the first tick of the other."""
+    at, start, end, tone, width = rule
+    reach = LONGEST_TICK * em
+    near = [
+        place
+        for place, a, b, own, _ in crossing
+        if a - 2 < at < b + 2 and min(at - a, b - at) < reach and abs(own - tone) < 60
+    ]
+    first = min((place for place in near if -2 < place - start < reach), default=start)
+    return at, first, max((place for place in near if -2 < end - place < reach), default=end), tone, width
+
+
+def _level_rules(grey: Pixels, is_word: Pixels, em: float) -> Iterator[Rule]:
     """Each from a piece that is thin, followed through the bars and markers that stand on it."""
     ridge = morphed(grey, cv2.MORPH_BLACKHAT, 1, odd(THICKEST_RULE * em, 5))
     # A steady line keeps its depth here, and the slope of a curve does not.

@@ -24,6 +24,10 @@ class Key(NamedTuple):
     is_swatch: bool = False
 
     @property
+    def is_dashed(self) -> bool:
+        return bool(self.marks[0].dashes)
+
+    @property
     def box(self) -> Box:
         return hull(mark.box for mark in self.marks)
 
@@ -87,8 +91,9 @@ def _key(own: Pixels, pixels: Pixels, strength: Pixels, box: Box, middle: float,
     thin = float(np.percentile(heights[heights > 0], 25))
     pieces = stretches(heights > 0)
     are_round = all(b - a < 1.5 * box.height for a, b in pieces) and box.height > 0.36 * em
+    are_round &= len(pieces) < 4 or min(heights[a:b].max() for a, b in pieces) > 0.6 * box.height  # else a dotted line
     if are_round or box.width < 0.8 * em:
-        a, b = pieces[-1]
+        a, b = max(reversed(pieces), key=lambda piece: heights[piece[0] : piece[1]].max())
         if max(b - a, box.height) < 0.2 * em or not 0.5 < (b - a) / box.height < 2:
             return None
         colour = _colour(pixels, strength, is_strong)

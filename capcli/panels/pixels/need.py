@@ -12,6 +12,8 @@ MOST_LOOKED_AT = 20_000  # marks
 
 
 def may_hide_print(sheet: Sheet) -> bool:
+    if sheet.marks and not sheet.words:  # its font may have no map to Unicode
+        return True
     unlabelled = (each.box for each in sheet.pictures if not _has_typeset_axis(each.box, sheet))
     return sum(box.area for box in unlabelled) > PICTURE_SHARE * sheet.box.area or _has_outlined_text(sheet)
 

@@ -18,7 +18,7 @@ from capcli.panels.pixels.keys import Key
 from capcli.panels.pixels.patches import SAME_FILL, Patch, fills_in, hollow_patches, patches_in
 from capcli.panels.pixels.series import lines_and_markers
 from capcli.panels.plots import Plot
-from capcli.panels.shapes import difference, is_white, transposed
+from capcli.panels.shapes import difference, is_grey, is_white, transposed
 
 MARGIN = 0.5  # ems around the frame, where a marker on an axis still has ink
 LIKE_KEY = 36  # levels within which a fill is that of a legend's swatch
@@ -47,7 +47,7 @@ def data_of(
     """`whole` is the figure without words and legends, and `plain` is also without grids and ticks."""
     area, em = area_of(plot), plot.em
     bars: list[Mark] = []
-    if not keys or any(key.is_swatch for key in keys) or not (plot.x and plot.x.is_numeric):
+    if len(keys) < 2 or any(key.is_swatch for key in keys) or not (plot.x and plot.x.is_numeric):
         fills = fills_in(within(whole, plot.frame), paper, em)
         if boxes := _boxes(plot, fills, within(whole, area), within(plain, area), paper):
             return _moved(boxes, area)
@@ -79,6 +79,8 @@ def _boxes(plot: Plot, fills: list[Colour], pixels: Pixels, plain: Pixels, paper
     frame = plot.frame.moved(-area.x0, -area.y0)
     patches = [*patches_in(pixels, fills, paper, em), *hollow_patches(pixels, paper, em)]
     patches = [patch for patch in patches if patch.box.share_in(frame.padded(0.3 * em)) > 0.9]
+    # Grid lines and the outlines of other boxes are flat too.
+    patches = [each for each in patches if min(each.box.width, each.box.height) > 0.3 * em or not is_grey(each.colour)]
     for _, horizontal in _value_axes(plot) if patches else ():
         upright = [Patch(transposed(box), colour) for box, colour in patches] if horizontal else patches
         upright = [patch for patch in upright if patch.box.width < 0.6 * (frame.height if horizontal else frame.width)]

@@ -9,7 +9,7 @@ from capcli.documents.ocr.ink import contrast, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
 from capcli.panels.pixels.canvas import morphed, odd, stroke
-from capcli.panels.pixels.curves import Course, bridged, course_of, dashes_of
+from capcli.panels.pixels.curves import Course, bridged, by_length, course_of, dashes_of, without_error_bars
 from capcli.panels.pixels.inks import SAME, WIDEST, Inks, sorted_inks, steps_between
 from capcli.panels.pixels.keys import Key
 from capcli.panels.pixels.markers import depths_of, markers_at, peaks, scattered
@@ -25,10 +25,8 @@ UNEXPLAINED = 0.3
 def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden: Pixels, em: float) -> list[Mark]:
     """`hidden` is where a legend or a word lies over the plot."""
     inks = sorted_inks(pixels, paper, [key.colour for key in keys], em)
-    has_twin = (steps_between([key.colour for key in keys], paper) < TWINS).sum(axis=1) > 1
-    wanted = [index for index in range(len(inks.colours)) if index >= len(keys) or not has_twin[index]]
-    masks = {index: mask for index in wanted if (mask := inks.labels == index + 1).any()}
-    courses = {index: course for index, mask in masks.items() if (course := course_of(mask, em))}
+    masks = {index: mask for index in range(len(inks.colours)) if (mask := _ink_of(index, inks, keys, paper, em)).any()}
+    courses = {index: course for index, mask in masks.items() if (course := _course(mask, keys[index : index + 1], em))}
     covered = morphed(inks.any_ink | hidden, cv2.MORPH_DILATE, 5, 5)
     traced: dict[int, list[Mark]] = {}
     for index, mask in masks.items():
@@ -52,6 +50,24 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
     return marks
 
 
+def _ink_of(index: int, inks: Inks, keys: Sequence[Key], paper: Colour, em: float) -> Pixels:
+    """Of two entries in one colour, a solid and a dashed line can be told apart. Others get no ink."""
+    steps = steps_between([key.colour for key in keys], paper)
+    twins = np.flatnonzero(steps[index] < TWINS).tolist() if index < len(keys) else [index]
+    if len(twins) < 2:
+        return without_error_bars(inks.labels == index + 1, em)
+    plain = [keys[twin] for twin in twins if keys[twin].has_line and len(keys[twin].marks) == 1]
+    if len(twins) > 2 or sorted(key.is_dashed for key in plain) != [False, True]:
+        return np.zeros_like(inks.any_ink)
+    return by_length((inks.labels == twins[0] + 1) | (inks.labels == twins[1] + 1), em, dashed=keys[index].is_dashed)
+
+
+def _course(mask: Pixels, keys: Sequence[Key], em: float) -> Course | None:
+    """A dashed guide may have the colour of a solid line, as the diagonal of an ROC plot has."""
+    is_solid = any(key.has_line and not key.is_dashed for key in keys)
+    return course_of(mask, em) or (course_of(by_length(mask, em, dashed=False), em) if is_solid else None)
+
+
 def _is_area(is_own: Pixels, line: Pixels, em: float) -> bool:
     """Then the line is only the thin end of a filled shape."""
     return bool(morphed(is_own, cv2.MORPH_OPEN, odd(WIDEST * em), odd(WIDEST * em)).sum() > line.sum())
@@ -60,7 +76,7 @@ def _is_area(is_own: Pixels, line: Pixels, em: float) -> bool:
 def _explain(markers: Sequence[Mark], is_ink: Pixels) -> bool:
     """Whether they are most of the ink that is as thick as they are. Else they are outliers, or the rim of a cloud."""
     size = float(np.median([mark.box.width for mark in markers]))
-    thick = morphed(is_ink, cv2.MORPH_OPEN, odd(0.5 * size), odd(0.5 * size))
+    thick = morphed(is_ink, cv2.MORPH_OPEN, odd(0.6 * size), odd(0.6 * size))
     total = thick.sum()
     for mark in markers:
         within(thick, mark.box.padded(0.3 * size))[:] = False

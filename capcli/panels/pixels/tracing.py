@@ -1,6 +1,6 @@
 """Trace the charts in a figure's pictures. Plots and legends are found first, since they tell what to look for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -11,10 +11,13 @@ from capcli.documents.ocr.ink import erase, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box
+from capcli.panels.axes.numbers import number_in
+from capcli.panels.axes.sides import Words
 from capcli.panels.legends import Legend, find_legends
 from capcli.panels.pixels.canvas import rectangle
 from capcli.panels.pixels.furniture import blocks_in, rules_in, ticks_of, without_grid
 from capcli.panels.pixels.keys import Key, key_beside
+from capcli.panels.pixels.labels import parted_at_ticks
 from capcli.panels.pixels.pies import slices_in
 from capcli.panels.pixels.plot import area_of, data_of, paper_of
 from capcli.panels.plots import Plot, find_plots
@@ -25,14 +28,14 @@ FEWEST_WORDS = 2  # of a pie; other charts have more
 MOST_KEYS = 150  # words that are looked beside
 
 
-def traced_marks(sheet: Sheet, scan: Scan) -> list[Mark]:
+def with_traced_marks(sheet: Sheet, scan: Scan) -> Sheet:
     if len(sheet.words) < FEWEST_WORDS:
-        return []
+        return sheet
     words = tuple(replace(word, box=scan.in_pixels(word.box), size=word.size * scan.scale) for word in sheet.words)
     pixels = _pictures_alone(sheet, scan)
-    marks = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, words), pixels)
+    traced = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, words), pixels)
     origin, scale = scan.origin[:2], scan.scale
-    return [
+    marks = [
         replace(
             mark,
             points=mark.points / scale + origin,
@@ -40,8 +43,13 @@ def traced_marks(sheet: Sheet, scan: Scan) -> list[Mark]:
             width=mark.width / scale,
             dashes=tuple(length / scale for length in mark.dashes),
         )
-        for mark in marks
+        for mark in traced.marks
     ]
+    same = dict(zip(words, sheet.words, strict=True))
+    placed = (
+        same.get(word) or replace(word, box=scan.on_sheet(word.box), size=word.size / scale) for word in traced.words
+    )
+    return replace(sheet, words=tuple(placed), marks=(*sheet.marks, *marks))
 
 
 def _pictures_alone(sheet: Sheet, scan: Scan) -> Pixels:
@@ -64,7 +72,7 @@ def _erase(words: Sequence[Word], pixels: Pixels) -> Pixels:
     return hidden
 
 
-def _traced(sheet: Sheet, pixels: Pixels) -> list[Mark]:
+def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
     """The sheet's units are the pixels."""
     em, with_words = text_size(sheet), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     hidden = _erase(sheet.words, pixels)
@@ -74,7 +82,7 @@ def _traced(sheet: Sheet, pixels: Pixels) -> list[Mark]:
     plots = find_plots(replace(sheet, marks=(*blocks, *rules))) if rules or blocks else []
     slices = [mark for mark in slices_in(pixels, em) if not any(mark.box.share_in(plot.frame) for plot in plots)]
     if not (plots or slices):
-        return []
+        return sheet
     ticks = [tick for plot in plots for tick in ticks_of(plot.frame, grey, plot.em)]
     furniture = [*_furniture(blocks, rules, plots, em), *ticks]
     plain = pixels.copy()
@@ -91,11 +99,19 @@ def _traced(sheet: Sheet, pixels: Pixels) -> list[Mark]:
     data = [
         mark
         for plot, paper in papers.items()
-        if paper
+        if paper and not _has_unread_axis(plot, plots, legends, sheet.words)
         for mark in data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper, covers)
     ]
     samples = [mark for legend in legends for mark in legend.marks]
-    return [*furniture, *slices, *data, *samples]
+    words = (part for word in sheet.words for part in parted_at_ticks(word, plots, ticks))
+    return replace(sheet, words=tuple(words), marks=(*furniture, *slices, *data, *samples))
+
+
+def _has_unread_axis(plot: Plot, plots: Sequence[Plot], legends: Iterable[Legend], words: Sequence[Word]) -> bool:
+    """With numbers on its right that fit no scale, a series may belong to either side."""
+    known = {word for each in plots for word in each.words} | {word for each in legends for word in each.words}
+    beside = plot.side("right").beside(Words([word for word in words if word not in known]), reach=1.0)
+    return not plot.y2 and sum(number_in(word.text) is not None for word in beside) > 2
 
 
 def _furniture(blocks: Sequence[Mark], rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[Mark]:
@@ -152,5 +168,6 @@ def _boxed(rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[
 def _keys_for(plot: Plot, plots: Sequence[Plot], legends: dict[Legend, list[Key]]) -> list[Key]:
     """Those of its own legend, or else of the nearest."""
     own = [legend for legend in legends if home_of(legend, plots) is plot]
+    own = [legend for legend in own if len(legend.entries) > 1 or legend.box.gap(plot.frame) < 0]
     nearest = sorted(legends, key=lambda legend: (len(legend.entries) < 2, legend.box.gap(plot.frame)))[:1]
     return [key for legend in own or nearest for key in legends[legend]]
