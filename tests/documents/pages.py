@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from reportlab.lib.utils import simpleSplit
+import numpy as np
+from PIL import Image
+from reportlab.lib.utils import ImageReader, simpleSplit
 
 from capcli.documents.opening import open_document
 from capcli.documents.options import OcrEngine, ReadOptions
@@ -34,3 +36,8 @@ def chart(page, x=180, y=415, width=250, height=160):
     for place in range(5):
         page.rect(x + width * (0.06 + 0.18 * place), y, 0.12 * width, height * (0.2 + 0.15 * place), fill=True)
     page.setFillColorRGB(0, 0, 0)
+
+
+def photograph():
+    blots = np.random.default_rng(0).integers(0, 255, (12, 18, 3), np.uint8)
+    return ImageReader(Image.fromarray(blots).resize((180, 120), Image.Resampling.BICUBIC))

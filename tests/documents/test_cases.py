@@ -12,33 +12,43 @@ from capcli.errors import InputError
 from tests.documents.pages import CASES, overlap, read
 from tests.helpers import run_cli
 
-EXPECTED = json.loads((CASES / "expected.json").read_text(encoding="utf-8"))
+MORE_CASES = CASES.with_name("more-cases")
+EXPECTED = {
+    folder / name: case
+    for folder in (CASES, MORE_CASES)
+    for name, case in json.loads((folder / "expected.json").read_text(encoding="utf-8")).items()
+}
+READ_BY_OCR = ("scan_image_only.pdf", "text_as_outlines.pdf", "shifted_text_layer.pdf")
+
+
+def cases(*, refused):
+    paths = (path for path, case in EXPECTED.items() if ("error" in case) == refused)
+    return [pytest.param(path, id=path.name, marks=[pytest.mark.slow] * (path.name in READ_BY_OCR)) for path in paths]
 
 
 def words(text):
     return re.findall(r"\w+", (text or "").casefold())
 
 
-@pytest.mark.parametrize("name", [name for name, case in EXPECTED.items() if "error" not in case])
-def test_figures_captions_and_mentions(name):
-    figures, wanted = read(CASES / name, OcrEngine.AUTO), EXPECTED[name]["figures"]
+@pytest.mark.parametrize("path", cases(refused=False))
+def test_figures_captions_and_mentions(path):
+    figures, wanted = read(path, OcrEngine.AUTO), EXPECTED[path]["figures"]
     assert sorted((each.page, each.label or "") for each in figures) == sorted(
         (each["page"], each["label"] or "") for each in wanted
     )
     for each in wanted:
-        figure = max((f for f in figures if f.page == each["page"]), key=lambda f: overlap(f.bbox, each["bbox"]))
-        assert figure.label == each["label"]
-        assert overlap(figure.bbox, each["bbox"]) >= 0.8
-        assert words(figure.original_caption) == words(each["caption"])
+        named = (figure for figure in figures if (figure.page, figure.label) == (each["page"], each["label"]))
+        (figure,) = (figure for figure in named if "bbox" not in each or overlap(figure.bbox, each["bbox"]) >= 0.8)
+        assert "caption" not in each or words(figure.original_caption) == words(each["caption"])
         assert len(figure.mentions) == each["mentions"]
         assert all(mention in " ".join(figure.paragraphs) for mention in figure.mentions)
 
 
-@pytest.mark.parametrize("name", [name for name, case in EXPECTED.items() if "error" in case])
-def test_bad_files_name_their_cause(name):
+@pytest.mark.parametrize("path", cases(refused=True))
+def test_bad_files_name_their_cause(path):
     with pytest.raises(InputError) as refusal:
-        read(CASES / name)
-    assert EXPECTED[name]["error"] in refusal.value.cause
+        read(path)
+    assert EXPECTED[path]["error"] in refusal.value.cause
 
 
 def test_a_password_opens_a_locked_paper():
@@ -63,9 +73,10 @@ def test_figures_without_a_caption_get_the_text_near_them():
     assert all(figure.paragraphs for figure in read(CASES / "blog.pdf"))
 
 
-def test_a_scan_without_ocr_is_refused():
-    with pytest.raises(InputError, match="no text layer"):
-        read(CASES / "scan_image_only.pdf")
+@pytest.mark.parametrize("path", [path for path in EXPECTED if path.name in READ_BY_OCR], ids=lambda path: path.name)
+def test_a_paper_that_needs_ocr_is_refused_without_it(path):
+    with pytest.raises(InputError, match="without --ocr none"):
+        read(path)
 
 
 def test_debug_draws_each_page(tmp_path):

@@ -48,3 +48,31 @@ def test_inner_text_is_read_from_pixels(tmp_path):
     image.save(tmp_path / "plot.png")
     assert read(tmp_path / "plot.png", OcrEngine.AUTO, crop=True)[0].ocr == ("Validation accuracy",)
     assert read(tmp_path / "plot.png", OcrEngine.NONE, crop=True)[0].ocr == ()
+
+
+@pytest.mark.parametrize(("ink", "card", "ground"), [("white", 0, 32), ("black", 0, 255), ("black", 255, 255)])
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+def test_ink_on_a_clear_ground_stays_visible(tmp_path, ink, card, ground, mode):
+    image = Image.new("RGBA", (300, 200))
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((10, 10, 290, 190), 12, (255, 255, 255, card))
+    draw.line([(40, 30), (40, 160), (270, 160)], ink, 2)
+    draw.rectangle((80, 60, 160, 158), "orange")
+    (image.quantize() if mode == "P" else image.convert(mode)).save(tmp_path / "chart.png")
+    shown = crop(tmp_path / "chart.png").convert("L")
+    assert shown.getpixel((1, 1)) == ground
+    assert abs(shown.getpixel((40, 100)) - shown.getpixel((25, 100))) > 200
+
+
+def test_each_page_of_a_tiff_is_a_figure_but_not_its_thumbnail(tmp_path):
+    first, thumbnail, second = (Image.new("RGB", (side, side), "red") for side in (40, 8, 60))
+    thumbnail.encoderinfo = {"tiffinfo": {254: 1}}
+    first.save(tmp_path / "pages.tif", save_all=True, append_images=[thumbnail, second])
+    figures = read(tmp_path / "pages.tif", crop=True)
+    assert [(each.id[-4:], Image.open(io.BytesIO(each.png)).width) for each in figures] == [("p1-1", 40), ("p2-1", 60)]
+
+
+def test_an_animation_is_one_figure(tmp_path):
+    first, second = (Image.new("RGB", (40, 30), colour) for colour in ("red", "blue"))
+    first.save(tmp_path / "moving.png", save_all=True, append_images=[second])
+    assert crop(tmp_path / "moving.png").getpixel((5, 5)) == (255, 0, 0)

@@ -4,26 +4,11 @@ import random
 
 import pikepdf
 import pytest
-from reportlab.pdfgen.canvas import Canvas
 
 from capcli.documents import limits
 from capcli.errors import LimitError
 from tests.documents.pages import chart, prose, read
 from tests.helpers import FILLER, make_paper
-
-
-@pytest.fixture
-def page(tmp_path):
-    return Canvas(str(tmp_path / "paper.pdf"), pagesize=(612, 792))
-
-
-@pytest.fixture
-def figures(page, tmp_path):
-    def finish():
-        page.save()
-        return read(tmp_path / "paper.pdf")
-
-    return finish
 
 
 @pytest.mark.parametrize(

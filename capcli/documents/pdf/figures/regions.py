@@ -13,8 +13,9 @@ LABEL_REACH = 1.25  # ems from a drawing to its ticks, titles and legends
 TITLE_GAP = 6.0  # ems between two rows of panels that have a title between them
 PANEL_HEIGHT = 3.0  # ems; a lower drawing is a badge or a key, not a panel
 GRID_GAP = 3.0  # ems between the grid lines of a plot that has no frame
-KEY_GAP = 14.0  # ems from a pie or a map to a legend beside it
-SAMPLE = (0.45, 4.0)  # ems: the width of a sample in a legend; a bullet is narrower
+KEY_GAP, KEY_RISE = 14.0, 3.5  # ems from a chart to a legend beside it, and to one above or below
+NAME_GAP = 2.0  # ems from a legend's sample to its name
+SAMPLE = (0.45, 5.0)  # ems: the width of a sample in a legend; a bullet is narrower
 ROW_GAP = 2.0  # ems between the lines of a figure that is only text
 
 
@@ -94,8 +95,7 @@ def grown(
     while True:
         count = len(taken)
         for piece in sorted(waiting, key=lambda piece: piece.box.gap(box)):
-            is_key = piece in keys and piece.box.y_overlap(box) > 0 and piece.box.gap(box) < KEY_GAP * em
-            if is_key or _belongs(piece, box, em, panels=panels):
+            if (piece in keys and _is_key_of(piece.box, box, em)) or _belongs(piece, box, em, panels=panels):
                 joined = box.joined(piece.box)
                 if joined == box or not any(_intrudes(wall, joined, em) for wall in clear):
                     box = joined
@@ -106,16 +106,23 @@ def grown(
 
 
 def _key_samples(pieces: Sequence[Piece], em: float) -> set[Piece]:
-    """The patches and strokes of a legend: of one width, and each with its name on its right."""
+    """The patches and strokes of a legend, each with a name beside it. A lone stroke may be a formula's."""
     texts = [piece.box for piece in pieces if piece.kind is None]
-    strokes = (piece for piece in pieces if piece.kind is Kind.STROKE and SAMPLE[0] < piece.box.width / em < SAMPLE[1])
+    small = (each for each in pieces if each.kind and SAMPLE[0] * em < each.box.width < SAMPLE[1] * em)
     named = [
         piece
-        for piece in strokes
-        if any(0 < text.x0 - piece.box.x1 < 1.5 * em and text.y_overlap(piece.box) >= 0 for text in texts)
+        for piece in small
+        if piece.box.height < PANEL_HEIGHT * em
+        and any(0 < text.gap(piece.box) < NAME_GAP * em and text.y_overlap(piece.box) >= 0 for text in texts)
     ]
     widths = Counter(round(piece.box.width) for piece in named)
-    return {piece for piece in named if widths[round(piece.box.width)] > 1}
+    return {piece for piece in named if widths[round(piece.box.width)] > 1 or piece.is_solid}
+
+
+def _is_key_of(sample: Box, box: Box, em: float) -> bool:
+    if sample.y_overlap(box) > 0:
+        return sample.gap(box) < KEY_GAP * em
+    return sample.x_overlap(box) > 0 and sample.gap(box) < KEY_RISE * em
 
 
 def bridged(box: Box, free: Collection[Piece], walls: Sequence[Box], em: float) -> tuple[Box, set[Piece]]:

@@ -28,6 +28,7 @@ TALL = 3  # ems; more than a row of a table
 TABLE_RULE = 6  # ems; shorter strokes are underlines and ticks
 _SUB_CAPTION = re.compile(r"[(（]?(?:[a-zA-Zа-е]|[ivx]{1,4})[)）]")
 _NUMBERED_HEADING = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d{1,2})*\.?\s+[A-ZÀ-Þ][^\W\d]{2}")
+_BULLET_POINT = re.compile(r"•\s?\w+(?: \S+){2}")
 _EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.?)?\d{1,3}(?:\.\d+)?[a-z]?\)$")
 
 
@@ -112,7 +113,7 @@ def _margins(blocks: Sequence[Block], style: Style) -> list[Box]:
 
 def _is_wall(block: Block, style: Style, margins: list[Box]) -> bool:
     em, box, line = style.size, block.box, block.main_line
-    if is_note(block) or is_page_note(block):
+    if is_note(block) or is_page_note(block) or _BULLET_POINT.match(block.text):
         return True
     if block.turn or (_SUB_CAPTION.match(block.text) and (len(block.lines) < 4 or not style.is_body(line))):
         return False

@@ -119,4 +119,6 @@ def _paints(pixels: Mask) -> tuple[int, float]:
     shares = np.bincount(flat, minlength=16**3) / coarse.size
     is_vivid = np.ptp(np.indices((16, 16, 16)).reshape(3, -1), axis=0) >= VIVID
     is_vivid[shares.argmax()] = False
-    return int((shares > 0.002).sum()), float(shares[is_vivid].sum())
+    # A smooth picture has no areas of one colour, and takes many to cover it.
+    covering = np.searchsorted(np.sort(np.bincount(coarse.ravel()))[::-1].cumsum(), 0.8 * coarse.size)
+    return int(max((shares > 0.002).sum(), covering)), float(shares[is_vivid].sum())
