@@ -107,10 +107,18 @@ def _by_place(
         any(row.id != figure.id for row, figure in pairs.items()),
         len(placed) < len(left) and (has_all or without_row),
         has_all and any(row.lists_its_page for row in left) and any(not each.label for each in without_row),
-        any(row.label not in (None, figure.label) and not was_unlabelled for row, figure in placed.items()),
+        not was_unlabelled and any(_is_relabelled(*pair, is_page_whole=not without_row) for pair in placed.items()),
         any(row.box and figure.box and row.box.gap(figure.box) > 0 for row, figure in placed.items()),
     )
     return {} if any(signs) else placed
+
+
+def _is_relabelled(row: Traits, figure: Traits, *, is_page_whole: bool) -> bool:
+    """A figure may have gained a label that an earlier capcli could not read, such as SPM.2, but no plain number."""
+    is_newly_read = not row.label and figure.label and not figure.label.isdecimal()
+    return row.label not in (None, figure.label) and not (
+        is_newly_read and is_page_whole and _nothing_differs(row, figure)
+    )
 
 
 def _speaks_of_another(row: Traits, figure: Traits, figures: Sequence[Traits]) -> bool:

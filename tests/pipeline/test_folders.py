@@ -124,6 +124,7 @@ def trap(tmp_path, monkeypatch):
         ("flood = b'x' * 600 * 2**20; time.sleep(600)", ["--max-memory", 400], "more than 400 MB"),
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_breaks_its_worker_loses_only_itself(trap, tmp_path, statement, limit, cause):
     result = extract(*trap(statement), *limit, "--workers", 1, "--out", tmp_path / "out")
     assert (result.code, sources(result, tmp_path)) == (3, ["a.pdf", "z.pdf"])
@@ -133,6 +134,7 @@ def test_a_file_that_breaks_its_worker_loses_only_itself(trap, tmp_path, stateme
     assert not [child for child in psutil.Process().children() if "capcli.pipeline.workers.worker" in child.cmdline()]
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_finished_work(trap, tmp_path, monkeypatch):
     papers, out = trap("time.sleep(600)"), tmp_path / "out"
 

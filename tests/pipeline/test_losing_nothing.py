@@ -57,6 +57,7 @@ def test_a_changed_review_updates_its_own_copies_and_nothing_else():
     assert names(".") == [*papers, "out/mine.pdf"]
 
 
+@pytest.mark.slow
 def test_a_blank_takes_the_text_out_of_a_new_copy_and_is_named_where_the_input_has_it():
     paper = make_paper("paper.pdf", 1, figures=2)
 
@@ -72,6 +73,7 @@ def test_a_blank_takes_the_text_out_of_a_new_copy_and_is_named_where_the_input_h
     assert "left without alt text" in annotate(paper).err and alts("out/paper.pdf") == [None, "Two."]
 
 
+@pytest.mark.slow
 def test_a_patch_whose_name_is_too_long_costs_only_its_paper():
     Path("in").mkdir()
     Path("in/a.png").write_bytes(make_png())
@@ -135,6 +137,7 @@ def test_a_review_takes_over_from_the_model_for_the_chosen_figures(server):
     assert "not used" not in done.err and run_cli(*command, "--model", server.url).code == 2
 
 
+@pytest.mark.slow
 def test_eval_writes_over_its_own_files_only():
     make_scored(Path())
     command = ["eval", "data", "--predictions", "predictions.jsonl", "--out"]

@@ -73,6 +73,7 @@ def test_lost_files_are_written_again(papers, tmp_path):
     assert (out / before[0]["image"]).exists()
 
 
+@pytest.mark.slow
 def test_other_settings_are_refused_by_name(caption, papers, tiny_qwen, tmp_path):
     caption()
     before = results(tmp_path / "out")
@@ -104,6 +105,7 @@ def test_a_second_run_at_once_is_refused(papers, tmp_path):
 
 
 @pytest.mark.parametrize("room", [2_000, 40_000])
+@pytest.mark.slow
 def test_a_disk_that_takes_no_more_leaves_the_folder_resumable(tmp_path, room):
     for seed in range(12):
         make_paper(tmp_path / "in" / f"{seed}.pdf", seed)

@@ -16,7 +16,7 @@ from capcli.report.review import About, review_page
 from tests.annotate.reading import alts, tags
 from tests.helpers import make_png, read_jsonl, run_cli
 from tests.report.test_formats import HOSTILE
-from tests.report.test_reviews import FALL, NEW, OLD, RISE, SAVED, annotated, figure, texts
+from tests.report.test_reviews import FALL, NEW, OLD, RISE, SAVED, annotated, figure, row, texts
 
 pytestmark = pytest.mark.slow
 BARS = Panel(kind="bar", x=Axis(title="Depth"), y=Axis(title="Buds"), series=(Series(points=(("<b>", 3), ("b", 5))),))
@@ -132,6 +132,15 @@ def test_undoing_and_opening_a_file_can_be_undone(tab):
         "Kept.",
         None,
     ]
+
+
+def test_the_first_releases_file_opens_for_a_figure_whose_label_is_newly_read(tab):
+    now = [figure(OLD, 1, 1, "SPM.2", 1), figure(OLD, 2, 1, "1", 2)]
+    rows = (row(each, "Mine.", "source", "page", label=None, edited=True) for each in now)
+    Path("first.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    page = tab(report(map(record, now)))
+    assert "1 edit without a certain figure" in opened(page, "first.jsonl")
+    assert shown(page, "alt_text") == ["Mine.", "Draft 1."]
 
 
 def test_the_page_says_what_goes_into_the_pdf(tab):

@@ -114,6 +114,21 @@ def test_no_text_lands_on_another_figure_when_some_are_no_longer_found(things, h
     assert {now[each] for each in pairs.values()} >= {at for at in now.values() if has_boxes or things[at][0]}
 
 
+@pytest.mark.parametrize(
+    ("then", "now", "expected"),
+    [
+        ([None], ["SPM.2"], ["Text 1."]),
+        (["1", None], ["1", "A1.1"], ["Text 1.", "Text 2."]),
+        ([None], ["1"], []),
+        ([None, None], ["SPM.2"], []),
+        ([None], ["SPM.1", "SPM.2"], []),
+    ],
+)
+def test_a_text_stays_with_a_figure_whose_label_is_newly_read_if_the_page_is_as_it_was(then, now, expected):
+    rows = [row(figure(OLD, 1, n, label, n), f"Text {n}.", "label", edited=True) for n, label in enumerate(then, 1)]
+    assert texts(annotated([figure(OLD, 1, n, label, n) for n, label in enumerate(now, 1)], rows)) == expected
+
+
 def test_a_scheme_and_a_figure_of_one_number_keep_their_texts():
     both = [figure(OLD, 1, 1, "1", 1, label_word="Scheme"), figure(OLD, 1, 2, "1", 2)]
     assert texts(annotated(both, [row(both[1], "F.", "label"), row(both[0], "S.", "label")])) == ["S.", "F."]

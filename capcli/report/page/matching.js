@@ -28,6 +28,9 @@ function pictureDistance(row, figure) {
   return Math.sqrt(Math.max(1 - product / Math.hypot(...one) / Math.hypot(...other), 0));
 }
 
+/** A figure may have gained a label that an earlier capcli could not read, such as SPM.2, but no plain number. */
+const mayHaveBecome = (then, now) => then === undefined || then === now || (then === null && /\D/.test(now));
+
 function testsFor(rows) {
   const isSameFile = (row, figure) => documentOf(row) === documentOf(figure);
   const hasLabel = (row, figure) =>
@@ -40,8 +43,7 @@ function testsFor(rows) {
   // An id holds if the page has the very figures that it had.
   const hasPlace = (row, figure) => {
     const [then, now] = [pages.get(`${documentOf(row)} ${row.page}`), candidatesFor(row)];
-    const isAsItWas = (each) =>
-      now.some(({ id, label }) => id === each.id && (each.label === undefined || each.label === label));
+    const isAsItWas = (each) => now.some(({ id, label }) => id === each.id && mayHaveBecome(each.label, label));
     return row.id === figure.id && then.every(isAsItWas) && (row.label === undefined || then.length === now.length);
   };
   return [
