@@ -84,6 +84,17 @@ def test_a_macros_caption_is_changed_where_it_is_called_and_its_alt_text_is_aske
     assert "main.tex:5, figure 1 has no place for alt text" in done.err
 
 
+def test_a_figure_in_a_macro_of_its_own_is_changed_there_and_an_old_acmart_gets_no_description(tmp_path):
+    files = {"figures.tex": rf"\newcommand{{\FigOne}}{{{figure()}}}", "acmart.cls": r"\LoadClass{article}"}
+    main = make_project(tmp_path / "paper", r"\FigOne", r"\input{figures}", kind="acmart", files=files)
+    (record,) = annotate_from(main, tmp_path / "out", [{**ALT, "caption": "Plot #1."}], "--captions").records
+    assert (record["file"], record["line"]) == ("figures.tex", 3)
+    assert added(tmp_path / "out") == [
+        r"  \includegraphics[width=3cm, alt={A plain red box.}]{red}",
+        r"  \caption{Plot \#1.}\label{fig:one}",
+    ]
+
+
 @pytest.mark.parametrize(
     ("preamble", "files"),
     [

@@ -95,6 +95,7 @@ BREAK = "<w:r><w:br/></w:r>"
 LAYOUTS = {
     "above": [ONE, RED, TWO, GREEN],
     "above a panel's name": [ONE, paragraph("Young:"), RED, PROSE, TWO, paragraph("Old:"), GREEN],
+    "after a table": [paragraph("Table 1. Sizes."), paragraph("The plot:"), RED, ONE, PROSE, GREEN, TWO],
     "panels": [RED, paragraph("(a) Young"), BLUE, paragraph("(b) Old"), ONE, GREEN, TWO],
     "rows of a table": ["<w:tbl><w:tr><w:tc>", RED, "</w:tc><w:tc>", GREEN, "</w:tc></w:tr></w:tbl>", ONE, TWO],
     "APA": [paragraph("Figure 1"), paragraph("Oaks."), RED, paragraph("Figure 2"), paragraph("Elms."), GREEN],

@@ -102,7 +102,8 @@ def _are_notes(texts: Sequence[Paragraph], around: Sequence[Item]) -> bool:
     if any(len(each.text.strip()) > NOTE_LETTERS or "heading" in each.styles for each in texts):
         return False
     kinds = [type(each) for each in around]
-    if kinds == [Caption, Drawing] and all(len(each.text.split()) <= HEAD_WORDS for each in texts):
+    is_head = all(len(each.text.split()) <= HEAD_WORDS and not each.text.rstrip().endswith(".") for each in texts)
+    if is_head and kinds == [Caption, Drawing] and isinstance(around[0], Caption) and around[0].is_figure:
         return True
     return kinds == [Drawing, Caption] or (Drawing in kinds and all(_LETTERED.match(each.text) for each in texts))
 

@@ -13,9 +13,9 @@ from capcli.documents.latex.source.nodes import Kind, Node, Stream, source_of
 from capcli.documents.manuscript.context import reference_mark, unmarked
 
 _UNPRINTED = {
-    1: "label vspace hspace color pagecolor index glossary nocite todo thanks phantom hphantom vphantom pagestyle "
+    1: "label vspace hspace color pagecolor index glossary nocite todo thanks thanksref tnoteref phantom hphantom "
     "thispagestyle Description captionsetup includegraphics textcolor colorbox raisebox scalebox rotatebox parbox "
-    "linespread hyperlink hypertarget foreignlanguage selectlanguage enlargethispage deleted sout",
+    "pagestyle linespread hyperlink hypertarget foreignlanguage selectlanguage enlargethispage deleted sout vphantom",
     2: "setlength addtolength setcounter addtocounter fontsize resizebox rule fcolorbox",
     3: "definecolor addcontentsline",
 }

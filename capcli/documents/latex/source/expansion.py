@@ -36,6 +36,7 @@ class Preamble:
     packages: dict[str, str] = field(default_factory=dict)
     """With their options. The class is among them."""
     defined: set[str] = field(default_factory=set)
+    """The commands that the project defines, and `Description` if its class does."""
 
 
 class Expander:
@@ -141,12 +142,17 @@ class Expander:
             self.preamble.document_class = posixpath.basename(names[0])
         for name in (name for name in names if posixpath.basename(name) not in self.preamble.packages):
             self.preamble.packages[posixpath.basename(name)] = options
-            if command.startswith("document") and (own := self._inputs.look_for(f"{name}.cls")):
-                text = self._project.read(own)
-                self.preamble.defined |= set(re.findall(r"(?:def|command\*?\{?)\\(Description)\b", text))
+            if command.startswith("document"):
+                self.preamble.defined |= {"Description"} if self._has_description(name) else set()
             elif own := self._inputs.look_for(f"{name}.sty"):
                 self._expand(self._inputs.enter(own))
         return None
+
+    def _has_description(self, document_class: str) -> bool:
+        """A project's own copy of acmart may be older than the command."""
+        if own := self._inputs.look_for(f"{document_class}.cls"):
+            return bool(re.search(r"(?:def|command\*?\{?)\\Description\b", self._project.read(own)))
+        return document_class == "acmart"
 
     def _environment(self, node: Node, stream: Stream) -> Sequence[Node]:
         group = node._replace(kind=Kind.GROUP, text="", children=self._expand(stream.contents()))

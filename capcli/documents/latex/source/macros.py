@@ -36,6 +36,11 @@ class Macro:
     def uses(self) -> Counter[str]:
         return Counter(node.text for node in all_nodes(self.body) if node.kind is Kind.PARAMETER)
 
+    @cached_property
+    def is_whole_figure(self) -> bool:
+        """Some authors keep each figure in a macro of its own."""
+        return not self.defaults and any(node.command in ("caption", "captionof") for node in all_nodes(self.body))
+
     def expand(self, name: str, call: Node, stream: Stream) -> list[Node]:
         """The body, with the arguments that it takes from the stream."""
         macros = call.macros | {name}
@@ -61,7 +66,8 @@ class Macro:
         for number, default in enumerate(self.defaults, 1):
             argument = stream.argument() if default is None else stream.optional()
             given[f"#{number}"] = argument or made(call._replace(kind=Kind.GROUP, text=""), filled(default or ()))
-        return filled(self.body)
+        # A whole figure keeps its own place, as if it were a file, so that its texts are changed there.
+        return list(self.body) if self.is_whole_figure else filled(self.body)
 
     def _whole_argument(self, node: Node, given: dict[str, Node | None]) -> Node | None:
         """For `{#1}`, the author's own group, so that a caption can be changed where the macro is called."""

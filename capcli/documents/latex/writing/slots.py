@@ -48,7 +48,7 @@ class SlotFinder:
 
     def slots(self, found: Float) -> Slots:
         is_acm = self.preamble.document_class == "acmart"
-        has_description = is_acm or "Description" in self.preamble.defined or bool(found.descriptions)
+        has_description = "Description" in self.preamble.defined or bool(found.descriptions)
         return Slots(
             self._caption(found.caption) if found.caption else (),
             list(filter(None, map(self._alt_option, found.graphics))),
