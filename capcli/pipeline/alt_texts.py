@@ -58,9 +58,9 @@ def _described(paper: Paper, figure: Figure, new: Text) -> Described:
     existing = paper.existing_alt_text(figure)
     if not (new.text and (existing.needs_text or new.text == existing.text)):
         new = Text(existing.text, author=Author.DOCUMENT if existing.text else None)
-    values = {each.name: getattr(figure, each.name) for each in fields(Figure)} | {"original_alt_text": existing.text}
+    figure = replace(figure, original_alt_text=existing.text)
     return Described(
-        **values,
+        **{each.name: getattr(figure, each.name) for each in fields(Figure)},
         alt_text=new.text,
         model=new.model,
         written_by=new.author and new.author.value,

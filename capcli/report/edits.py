@@ -89,7 +89,7 @@ class Review:
         for known in (row.traits for row in self.rows):
             if document := known.document:
                 # The run may have been started here, or where the review lies.
-                paths = [known.source, self.path.parent / known.source] if known.source else []
+                paths = [Path(known.source), self.path.parent / known.source] if known.source else []
                 for key in [*known.contents, *map(os.path.realpath, paths)]:
                     index[key].add(document)
         return index
