@@ -32,7 +32,7 @@ def read_paper(source: Source, reading: Reading) -> Paper:
         def complete(figure: Figure) -> Figure:
             return replace(document.complete(figure, crop=reading.crop, ocr=reading.inner_ocr), source=source.name)
 
-        selected = [figure for figure in figures if reading.selection.holds(figure)]
+        selected = reading.selection.among(figures)
         read = {figure: _read_panels(document, figure, complete(figure), reading) for figure in selected}
         profiles = [nearest_profiles(figure, figures, reading.profiles) for figure in selected]
         return Paper(
@@ -46,7 +46,7 @@ def read_paper(source: Source, reading: Reading) -> Paper:
             debug_figures={figure.id: each.debug_picture for figure, each in read.items() if each.debug_picture},
             notices=(*document.notices, *(each.problem for each in read.values() if each.problem)),
             front_matter=document.front_matter(),
-            unselected=tuple(figure for figure in figures if survey and not reading.selection.holds(figure)),
+            unselected=tuple(figure for figure in figures if survey and figure not in selected),
         )
 
 

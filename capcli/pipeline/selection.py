@@ -44,9 +44,6 @@ class Selection:
             and any(_matches(self.figures, name) for name in _names(figure, has_plain=has_plain))
         ]
 
-    def holds(self, figure: Figure) -> bool:
-        return bool(self.among([figure]))
-
 
 def _names(figure: Figure, *, has_plain: bool) -> list[str]:
     label = (figure.label or "").casefold().replace("–", "-")
