@@ -70,7 +70,9 @@ def labelled_page(page):
 
 
 @pytest.mark.parametrize("pasted", [False, True])
-@pytest.mark.parametrize(("draw", "count"), [(table, 0), (formulas, 0), (panel, 0), (curve, 1), (chart, 1), (picture, 1)])
+@pytest.mark.parametrize(
+    ("draw", "count"), [(table, 0), (formulas, 0), (panel, 0), (curve, 1), (chart, 1), (picture, 1)]
+)
 def test_figures_and_their_look_alikes_typeset_or_pasted_in(page, figures, draw, count, pasted):
     prose(page, 700)
     page.drawImage(ImageReader(as_image(draw)), 110, 390, 390, 200) if pasted else draw(page)

@@ -124,6 +124,8 @@ def test_a_scheme_and_a_figure_of_one_number_are_two(page, tmp_path, asked, word
         chart(page, y=y)
         page.drawString(180, y - 20, f"{name} 1: Growth over five years.")
     page.save()
-    (record,) = run_cli("extract", tmp_path / "paper.pdf", "--figures", asked, "--ocr", "none", "--format", "jsonl").records
+    (record,) = run_cli(
+        "extract", tmp_path / "paper.pdf", "--figures", asked, "--ocr", "none", "--format", "jsonl"
+    ).records
     assert (record["label"], record.get("label_word")) == ("1", word)
     assert [mention[:8] for mention in record["mentions"]] == [cited]

@@ -3,22 +3,23 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from PIL import Image
 
 from capcli.documents.pdf.figures.texture import SIDE, Texture, texture_of
-from capcli.documents.pdf.page.parts import Ink, Line, Page
+from capcli.documents.pdf.page.parts import Ink, Line, Mark, Page
 from capcli.geometry import Box, clusters
 
 Render = Callable[[Page, Box, float], Image.Image]
 """The pixels in a box of a page, at so many to a point."""
 
 # A logistic regression on the square roots of the measures. docs/extraction.md says what it was fitted on.
-WEIGHTS = Texture(drawn=10.8, dotted=2.9, written=-6.0, loose=1.9, ruled=-0.9, colours=1.0, vivid=5.4)
-CEILINGS = Texture(drawn=1, dotted=1, written=1, loose=4, ruled=12, colours=30, vivid=1)
-BIAS = -0.6
-AXIS = 2.5  # added for a scale of numbers, since a sparse plot has little else to show
+WEIGHTS = Texture(drawn=5.1, dotted=1.2, longest=6.1, written=-6.8, loose=2.1, ruled=-0.3, colours=1.2, vivid=5.6)
+CEILINGS = Texture(drawn=1, dotted=1, longest=1, written=1, loose=4, ruled=12, colours=30, vivid=1)
+BIAS = -1.3
+BUILT = 3.0  # added for an axis or for linked nodes, since a sparse plot or diagram has little else to show
+MOST_MARKS = 200  # a diagram with more has enough to show
 ENOUGH, STRONG = -0.5, 1.0
 """The log-odds that a figure needs. Where the other figures have labels, one without is suspect."""
 TABLE_TEXT, TABLE_COLOURS = 0.7, 7  # the written share of a table, at least, and more colours than shade its cells
@@ -32,17 +33,33 @@ def evidence(page: Page, box: Box, render: Render) -> float:
     lines = [line for line in page.lines if line.box.gap(box) < 0]
     typeset = [line.box.moved(-box.x0, -box.y0).scaled(scale) for line in lines]
     texture = texture_of(render(page, box, scale), typeset)
-    has_axis = _has_axis(lines)
-    if not has_axis and (texture.is_plain or _is_typeset_table(page, box, texture)):
+    marks = [mark for mark in page.marks if mark.box.share_in(box) > 0.5]
+    is_built = _has_axis(lines) or _has_linked_nodes(marks, lines)
+    if not is_built and (texture.is_plain or _is_typeset_table(marks, texture)):
         return -math.inf
     terms = zip(WEIGHTS, texture, CEILINGS, strict=True)
-    return BIAS + AXIS * has_axis + sum(weight * math.sqrt(min(value, most)) for weight, value, most in terms)
+    return BIAS + BUILT * is_built + sum(weight * math.sqrt(min(value, most)) for weight, value, most in terms)
 
 
-def _is_typeset_table(page: Page, box: Box, texture: Texture) -> bool:
+def _is_typeset_table(marks: Sequence[Mark], texture: Texture) -> bool:
     """Text all over, among rules and shaded cells alone. A heat map has more colours."""
-    inks = {mark.ink for mark in page.marks if mark.box.share_in(box) > 0.5}
+    inks = {mark.ink for mark in marks}
     return inks <= {Ink.RULE, Ink.RECTANGLE} and texture.written > TABLE_TEXT and texture.colours < TABLE_COLOURS
+
+
+def _has_linked_nodes(marks: Sequence[Mark], lines: Sequence[Line]) -> bool:
+    """Whether a short line spans the gap between two shapes that hold text."""
+    if not lines or len(marks) > MOST_MARKS:
+        return False
+    em = lines[0].size
+    areas = (mark.box for mark in marks if mark.ink in (Ink.RECTANGLE, Ink.SHAPE))
+    nodes = {box for box in areas if any(line.box.share_in(box) > 0.9 for line in lines)}
+    for link in (mark.box for mark in marks if mark.box not in nodes):
+        for a, b in combinations((node for node in nodes if -em / 2 < node.gap(link) < em), 2):
+            in_gap = em / 2 < a.gap(b) > max(link.width, link.height) / 2
+            if in_gap and not any(link.share_in(node) > 0.5 for node in nodes if node.area < 4 * a.area):
+                return True
+    return False
 
 
 def _has_axis(lines: Sequence[Line]) -> bool:

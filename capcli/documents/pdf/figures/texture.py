@@ -31,6 +31,8 @@ class Texture(NamedTuple):
     """The share of the region that has curves, slants, markers or shading."""
     dotted: float
     """The share that has markers."""
+    longest: float
+    """The extent of the largest drawn part, as a share of the region's. A formula's brackets are short."""
     written: float
     """The share that has words."""
     loose: float
@@ -63,9 +65,11 @@ def texture_of(image: Image.Image, typeset: Sequence[Box]) -> Texture:
     down = np.asarray(cv2.morphologyEx(upright, cv2.MORPH_OPEN, np.ones((STRAIGHT, 1), np.uint8)))
     free = ~(words | np.asarray(cv2.dilate(across | down, np.ones((3, 3), np.uint8))))
     words |= _words(upright & free)
-    drawn, dotted = _drawing((level | upright) & free & ~words, words)
-    loose, ruled = np.add(_straight(across & ~words), _straight((down & ~words).T)) / sum(image.size)
-    return Texture(_share(drawn), _share(dotted), _share(words), loose, ruled, *_paints(pixels))
+    drawn, dotted, longest = _drawing((level | upright) & free & ~words, words)
+    (short, long), (low, high) = (_straight(*each) for each in ((across, words), (down.T, words.T)))
+    # Level edges without upright ones are fraction bars and underlines.
+    loose, ruled = (low + min(short, 3 * low)) / sum(image.size), (long + high) / sum(image.size)
+    return Texture(_share(drawn), _share(dotted), longest, _share(words), loose, ruled, *_paints(pixels))
 
 
 def _words(upright: Mask) -> Mask:
@@ -85,8 +89,8 @@ def _words(upright: Mask) -> Mask:
     return words
 
 
-def _drawing(edges: Mask, words: Mask) -> tuple[Mask, Mask]:
-    """The edges that are larger than letters, and the small ones that stand in no row of words."""
+def _drawing(edges: Mask, words: Mask) -> tuple[Mask, Mask, float]:
+    """The edges that are larger than letters, and the small ones that stand in no row of words, and `longest`."""
     import cv2
 
     _, parts, sizes, _ = cv2.connectedComponentsWithStats(edges)
@@ -94,15 +98,20 @@ def _drawing(edges: Mask, words: Mask) -> tuple[Mask, Mask]:
     in_row = words.mean(axis=1)[top + height // 2] > 0.08
     is_shape = np.minimum(width, height) > 3
     is_large = np.maximum(width, height) > np.where(in_row, LETTER_HEIGHT, SMALL_PRINT)
-    return edges & (is_shape & is_large)[parts], edges & (is_shape & ~is_large & ~in_row)[parts]
+    longest = max(0, np.maximum(width, height)[1:][is_shape[1:]].max(initial=0) - 2 * LETTER_HEIGHT) / max(edges.shape)
+    return edges & (is_shape & is_large)[parts], edges & (is_shape & ~is_large & ~in_row)[parts], float(longest)
 
 
-def _straight(edges: Mask) -> tuple[int, int]:
+def _straight(edges: Mask, words: Mask) -> tuple[int, int]:
     """The length of the level edges that stop short, and of those that run across."""
-    rows = np.r_[edges, np.zeros_like(edges[:2])]
-    near = rows | np.roll(rows, 1, axis=0) | np.roll(rows, -1, axis=0)
-    lengths = (rows > np.roll(rows, 1, axis=0) | np.roll(rows, 2, axis=0)).sum(axis=1)
-    is_across = near.mean(axis=1) > ACROSS
+    import cv2
+
+    # Crossing lines cut an edge, and in a scan it slants a little.
+    joined = cv2.dilate(edges, np.ones((5, 9), np.uint8))
+    span = np.ones((1, round(ACROSS * edges.shape[1]) | 1), np.uint8)
+    cores = cv2.erode(joined, span, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+    is_across = np.asarray(cores).any(axis=1)
+    lengths = (edges > (np.roll(edges, 1, axis=0) | np.roll(edges, 2, axis=0) | words)).sum(axis=1)
     return int(lengths[~is_across].sum()), int(lengths[is_across].sum())
 
 
@@ -116,9 +125,9 @@ def _share(mask: Mask) -> float:
 def _paints(pixels: Mask) -> tuple[int, float]:
     coarse = (pixels[::3, ::3] >> 4).astype(np.int32) @ (256, 16, 1)
     flat = coarse[1:, 1:][(coarse[1:, 1:] == coarse[:-1, 1:]) & (coarse[1:, 1:] == coarse[1:, :-1])]
-    shares = np.bincount(flat, minlength=16**3) / coarse.size
+    shares, everywhere = (np.bincount(each.ravel(), minlength=16**3) / coarse.size for each in (flat, coarse))
     is_vivid = np.ptp(np.indices((16, 16, 16)).reshape(3, -1), axis=0) >= VIVID
     is_vivid[shares.argmax()] = False
     # A smooth picture has no areas of one colour, and takes many to cover it.
-    covering = np.searchsorted(np.sort(np.bincount(coarse.ravel()))[::-1].cumsum(), 0.8 * coarse.size)
-    return int(max((shares > 0.002).sum(), covering)), float(shares[is_vivid].sum())
+    covering = np.searchsorted(np.sort(everywhere)[::-1].cumsum(), 0.8)
+    return int(max((shares > 0.002).sum(), covering)), float(everywhere[is_vivid].sum())

@@ -45,7 +45,9 @@ def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
         drawn = sum(piece.box.area for piece in pieces if piece.is_solid)
         if not _is_large(box, scene) or drawn <= LEAST_PICTURE * box.area:
             continue
-        if not any(is_other(box, scene) for is_other in (_is_banner, _is_masthead, _is_notice, _is_table, _is_funders_logo)):
+        if not any(
+            is_other(box, scene) for is_other in (_is_banner, _is_masthead, _is_notice, _is_table, _is_funders_logo)
+        ):
             regions.append(Region(scene.page.number, box))
             taken.append(box)
     return regions

@@ -17,6 +17,7 @@ Place = tuple[int, ...]
 """An object's index on its page, then in each form down to it. Unlike its address, this outlasts a loading."""
 
 PROSE_LETTERS = 35  # a shorter line may be a legend's entry
+PROSE_LINES = 6  # long lines that make a page more than a figure
 SLANTED = 3  # degrees
 LARGE = 1.8  # times the size of the page's usual text
 PALE = 140  # the grey level on white from which black text can be read through a paint
@@ -46,6 +47,8 @@ class Overlay:
     is_large: bool = False
     is_slanted: bool = False
     is_tiled: bool = False
+    is_added: bool = False
+    """Whether it was painted by itself, before or after all else on a page of prose, as stamping programs do."""
 
 
 def overlays_of(number: int, sheet: Box, graphics: Graphics, text: Text) -> list[Overlay]:
@@ -99,14 +102,16 @@ class _Gatherer:
             if self._is_wide(box := hull(boxes)) and min(paint[:3]) < 255:
                 words = [re.sub(r"[\d\s]+", "", run.line.text) for run in runs]
                 copies = Counter(word for word in words if len(word) > 3).most_common(1)
+                places = self._places([run.owner for run in runs])
                 yield Overlay(
-                    *(self._number, self._sheet, box, self._places([run.owner for run in runs])),
+                    *(self._number, self._sheet, box, places),
                     likeness=(paint, frozenset(words), round(size / self._usual_size) > 1),
                     prose=tuple(line for line in self._reached(boxes, box) if slant or line.size != size),
                     is_pale=paint in pale,
                     is_text=True,
                     is_large=size > large,
                     is_slanted=slant >= SLANTED,
+                    is_added=self._is_added(places),
                     is_tiled=any(count >= max(TILES, len(runs) / 4) for _, count in copies),
                 )
 
@@ -124,14 +129,30 @@ class _Gatherer:
             )
             if self._is_wide(box := hull(boxes)) and box.area:
                 shape = frozenset(map(native.path_length, items)) if paint else None
+                places = self._places(items)
                 yield Overlay(
-                    *(self._number, self._sheet, box, self._places(items)),
+                    *(self._number, self._sheet, box, places),
                     likeness=(key, shape, round(max(box.width / box.height, box.height / box.width), 1)),
                     prose=self._reached(boxes, box),
                     is_pale=is_pale(paint) if paint else None,
+                    is_added=self._is_added(places),
                     is_first=painted[0].texts_before <= max(OUTERMOST * texts, 1),
                     is_last=texts - painted[-1].texts_before <= max(OUTERMOST * texts, 1),
                 )
+
+    def _is_added(self, places: Sequence[Place]) -> bool:
+        contents = self._graphics.contents
+        tops = sorted({place[0] for place in places})
+        is_outermost = tops[0] == 0 or tops[-1] == len(contents[0]) - 1
+        return (
+            is_outermost
+            and len(self._prose) >= PROSE_LINES
+            and sum(self._count(contents[0][top]) for top in tops) == len(set(places))
+        )
+
+    def _count(self, item: int) -> int:
+        held = self._graphics.contents.get(item)
+        return 1 if held is None else sum(map(self._count, held))
 
     def _is_drawn(self, mark: Mark) -> bool:
         """Rules and rectangles are a table's, but one that fills the page may carry a pattern."""

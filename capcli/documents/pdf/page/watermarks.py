@@ -29,6 +29,8 @@ class _Look(NamedTuple):
     is_pale: bool
     is_solid: bool
     is_see_through: bool
+    is_translucent: bool
+    """Whether none of its ink is opaque."""
     crossed: int
     """The lines of running text that lie partly on its ink."""
 
@@ -48,6 +50,8 @@ def find_watermarks(pages: Sequence[Sequence[Overlay]], render: Render) -> dict[
 
 
 def _is_watermark(overlay: Overlay, render: Render, *, is_repeated: bool) -> bool:
+    if overlay.is_added and _is_central(overlay) and _is_veil(overlay, render):
+        return True
     if overlay.is_text:
         return _is_stamped_text(overlay, is_repeated=is_repeated)
     is_outermost = overlay.is_first or overlay.is_last
@@ -65,6 +69,15 @@ def _is_watermark(overlay: Overlay, render: Render, *, is_repeated: bool) -> boo
     look = _look(overlay, render)
     is_stamp = may_be_stamp and look.is_see_through and not look.is_solid
     return look.crossed >= CROSSED_LINES_ONCE and (look.is_pale or is_stamp)
+
+
+def _is_veil(overlay: Overlay, render: Render) -> bool:
+    """Faint letters across the middle of a page, which may happen to cross nothing but figures."""
+    look = _look(overlay, render)
+    if overlay.is_text:
+        return overlay.is_large and (look.is_translucent or look.is_pale)
+    is_whole = overlay.is_pale is None or all(len(place) > 1 for place in overlay.places)  # unlike a plot's last curve
+    return is_whole and look.is_translucent and not look.is_solid
 
 
 def _is_stamped_text(overlay: Overlay, *, is_repeated: bool) -> bool:
@@ -111,4 +124,10 @@ def _look(overlay: Overlay, render: Render) -> _Look:
     if is_pale is None:
         is_pale = bool(ink.any() and np.percentile(grey[ink], 2) >= PALE)
     crossed = sum(PARTLY[0] < share(ink, line.box) < PARTLY[1] for line in overlay.prose)
-    return _Look(is_pale, share(ink, overlay.box) > SOLID, share(opacity > 0.99, overlay.box) < SOLID, crossed)
+    return _Look(
+        is_pale,
+        share(ink, overlay.box) > SOLID,
+        share(opacity > 0.99, overlay.box) < SOLID,
+        bool(opacity.max() < 0.95),
+        crossed,
+    )
