@@ -27,6 +27,7 @@ def test_a_folder_gives_its_sources_only_when_asked_to(project):
     assert names == [["blue.png", "green.png", "red.png"], ["main.tex", "notes.docx"]]
 
 
+@pytest.mark.slow
 def test_score_names_the_file_and_line_for_editors_and_for_github(project):
     remark = "Figure 1: The caption is a placeholder: “TODO 5%”"
     done = run_cli("score", project, "--no-rating", "--ocr", "none")

@@ -29,7 +29,11 @@ def test_the_draft_gives_its_figures_with_their_places_and_citations():
     assert [len(each.mentions) for each in figures] == [1, 1, 0, 2, 0]
     assert figures[1].mentions[0].startswith("GradPrune more than halves") and "(Fig. 2)" in figures[1].mentions[0]
     assert "threshold τ=0.05, the weight distribution becomes bimodal (Figure 4b)" in figures[3].mentions[1]
-    assert any("robust to its hyperparameters" in each for each in figures[2].paragraphs)
+    # A figure that nothing cites gets the text around it, and not that of its neighbours.
+    assert [[text[:20] for text in figures[at].paragraphs] for at in (2, 4)] == [
+        ["The method is robust"],
+        ["Finally, we remove e", "GradPrune makes spar"],
+    ]
     # With OCR off, these words can only come from a graphic that has stayed a vector.
     assert {"Epoch", "GradPrune (ours)"} <= set(figures[0].ocr) and all(each.png for each in figures)
 

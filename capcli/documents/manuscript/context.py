@@ -23,8 +23,9 @@ def unmarked(text: str) -> str:
 
 
 class RunningText:
-    def __init__(self, paragraphs: Sequence[str], keys: Sequence[str | None]) -> None:
-        """`keys` are what a citation of each figure comes to, for those that are typed out."""
+    def __init__(self, paragraphs: Sequence[str], keys: Sequence[str | None], anchors: Sequence[int]) -> None:
+        """For each figure: what a typed citation of it comes to, and the paragraph that it stands in or after."""
+        self._anchors = anchors
         self._paragraphs = [unmarked(each) for each in paragraphs]
         self._cited: defaultdict[int, list[tuple[str, str]]] = defaultdict(list)
         counts = Counter(keys)
@@ -37,12 +38,15 @@ class RunningText:
                 for place in typed if linked <= typed else linked:
                     self._cited[place].append((unmarked(sentence), text))
 
-    def context(self, place: int, caption: str | None, paragraph: int) -> Context:
-        """For a figure that nothing cites, the text around it. `paragraph` is the one that it stands in or after."""
+    def context(self, place: int, caption: str | None) -> Context:
+        """For a figure that nothing cites, the text around it, as far as the paragraphs of its neighbours."""
         if pairs := self._cited.get(place):
             mentions, paragraphs = zip(*pairs, strict=True)
             return Context(without_caption(mentions, caption), without_caption(paragraphs, caption), True)
-        around = range(max(0, paragraph - NEARBY_PARAGRAPHS), min(len(self._paragraphs), paragraph + NEARBY_PARAGRAPHS))
+        paragraph = self._anchors[place]
+        first = max(0, paragraph - NEARBY_PARAGRAPHS, *(each + 1 for each in self._anchors if each < paragraph))
+        later = (each for each in self._anchors if each > paragraph)
+        around = range(first, min(len(self._paragraphs), paragraph + NEARBY_PARAGRAPHS, *later))
         chosen: list[int] = []
         for index in sorted(around, key=lambda index: abs(index - paragraph)):
             if self._paragraphs[index] and sum(len(self._paragraphs[each]) for each in chosen) < NEARBY_LETTERS:

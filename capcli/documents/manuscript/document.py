@@ -58,10 +58,10 @@ class ManuscriptDocument:
         self._manuscript, self._options, self._stack = manuscript, options, stack
         self.notices = tuple(dict.fromkeys(manuscript.notices))
         self._entries = {entry.figure.id: entry for entry in manuscript.entries}
-        text = RunningText(manuscript.paragraphs, [entry.key for entry in manuscript.entries])
+        entries = manuscript.entries
+        text = RunningText(manuscript.paragraphs, [each.key for each in entries], [each.paragraph for each in entries])
         self._contexts = {
-            entry.figure.id: text.context(place, entry.figure.original_caption, entry.paragraph)
-            for place, entry in enumerate(manuscript.entries)
+            entry.figure.id: text.context(place, entry.figure.original_caption) for place, entry in enumerate(entries)
         }
         self.figures = tuple(
             replace(self._entries[name].figure, mentions=context.mentions, paragraphs=context.paragraphs)
