@@ -140,7 +140,7 @@ SHARED: dict[str, Any] = {
         option(OUTPUT, "The language that the PDFs are in, such as de or pt-BR.", "--lang", metavar="CODE"),
     ],
     "panels": Annotated[bool, option(READING, "Also read each figure's panels, axes, series and values.", "--panels")],
-    "debug": Annotated[bool, option(OUTPUT, "Draw the boxes on each page, under --out.", "--debug")],
+    "debug": Annotated[bool, option(OUTPUT, "Draw the boxes and what was read, under --out.", "--debug")],
 }
 """By their names in `Options`, which has their defaults."""
 READ = ("sources", "pages", "figures", "password", "ocr")
