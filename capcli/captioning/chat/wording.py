@@ -74,7 +74,7 @@ GROUNDED = (
 )
 LANGUAGE = "Write in the language of the paper{code}, in plain text with Unicode for symbols: no Markdown and no LaTeX."
 INSTRUCTIONS = "The user's instructions, which come before the advice above, also on language and length: {text}"
-LABELS_STAY = "What is quoted here stays in English in any language. Add nothing else."
+LABELS_STAY = "The labels in quotes stay in English, whatever language you write in. Add nothing else."
 
 CORRECTION = (
     "\n\n# Your draft\n{draft}\n\n# Where a program's measurements of the figure disagree with it\n{problems}\n\n"
