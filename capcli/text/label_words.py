@@ -10,9 +10,9 @@ ONLY_FIGURES = (
     r"|illustrations?|ilustraci[óo]n"
 )
 JOINED_FIGURES = (
-    r"(?<![试試企意])[插挿]?[图圖図][表版]?|그림|도표|(?:ال)?(?:أش[كک]ال|ش[كک]ل(?:ين|ان)?)|איור|תרשים|รูปที่|ภาพที่|चित्र"
+    r"(?<![试試企意])[插挿]?[图圖図][表版]?|그림|도표|(?:ال)?(?:أش[كک]ال|ش[كک\u0370-\u03ff]ل(?:ين|ان)?)|איור|תרשים|รูปที่|ภาพที่|चित्र"
 )
-"""In these scripts nothing need set the word off from the one before it."""
+"""In these scripts nothing need set the word off from the one before it. Some fonts give a joined kaf a Greek code."""
 
 OWN_SERIES = {
     "Scheme": r"schemes?|sch[eé]mas?|esquemas?|схем[аеыу]",

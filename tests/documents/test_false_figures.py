@@ -114,15 +114,16 @@ def test_a_letterhead_or_masthead_is_no_figure(page, figures, top):
     assert figures() == []
 
 
-def test_a_cover_is_no_figure(page, figures):
+@pytest.mark.parametrize("pages", [2, 5])
+def test_a_cover_is_no_figure(page, figures, pages):
     page.setFont("Helvetica-Bold", 30)
     page.drawString(72, 680, "Yearly report")
     picture(page)
-    for _ in range(3):
+    for _ in range(pages - 1):
         page.showPage()
         prose(page, 700)
     chart(page)
-    assert [each.page for each in figures()] == [4]
+    assert [each.page for each in figures()] == [pages]
 
 
 def test_the_shadows_of_a_slides_words_are_no_part_of_its_chart(page, figures):

@@ -6,7 +6,7 @@ from reportlab.lib.utils import simpleSplit
 
 from benchmarks.watermarks import PAINTS, Form, Watermark, figures_of, is_same, stamp
 from capcli.documents.pdf.page.letters import clean
-from tests.documents.pages import CASES, chart, prose, read
+from tests.documents.pages import CASES, chart, photograph, prose, read
 from tests.helpers import FILLER, run_cli
 
 CAPTION = (
@@ -129,3 +129,38 @@ def test_a_scheme_and_a_figure_of_one_number_are_two(page, tmp_path, asked, word
     ).records
     assert (record["label"], record.get("label_word")) == ("1", word)
     assert [mention[:8] for mention in record["mentions"]] == [cited]
+
+
+def test_a_rubber_stamp_on_a_figure_is_no_part_of_it(page, figures):
+    prose(page, 700)
+    chart(page)
+    page.drawString(180, 395, "Figure 1: Growth over five years.")
+    prose(page, 360)
+    page.translate(400, 570)
+    page.rotate(20)
+    page.setStrokeColor("red")
+    page.setFillColor("red")
+    page.roundRect(-70, -18, 140, 40, 6)
+    page.setFont("Helvetica-Bold", 24)
+    page.drawCentredString(0, -6, "RECEIVED")
+    (figure,) = figures()
+    assert (figure.bbox, figure.ocr) == (pytest.approx((180, 217, 430, 377), abs=2), ())
+
+
+def test_a_figure_under_the_title_does_not_reach_the_masthead(page, figures):
+    page.drawImage(photograph(), 72, 660, 468, 80)
+    page.setFont("Times-Bold", 16)
+    page.drawString(200, 630, "Mulch and the growth of trees")
+    chart(page, y=440)
+    write(page, ["Figure 1: Growth over five years."], 180, 420, 9)
+    prose(page, 380)
+    assert [round(figure.bbox[1], -1) for figure in figures()] == [190]
+
+
+def test_arabic_as_a_browser_writes_it():
+    figures = sorted(read(CASES.with_name("browser") / "arabic.pdf"), key=lambda figure: figure.label)
+    assert [figure.original_caption for figure in figures] == [
+        "تغير غطاء الأوراق في 2020 حسب NDVI خلال الموسم الأول والموسم الثاني في المنطقتين معا",
+        "خطوات معالجة العينات",
+    ]
+    assert figures[0].mentions == ("يوضح الشكل (1) النتائج الأولى.",)

@@ -11,7 +11,7 @@ _BROKEN = re.compile(rf"([\w-]{{0,40}})[{SOFT_HYPHEN}‐-]\n(\w{{0,40}})")
 _LIGATURE = re.compile("ff[il]?|f[il]")
 _LONG_WORD = re.compile(r"\b[A-Za-z][a-z]{4,}\b")  # shorter ones are words either way: "red" and "fired"
 _WIDE = f"[{UNSPACED}{WIDE_PUNCTUATION}]"
-_NO_SPACE = re.compile(rf"(?<=\w[–—/])\n|(?<={_WIDE})\n|\n(?={_WIDE})")
+_NO_SPACE = re.compile(rf"(?<=\w[–—/])\n|(?<=\d)\n(?=[–—]\d)|(?<={_WIDE})\n|\n(?={_WIDE})")
 
 
 class Speller:

@@ -107,7 +107,7 @@ def grown(
 
 def _key_samples(pieces: Sequence[Piece], em: float) -> set[Piece]:
     """The patches and strokes of a legend, each with a name beside it. A lone stroke may be a formula's."""
-    texts = [piece.box for piece in pieces if piece.kind is None]
+    texts = [piece.box for piece in pieces if piece.is_worded]
     small = (each for each in pieces if each.kind and SAMPLE[0] * em < each.box.width < SAMPLE[1] * em)
     named = [
         piece

@@ -24,11 +24,13 @@ IN_TABLE = 0.7  # of a piece's area; a table's outer rules jut out of its rows
 WIDE, FULL = 0.8, 0.9  # of a column's width: a paragraph, and a lone line that runs across it
 SMALL_PRINT = 0.75  # ems; smaller paragraphs are a figure's notes
 HEADING, LARGE = 0.94, 1.1  # ems: the least for a bold heading, and for a plain one
+TITLE_SIZE, TITLE_LETTERS = 1.4, 12  # the least for a paper's title, in ems and letters; headings are smaller
 TALL = 3  # ems; more than a row of a table
 TABLE_RULE = 6  # ems; shorter strokes are underlines and ticks
 _SUB_CAPTION = re.compile(r"[(（]?(?:[a-zA-Zа-е]|[ivx]{1,4})[)）]")
 _NUMBERED_HEADING = re.compile(r"(?:\d{1,2}|[A-Z]|[IVX]+)(?:\.\d{1,2})*\.?\s+[A-ZÀ-Þ][^\W\d]{2}")
 _BULLET_POINT = re.compile(r"•\s?\w+(?: \S+){2}")
+_NAME = re.compile(rf"[^\W\d]{{3}}|[{WIDE_LETTERS}]{{2}}")
 _EQUATION_NUMBER = re.compile(r"\((?:[A-Z]\.?)?\d{1,3}(?:\.\d+)?[a-z]?\)$")
 
 
@@ -39,6 +41,7 @@ class Piece:
     box: Box
     kind: Kind | None = None
     """None for text."""
+    is_worded: bool = False
 
     @property
     def is_solid(self) -> bool:
@@ -76,19 +79,22 @@ def build_scene(page: Page, blocks: Sequence[Block], captions: Sequence[PrintedC
     solid = [drawing for drawing in drawings if drawing.kind is not Kind.STROKE]
     margins = _margins(blocks, style)
     floats = [drawing.box for drawing in solid] + [block.box for block in (*in_captions, *titles)]
+    largest = max((block for block in blocks if not block.turn), key=lambda block: block.size, default=None)
+    paper_title = largest if page.number == 1 and margins and largest and length(largest.text) > TITLE_LETTERS else None
     walls: list[Box] = []
     headings: list[Box] = []
     pieces = [Piece(drawing.box, drawing.kind) for drawing in drawings]
     for block in blocks:
         if block in in_captions or block in titles:
             continue
-        if _is_wall(block, style, margins) and not any(_holds(drawing, block, style) for drawing in solid):
+        is_title = block is paper_title and block.size > TITLE_SIZE * em and block.box.y1 < page.box.centre_y
+        if (is_title or _is_wall(block, style, margins)) and not any(_holds(drawing, block, style) for drawing in solid):
             # Text that flows around a figure is not a rectangle.
             flows = len(block.lines) > 2 and any(box.gap(block.box) < -em for box in floats)
             walls += [line.box for line in block.lines] if flows else [block.box]
-            headings += [block.box] if _may_head_panel(block, style) else []
+            headings += [block.box] if _may_head_panel(block, style) and not is_title else []
         else:
-            pieces.append(Piece(block.box))
+            pieces.append(Piece(block.box, is_worded=bool(_NAME.search(block.text))))
     # Fraction bars, underlines and highlights belong to the text around them.
     pieces = [
         piece for piece in pieces if not any(piece.box.share_in(wall.padded(LOOSE * em)) > INSIDE for wall in walls)
@@ -131,7 +137,7 @@ def _is_wall(block: Block, style: Style, margins: list[Box]) -> bool:
     ):
         return True
     flush = any(abs(box.x0 - margin.x0) < FLUSH * em for margin in margins)
-    worded = length(block.text) > 4 and bool(re.search(rf"[^\W\d]{{3}}|[{WIDE_LETTERS}]{{2}}", block.text))
+    worded = length(block.text) > 4 and bool(_NAME.search(block.text))
     if flush and worded and style.is_body(line):
         return True
     stands_out = block.size > HEADING * em and (is_bold(line.font) or block.size > LARGE * em or block.text.isupper())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from capcli.documents.pdf.figures.drawings import Kind
 from capcli.documents.pdf.figures.pairing import Region
 from capcli.documents.pdf.figures.regions import grown
-from capcli.documents.pdf.figures.scene import TABLE_GAP, Piece, Scene
+from capcli.documents.pdf.figures.scene import TABLE_GAP, TITLE_SIZE, Piece, Scene
 from capcli.documents.pdf.layout.backdrops import is_band
 from capcli.documents.pdf.layout.lines import is_text
 from capcli.documents.pdf.page.parts import Ink
@@ -18,7 +18,7 @@ LEAST_SLIDE_AREA = 0.06  # of a slide, for a picture without text; icons and emb
 COLUMN_SHARE = 0.6  # of a line of text; a picture this wide was set as a figure
 HEAD_BAND = 0.12  # of the page's height: mastheads and footers end within it
 MASTHEAD_BAND, MASTHEAD_HEIGHT = 0.33, 0.17  # of the page's height: where a masthead ends, and how tall it is, at most
-TITLE_SIZE = 1.5  # ems; the headings of sections are smaller
+FOOT_BAND, STRIP = 0.2, 4  # of a first page's height, and width over height: where a strip of logos lies
 TITLE_BAND = 0.2  # of a slide's height: its title ends within it
 TITLE_HEIGHT = 0.035  # of a slide's height; the text in a plot is smaller
 NOTICE_LINES = 4  # long lines of prose; a plot has a title and a note at most
@@ -72,7 +72,8 @@ def _is_banner(box: Box, scene: Scene) -> bool:
     """Whether a picture keeps to the head or foot of the page, or is a band along one of its edges."""
     sheet = scene.page.box
     in_margin = min(box.y1 - sheet.y0, sheet.y1 - box.y0) < HEAD_BAND * sheet.height
-    return in_margin or is_band(box, sheet)
+    is_strip = scene.page.number == 1 and sheet.y1 - box.y0 < FOOT_BAND * sheet.height and box.width > STRIP * box.height
+    return in_margin or is_strip or is_band(box, sheet)
 
 
 def _is_masthead(box: Box, scene: Scene) -> bool:

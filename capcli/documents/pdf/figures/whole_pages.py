@@ -14,7 +14,7 @@ from capcli.geometry import Box, hull
 PARAGRAPH_LINES = 3  # a plot's title or note has fewer
 FILLED = 0.2  # of the page, that the drawings of a figure's own file reach over
 REACH = 0.12  # of the page's longer side, from the drawings to a title or a legend; a page's number is farther
-COVERED_PAGES = 4  # a shorter file has no cover
+COVERED_PAGES = 4  # a shorter file seldom has a cover
 SMALL_LINES = 12  # of small print; a page with more, such as that of a graphical abstract, is no cover
 COVER_TYPE = 1.15  # times the largest type of a usual page
 
@@ -52,9 +52,11 @@ def _content(page: Page, scene: Scene) -> Box:
 
 
 def has_cover(scenes: Sequence[Scene], blocks: Sequence[Sequence[Block]]) -> bool:
-    """Whether the first page has no running text, unlike the others, or else has the largest type."""
+    """Whether the first page has no running text. Two of three things must show that it is no figure's page."""
     small = sum(line.size < 0.95 * scenes[0].em for line in scenes[0].page.lines)
-    if len(scenes) < COVERED_PAGES or _has_paragraph(blocks[0]) or small > SMALL_LINES:
+    if len(scenes) < 2 or _has_paragraph(blocks[0]) or small > SMALL_LINES:
         return False
     first, *others = (max((line.size for line in scene.page.lines), default=0) for scene in scenes)
-    return first > COVER_TYPE * median(others) or sum(map(_has_paragraph, blocks)) > len(blocks) / 2
+    has_title = first > COVER_TYPE * median(others)
+    leads_to_prose = sum(map(_has_paragraph, blocks)) >= len(blocks) / 2
+    return has_title + leads_to_prose + (len(scenes) >= COVERED_PAGES) >= 2

@@ -9,6 +9,7 @@ from capcli.text.labels import parse_label, starts_other_float
 BORDER = 0.7  # of the page's width and of its height, at least
 EDGE = 0.025  # of the page's width: a double or ornamented border is no thicker
 OUTSIDE_LINES = 6  # a header and a footer may stand outside a border
+PLAIN_BYTES = 3_000  # an image that packs into fewer is one colour, or a gradient
 PANEL_HEIGHT, PANEL_WIDTH = 0.6, 0.38  # of the page: the least height of a side panel, and how far in it reaches
 
 
@@ -47,7 +48,7 @@ def side_panels(page: Page, marks: Sequence[Mark]) -> list[Mark]:
     aside = [mark for mark in tall if min(mark.box.x1 - sheet.x0, sheet.x1 - mark.box.x0) < reach]
     if not 0 < len(aside) == len(tall) <= 3 or sheet.width > sheet.height:
         return []
-    return [mark for mark in aside if mark.ink is not Ink.IMAGE]
+    return [mark for mark in aside if mark.ink is not Ink.IMAGE or 0 < sum(mark.look[2:]) < PLAIN_BYTES]
 
 
 def _holds(box: Box, inner: Box) -> bool:

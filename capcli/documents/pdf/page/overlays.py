@@ -24,6 +24,7 @@ PALE = 140  # the grey level on white from which black text can be read through 
 LEAST_EXTENT = 0.1  # of the page's width
 OUTERMOST = 0.1  # of a page's text, which may be painted before an underlay or after a stamp: a header, a footer
 TILES = 6  # copies of one text that make a pattern
+FRAME_AREA = 4  # times that of a stamp's words, at most
 MOST_PARTS = 3_000  # more marks in one paint are a plot
 
 
@@ -102,7 +103,7 @@ class _Gatherer:
             if self._is_wide(box := hull(boxes)) and min(paint[:3]) < 255:
                 words = [re.sub(r"[\d\s]+", "", run.line.text) for run in runs]
                 copies = Counter(word for word in words if len(word) > 3).most_common(1)
-                places = self._places([run.owner for run in runs])
+                places = self._places([*(run.owner for run in runs), *(self._frame(box, paint) if slant else ())])
                 yield Overlay(
                     *(self._number, self._sheet, box, places),
                     likeness=(paint, frozenset(words), round(size / self._usual_size) > 1),
@@ -139,6 +140,12 @@ class _Gatherer:
                     is_first=painted[0].texts_before <= max(OUTERMOST * texts, 1),
                     is_last=texts - painted[-1].texts_before <= max(OUTERMOST * texts, 1),
                 )
+
+    def _frame(self, box: Box, paint: Paint) -> Iterator[int]:
+        """The lines around a stamp's words."""
+        for mark, painted in zip(self._graphics.marks, self._graphics.painted, strict=True):
+            if mark.look == paint != BLACK and box.share_in(mark.box) > 0.9 and mark.box.area < FRAME_AREA * box.area:
+                yield painted.item
 
     def _is_added(self, places: Sequence[Place]) -> bool:
         contents = self._graphics.contents

@@ -14,13 +14,13 @@ from capcli.documents.pdf.page import native
 from capcli.text.scripts import RIGHT_TO_LEFT, is_right_to_left
 
 BLANKS = (9, 10, 13, 32, 0xA0)
-WORD_GAP = 0.1  # of a letter's full height; within a word there is no gap at all
+WORD_GAP = 0.14  # ems; within a word, only a letter's side bearing lies between it and the next
 LAM = 0x644
 
 _LETTER = re.compile(f"[{RIGHT_TO_LEFT}]")
 _PHRASE = re.compile(f"[{RIGHT_TO_LEFT}](?:[^A-Za-z]*[{RIGHT_TO_LEFT}])?")
 _FORWARDS = re.compile(rf"(?:\d+ ?)?[A-Za-z](?:[^{RIGHT_TO_LEFT}]*[A-Za-z\d])?|\d+(?:[.,:/\u066b]\d+)*")
-_BRACKETED = re.compile(r"[()]([^()]*)[()]")
+_BRACKETED = re.compile(r"[()] ?([^()]*?) ?[()]")
 
 
 def in_shown_order(page: int, codes: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
@@ -52,6 +52,10 @@ def _sorted(page: int, codes: NDArray[np.uint32], line: NDArray[np.int64]) -> ND
     inked = line[~np.isin(codes[line], BLANKS)]
     left, top, right, bottom = native.per_character(native.char_loose_box, page, inked.tolist(), 4, as_struct=True).T
     centres, height = (left + right) / 2, float(np.median(top - bottom))
+    # A letter that stands in for its glyph, as browsers write them, has only the box of its ink.
+    left = np.minimum(left, native.per_character(native.char_origin, page, inked.tolist(), 2)[:, 0].clip(left - height))
+    *_, across, up, _, _ = native.per_character(native.char_matrix, page, [int(inked[0])], 6, as_struct=True)[0]
+    em = max(abs(native.char_size(page, int(inked[0]))) * float(np.hypot(across, up)), height * 0.7)
     marks = np.array([bool(unicodedata.combining(chr(code))) for code in codes[inked].tolist()])
     if not marks.all():
         bases = centres[~marks]
@@ -61,7 +65,7 @@ def _sorted(page: int, codes: NDArray[np.uint32], line: NDArray[np.int64]) -> ND
     order = np.lexsort((codes[inked] == LAM, ~marks, centres.round(1), rows))
     shown, end, row = [-1], np.inf, 0
     for index in order.tolist():
-        if rows[index] != row or left[index] - end > WORD_GAP * height:
+        if rows[index] != row or left[index] - end > WORD_GAP * em:
             shown.append(-1)
         shown.append(int(inked[index]))
         end, row = right[index] if rows[index] != row or end == np.inf else max(end, right[index]), rows[index]

@@ -85,7 +85,7 @@ def _is_stamped_text(overlay: Overlay, *, is_repeated: bool) -> bool:
     if overlay.is_tiled and box.area > PATTERN_AREA * sheet.area and (overlay.is_pale or crossed):
         return overlay.is_slanted or is_repeated or crossed >= CROSSED_LINES_ONCE
     is_banner = overlay.is_large and max(box.width, box.height) > BANNER * sheet.width
-    if is_banner and overlay.is_slanted and (overlay.is_pale or is_repeated):
+    if overlay.is_large and overlay.is_slanted and (overlay.is_added or is_repeated or (is_banner and overlay.is_pale)):
         return True
     if is_repeated:
         return crossed >= (1 if overlay.is_pale else CROSSED_LINES) or bool(
