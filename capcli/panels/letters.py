@@ -112,7 +112,8 @@ def _with_its_text(letter: Letter, loose: Sequence[Word], letters: Sequence[Lett
         is_under = goes_on and is_in_line and -0.1 * em < word.box.y0 - box.y1 < 0.7 * em
         if word.box.x1 <= limit and (is_after or is_under):
             words, last, box = [*words, word], word.box, box.joined(word.box)
-    return Letter(letter.label, f"{letter.text} {joined(words)}".strip(), (*letter.words, *words), box)
+    text = joined([replace(letter.words[0], text=letter.text, box=letter.box), *words]).strip()
+    return Letter(letter.label, text, (*letter.words, *words), box)
 
 
 def lettered(panels: Sequence[Panel], letters: Sequence[Letter]) -> list[Panel]:

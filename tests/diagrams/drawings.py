@@ -164,7 +164,8 @@ def lettered_chains(page):
         box(page, x + 36, 50, names[1], width=72)
         arrow(page, (x + 36, 99), (x + 36, 61))
     page.drawString(0, 25, "(a) A forward model (b) A reverse model")
-    page.drawString(12, 16, "of the data")
+    page.drawString(12, 16, "of the time-")
+    page.drawString(12, 7, "varying data")
 
 
 def letters_in_one_drawing(page):

@@ -114,7 +114,7 @@ def test_a_flat_drawing_is_no_photograph_and_gives_whole_phrases(read):
 def test_each_letter_has_its_own_drawing_and_its_whole_subcaption(read):
     panels, _ = read["lettered_chains"]
     assert [(panel["label"], panel["subcaption"], panel["edges"]) for panel in panels] == [
-        ("a", "A forward model of the data", [["Cause", "Effect"]]),
+        ("a", "A forward model of the time-varying data", [["Cause", "Effect"]]),
         ("b", "A reverse model", [["Signal", "Noise"]]),
     ]
 

@@ -91,7 +91,8 @@ def _is_its_text(holder: Node, phrases: Sequence[Phrase], em: float) -> bool:
     gaps = [min((one.box.gap(other.box) for other in phrases if other is not one), default=0) for one in phrases[:20]]
     is_short = sum(len(each.text) for each in phrases) <= LONGEST_NAME
     middle = holder.box.padded(-0.4 * min(holder.box.width, holder.box.height))
-    is_placed = holder.kind == "shape" or any(each.box.gap(middle) < em / 2 for each in phrases)
+    central = (each for each in phrases if middle.x0 < each.box.centre_x < middle.x1)
+    is_placed = holder.kind == "shape" or any(each.box.gap(middle) < em / 2 for each in central)
     return is_short and is_placed and max(gaps, default=0) < 1.5 * em
 
 

@@ -34,7 +34,7 @@ def with_cut_words_marked(sheet: Sheet) -> list[Word]:
         missed = (box for box in beside if max(box.width, box.height) > word.size / 3 and not covers.around(box))
         return sum(1 for _ in missed) >= (LEAST_MISSED if len(word.text) > LONGEST_SYMBOL else 1)
 
-    return [replace(word, text=UNREAD + word.text) if is_cut(word) else word for word in sheet.words]
+    return [replace(e, text=UNREAD + e.text) if e.recognised and is_cut(e) else e for e in sheet.words]
 
 
 def borders_in(sheet: Sheet, em: float) -> Parted:

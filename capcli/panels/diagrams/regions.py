@@ -17,6 +17,7 @@ TITLE_GAP = 1.6
 LABEL_REACH = 2.0  # beside charts, text further from a region than this is theirs
 PHOTO_SHARE = 0.45  # of a region, below which its photographs only illustrate a drawing
 FRAGMENT = 0.2  # of the largest region: a smaller one is a key or a stray part of its neighbour
+STRIP = 0.4  # of the pictures beside it: a thinner region is their colour bar or a line of text
 MOST_PICTURES = 36  # a larger grid is one picture
 LEAST_TICKS, MOST_TICKS = 3, 200
 MANY_ARROWS = 5  # with as many labels, they make a diagram even if none could be followed
@@ -81,9 +82,11 @@ def _rows_of_ticks(nodes: Sequence[Node]) -> int:
 def _without_fragments(parts: Sequence[_Part], charts: Sequence[Box]) -> list[_Part]:
     """Ink that is not understood is not counted in panels either: it is one, as far as nothing lies between."""
     largest = max((part.box.area for part in parts), default=0)
+    pictures = [part.box for part in parts if part.kind == "picture"]
+    thinnest = STRIP * min((min(box.width, box.height) for box in pictures), default=0)
     kept = [part for part in parts if part.kind != "other"]
     for part in sorted((part for part in parts if part.kind == "other"), key=lambda part: -part.box.area):
-        is_fragment = part.box.area < FRAGMENT * largest
+        is_fragment = part.box.area < FRAGMENT * largest or min(part.box.width, part.box.height) < thinnest
         hosts = [each for each in kept if each.kind == "other" or (is_fragment and each.kind == "diagram")]
         host = min(hosts, key=lambda each: each.box.gap(part.box), default=None)
         apart = [*charts, *(each.box for each in kept if each is not host)]
