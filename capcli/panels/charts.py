@@ -6,7 +6,7 @@ from capcli.documents.sheet import Sheet, Word
 from capcli.geometry import Box, hull
 from capcli.panel import Panel, Series
 from capcli.panels.axes.rules import rules_of
-from capcli.panels.heatmaps import find_colour_bars, without_colour_bars
+from capcli.panels.heatmaps import find_colour_bars, is_grid_of_pictures, without_colour_bars
 from capcli.panels.ink import Ink
 from capcli.panels.legends import find_legends
 from capcli.panels.letters import Letter, find_letters
@@ -36,7 +36,7 @@ def read_charts(whole: Sheet) -> Charts:
     rules = rules_of(sheet, em)
     bars = find_colour_bars(sheet, rules, ink, em)
     sheet = without_colour_bars(sheet, bars)
-    plots = [_without_mirror(plot) for plot in find_plots(sheet)]
+    plots = [_without_mirror(plot) for plot in find_plots(sheet) if not is_grid_of_pictures(plot, ink)]
     if plots:
         sheet = with_patterns_numbered(replace(sheet, marks=ink.with_patterns_seen(sheet.marks)), em)
     taken = {word for plot in (*plots, *bars) for word in plot.words}

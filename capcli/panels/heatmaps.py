@@ -18,6 +18,8 @@ SLENDER = 3.2  # a colour bar is at least this many times as long as it is wide
 WIDEST = 4.0  # ems
 FILLED = 0.6  # of a heat map, at least, is not the colour of paper
 FEWEST_CELLS = 4
+SMALLEST_PICTURE = 3.0  # ems
+FLAT, SAME_TONE = 0.55, 10  # the share of a cell that its printed value leaves within so many levels of one colour
 
 
 def find_colour_bars(sheet: Sheet, rules: Rules, ink: Ink, em: float) -> list[Plot]:
@@ -84,6 +86,20 @@ def is_filled(plot: Plot, ink: Ink) -> bool:
     pixels = ink.within(plot.frame.padded(-0.2 * plot.em))[::3, ::3].reshape(-1, 3)
     is_paper = (pixels.min(axis=1) > 205) & (np.ptp(pixels, axis=1) < 14)
     return bool(1 - is_paper.mean() > FILLED)
+
+
+def is_grid_of_pictures(plot: Plot, ink: Ink) -> bool:
+    """Named rows and columns of large cells that are not each of one colour, as a heat map's are."""
+    if any(ruler and ruler.is_numeric for ruler in (plot.x, plot.y)):
+        return False
+    columns, rows = (max(len(ruler.names), 1) if ruler else 1 for ruler in (plot.x, plot.y))
+    width, height = plot.frame.width / columns, plot.frame.height / rows
+    if min(width, height) < SMALLEST_PICTURE * plot.em:
+        return False
+    first = Box(0, 0, width, height).padded(-0.2 * min(width, height)).moved(plot.frame.x0, plot.frame.y0)
+    cells = (ink.within(first.moved(column * width, row * height)) for column, row in np.ndindex(columns, rows))
+    flat = [(abs(cell - np.median(cell, axis=(0, 1))).max(axis=2) < SAME_TONE).mean() for cell in cells]
+    return bool(np.mean(np.less(flat, FLAT)) > 1 / 3)
 
 
 def without_colour_bars(sheet: Sheet, bars: Sequence[Plot]) -> Sheet:

@@ -229,6 +229,25 @@ def scans_and_colour_bar(page):
     page.drawImage(ImageReader(Image.linear_gradient("L").point(lambda value: 0.9 * value)), 275, 0, 14, 80)
 
 
+def named_grid(page, *, cell):
+    """Framed cells that touch, under the names of columns and beside those of rows."""
+    for column, name in enumerate(("Input", "Baseline", "Ours")):
+        page.drawCentredString(90 + 80 * column, 164, name)
+        for row in range(2):
+            page.drawImage(ImageReader(cell(2 * column + row)), 50 + 80 * column, 80 * row, 80, 80)
+    page.rect(50, 0, 240, 160)
+    for row, name in enumerate(("Liver", "Lung")):
+        page.drawRightString(46, 37 + 80 * row, name)
+
+
+def named_scans(page):
+    named_grid(page, cell=photograph)
+
+
+def named_colours(page):
+    named_grid(page, cell=lambda place: Image.new("RGB", (8, 8), (40 * place, 60, 160)))
+
+
 def flat_drawing(page):
     bitmap = Image.new("RGB", (600, 400), "white")
     ImageDraw.Draw(bitmap).rectangle((0, 0, 280, 399), "#88aadd", "black", 3)

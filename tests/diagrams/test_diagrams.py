@@ -22,6 +22,8 @@ NAMED = (
     "false_names",
     "centre_to_centre",
     "scans_and_colour_bar",
+    "named_scans",
+    "named_colours",
 )
 
 
@@ -138,6 +140,11 @@ def test_arrows_that_meet_in_a_node_are_no_fork(read):
 def test_a_pale_scan_in_a_row_of_photographs_is_a_picture_and_a_colour_bar_is_not(read):
     panels, _ = read["scans_and_colour_bar"]
     assert [panel["kind"] for panel in panels] == ["picture"] * 3
+
+
+def test_photographs_in_named_rows_and_columns_are_no_heat_map(read):
+    assert [panel["kind"] for panel in read["named_colours"][0]] == ["heatmap"]
+    assert {panel["kind"] for panel in read["named_scans"][0]} == {"picture"}
 
 
 def test_debug_saves_a_picture_of_each_reading(tmp_path):
