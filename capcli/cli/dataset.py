@@ -49,14 +49,14 @@ def build(
     out: Out,
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PATH...", help="PDFs and folders. - reads a list of paths from standard input."),
+        typer.Argument(metavar="PATH...", help="Papers and folders. - reads a list of paths from standard input."),
     ] = None,
     split: Split = None,
     val: Val = DEFAULT_SHARE,
     test: Test = DEFAULT_SHARE,
     seed: Seed = 0,
 ) -> None:
-    """Make a data set from the captioned figures of PDFs, split by paper."""
+    """Make a data set from the captioned figures of PDF, LaTeX and Word files, split by paper."""
     from capcli_training.data.build import add_papers, waiting_run
     from capcli_training.data.store import open_store
 
