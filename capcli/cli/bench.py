@@ -53,7 +53,7 @@ def bench(
 
     sources, settings = name_sources(paths)[:papers], resolve(Command.CAPTION, asked)
     plan, rater = settings.captioner, settings.evaluator
-    peer = plan_model(server, RunOptions(batch_size=plan.batch_size)) if server else None
+    peer = plan_model(server, RunOptions(batch_size=plan.batch_size)) if plan and server else None
     if not isinstance(plan, ModelPlan) or isinstance(peer, ModelPlan):
         raise UsageError("bench takes a local model as --model, and a URL as --server")
     if isinstance(peer, EndpointPlan):

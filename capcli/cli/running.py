@@ -16,7 +16,8 @@ from capcli.pipeline.selection import Selection
 from capcli.pipeline.settings import Settings
 from capcli.pipeline.steps import run_steps
 from capcli.pipeline.store.ledger import Entry, Record
-from capcli.pipeline.store.out_folder import REPORT, RESULTS
+from capcli.pipeline.store.out_folder import RESULTS
+from capcli.pipeline.store.own_files import REPORT
 from capcli.pipeline.store.run import Run, RunPlan, Status, open_run
 from capcli.report.formats import Format, open_printer
 

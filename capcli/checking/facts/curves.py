@@ -94,7 +94,7 @@ class Curve:
         """The heights from its first place to its last, at even steps and without jitter."""
         heights = np.clip([self.height(each) for each in self.values], -1, 2)
         if len(heights) <= DENSE:
-            return np.interp(np.linspace(self.steps[0], self.steps[-1], SAMPLES), self.steps, heights)
+            return np.asarray(np.interp(np.linspace(self.steps[0], self.steps[-1], SAMPLES), self.steps, heights))
         fine = np.interp(np.linspace(self.steps[0], self.steps[-1], 5 * SAMPLES), self.steps, heights)
         return np.array([fine[0], *np.median(fine.reshape(SAMPLES, 5), axis=1)[1:-1], fine[-1]])
 
@@ -132,7 +132,7 @@ class Curve:
         ranks = [np.argsort(np.argsort(each, kind="stable")) for each in (self.steps, self.values)]
         if len(self.values) < LEAST_DOTS or min(np.ptp(self.steps), np.ptp(self.profile)) < LEAST_CHANGE:
             return Shape.MIXED
-        correlation = np.corrcoef(*ranks)[0, 1]
+        correlation = np.corrcoef(np.array(ranks))[0, 1]
         return Shape.MIXED if abs(correlation) < CLEAR_CORRELATION else Shape.RISE if correlation > 0 else Shape.FALL
 
 

@@ -31,7 +31,7 @@ def plotted(panel: Panel) -> str:
     along, measure = axes_of(panel)
     if panel.kind == "heatmap":
         axes = listed([axis.title for axis in (panel.y, panel.x) if axis and axis.title])
-        scale = panel.colour_scale and panel.colour_scale.title
+        scale = panel.colour_scale.title if panel.colour_scale else None
         return " ".join(filter(None, (scale and f"of {scale}", axes and f"by {axes}")))
     if panel.kind in ("histogram", "pie"):
         return f"of {along.title}" if along.title else ""

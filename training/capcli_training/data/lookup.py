@@ -57,7 +57,7 @@ class Lookup:
             with suppress(InputError):
                 if (traits := Traits.of_row(row)).document in self._papers:
                     known[row] = papers[traits.document].setdefault((traits.id, traits.label), traits)
-        pairs = {}
+        pairs: dict[Traits, Traits] = {}
         for document, named in papers.items():
             figures = list(map(Traits.of_figure, self._papers[document]))
             pairs |= in_same_file(list(named.values()), figures, has_all=False)
