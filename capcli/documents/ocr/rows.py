@@ -27,16 +27,20 @@ def rows_in(mask: Pixels, size: float) -> list[Box]:
     boxes = np.column_stack([x, y, x + width, y + height])[(height < TALLEST * size) & (area > 2) & ~is_stroke]
     rows: list[Box] = []
     for seed in sorted(seeds, key=lambda box: -box.width)[: 4 * MOST_ROWS]:
-        if not any(seed.share_in(row) > 0.5 for row in rows) and not _is_across_lines(seed, boxes, size):
+        if not any(seed.share_in(row) > 0.5 for row in rows):
             rows.append(_with_other_words(seed, boxes))
-    return rows[:MOST_ROWS]
+    return [row for row in rows if not _is_across_lines(row, boxes, size)][:MOST_ROWS]
 
 
-def _is_across_lines(seed: Box, boxes: Pixels, size: float) -> bool:
-    """Whether its letters have close neighbours above or below, as one digit of each of a column of numbers has."""
-    x0, y0, x1, y1 = boxes[(boxes[:, 0] < seed.x1) & (boxes[:, 2] > seed.x0)].T
-    gaps = np.maximum(y0 - seed.y1, seed.y0 - y1)
-    return bool((x1 - x0)[(gaps >= 0) & (gaps < 0.3 * size)].sum() > 0.6 * seed.width)
+def _is_across_lines(row: Box, boxes: Pixels, size: float) -> bool:
+    """Whether its letters have close neighbours above or below, as one letter of each entry of a legend has."""
+    near = boxes[(boxes[:, 0] < row.x1) & (boxes[:, 2] > row.x0) & (abs(boxes[:, 1] - row.y0) < 2 * TALLEST * size)]
+    middles = (near[:, 1] + near[:, 3]) / 2
+    is_own = (middles > row.y0) & (middles < row.y1)
+    own, others = near[is_own][:, None], near[~is_own]
+    gaps = np.maximum(others[:, 1] - own[..., 3], own[..., 1] - others[:, 3])
+    overlaps = np.minimum(others[:, 2], own[..., 2]) - np.maximum(others[:, 0], own[..., 0])
+    return bool(((gaps < 0.35 * size) & (overlaps > 0.3 * size)).any(axis=1).sum() > 0.3 * len(own))
 
 
 def _with_other_words(seed: Box, boxes: Pixels) -> Box:

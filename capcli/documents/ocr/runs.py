@@ -200,7 +200,9 @@ def _without_keys(run: Run) -> Run:
     size, blots, is_other_hue = run.digit_height, list(run.blots), _have_other_hue(run)
 
     def is_key(blot: Blot) -> bool:
-        return is_other_hue[blot] or run.is_solid(blot) or run.is_struck_through(blot)
+        """A bold letter may be as solid as a marker, but it stands closer to its word."""
+        is_apart = all(blot is other or -blot.box.x_overlap(other.box) > 0.2 * size for other in blots)
+        return is_other_hue[blot] or (run.is_solid(blot) and is_apart) or run.is_struck_through(blot)
 
     def is_minus() -> bool:
         is_short = len(blots) > 1 and blots[1].box.height > 0.6 * size and blots[0].box.width < 1.1 * size

@@ -81,12 +81,18 @@ def _upright_lines(pixels: Pixels, mask: Pixels, engine: Engine, size: float) ->
         strip = Strip.of(box.padded(0.15 * box.width))
         words = _best_of([strip.turned(1), strip.turned(-1)], lambda way: runs_in(way, pixels), engine)
         lines += [word for word in words if word.confidence >= SURE_UPRIGHT and _is_wording(word.text)]
-    return _each_once(lines, ())
+    return _each_once([word for word in lines if not _is_sparse(word)], ())
+
+
+def _is_sparse(word: Print) -> bool:
+    return word.strip.length > WIDEST_LETTER * word.digit_height * len(word.text)
 
 
 def _is_wording(text: str) -> bool:
     """A row of markers or dots is read as one sign, again and again."""
-    return len(set(re.findall(r"\w", text)) - set("oO0xXlI1i")) > 1 and not _IDEOGRAPHS.search(text)
+    letters = re.findall(r"\w", text)
+    is_varied = len(set(letters) - set("oO0xXlI1i")) > 1 and len(letters) > 0.4 * len(text.replace(" ", ""))
+    return is_varied and not _IDEOGRAPHS.search(text)
 
 
 def _without(words: Sequence[Print], pixels: Pixels) -> Pixels:
@@ -107,7 +113,7 @@ def _without_drawings(words: list[Print]) -> list[Print]:
         is_large = word.digit_height > LARGE * usual and (
             word.confidence < SURE_CONFIDENCE or word.digit_height > 3 * LARGE * usual
         )
-        return is_large or word.strip.length > WIDEST_LETTER * word.digit_height * len(word.text)
+        return is_large or _is_sparse(word)
 
     return [word for word in words if not is_drawing(word)]
 
@@ -259,7 +265,9 @@ def _each_once(words: list[Print], known: Sequence[Box]) -> list[Print]:
 def _stray_words(pixels: Pixels, mask: Pixels, engine: Engine, size: float) -> list[Print]:
     strips = (Strip.of(box.padded(0.15 * box.height)) for box in rows_in(mask, size)[:MOST_STRAY_WORDS])
     words = (word for strip in strips for run in runs_in(strip, pixels) for word in _read(run, engine))
-    return [word for word in words if word.confidence >= SURE_CONFIDENCE and _is_wording(word.text)]
+    return [
+        word for word in words if word.confidence >= SURE_CONFIDENCE and _is_wording(word.text) and not _is_sparse(word)
+    ]
 
 
 def _stray_numbers(pixels: Pixels, mask: Pixels, engine: Engine, size: float, taken: Sequence[Box]) -> list[Print]:

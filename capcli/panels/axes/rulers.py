@@ -67,7 +67,7 @@ def fit_scale(places: Sequence[float], values: Sequence[float], slack: float) ->
     """The linear or log scale on which most of the values lie at their places."""
     at, numbers = np.array(places), np.array(values)
     fits = [_fit("linear", at, numbers, slack)]
-    is_linear = fits[0] and len(fits[0].kept) == len(values)
+    is_linear = fits[0] and len(fits[0].kept) >= len(values) - 1
     # Over a narrow range the two scales look alike, and linear is the likelier.
     is_narrow = numbers.max() < 1.5 * numbers.min()
     if (

@@ -118,14 +118,15 @@ def _evenly(edges: Pixels) -> list[float]:
 def _hollow(field: Field, has_white_key: bool) -> Iterator[Patch]:
     """Paper between two lines that leave the base, with a line across their ends."""
     first, em, is_dark = field.first_row, field.em, field.is_dark
-    lengths = first + np.logical_and.accumulate(is_dark[first:]).sum(axis=0)
+    # Where a grid line was painted out, an outline has a gap.
+    lengths = first + np.logical_and.accumulate(morphed(is_dark[first:].copy(), cv2.MORPH_CLOSE, 1, 5)).sum(axis=0)
     for (_, start), (end, _) in pairwise(stretches(lengths > first + 1)):
         if end - start < 4 or (field.labels[first + 1, start:end] == PAPER).mean() < 0.4:
             continue
         reach = int(min(lengths[max(start - 3, 0) : start].max(), lengths[end : end + 3].max()))
         across = stretches(is_dark[first : reach + 2, start:end].mean(axis=1) > 0.92)
-        if across:
-            a, b = (first + row for row in across[-1])
+        if len(across) == 1:  # a box has its median too
+            a, b = (first + row for row in across[0])
             # Between two longer bars, only a legend tells a white bar from a gap with a grid line.
             if b - a < STEM * em and (has_white_key or reach - b < 0.2 * em):
                 yield Patch(Box(start - 1, 0, end + 1, a), WHITE)

@@ -43,6 +43,12 @@ def without_error_bars(mask: Pixels, em: float) -> Pixels:
     """Thin upright strokes, if there are several, and the caps at their ends."""
     tall = morphed(mask, cv2.MORPH_OPEN, 1, odd(SHORTEST_BAR * em))
     stems = [blot.box for blot in blots_of(tall)[1] if blot.box.width <= STEM * em + 1] if tall.any() else []
+    # The pieces of a steep line run on at their ends.
+    stems = [
+        box
+        for box in stems
+        if not any(within(mask, Box(box.x0 - 3, y, box.x1 + 3, y + 2)).any() for y in (box.y0 - 5, box.y1 + 3))
+    ]
     if not 3 <= len(stems) <= MOST_BARS:
         return mask
     rest = mask.copy()

@@ -6,6 +6,7 @@ colour, which mixing keeps, and a depth, which counts for less.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -29,7 +30,12 @@ class Inks:
     """Those that were asked for come first."""
     labels: Pixels
     """For each pixel, 1 more than the index of its ink, or 0."""
-    any_ink: Pixels
+    strength: Pixels
+    """For each pixel, the levels by which it is below the paper."""
+
+    @cached_property
+    def any_ink(self) -> Pixels:
+        return self.strength > FAINTEST
 
 
 def _described(depths: Pixels) -> Pixels:
@@ -61,7 +67,7 @@ def sorted_inks(pixels: Pixels, paper: Colour, known: Sequence[Colour], em: floa
     if len(inks) and len(at):
         steps = _steps(_described(own), _described(inks))
         labels.ravel()[at] = np.where(steps.min(axis=1) < ALIKE, steps.argmin(axis=1) + 1, 0)
-    return Inks([*known, *(as_colour(paper - ink) for ink in inks[len(known) :])], labels, strength > FAINTEST)
+    return Inks([*known, *(as_colour(paper - ink) for ink in inks[len(known) :])], labels, strength)
 
 
 def _other_inks(depths: Pixels, known: Pixels, em: float) -> list[Pixels]:

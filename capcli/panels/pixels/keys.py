@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from capcli.documents.ocr.ink import Blot, blots_of, contrast, within
@@ -37,10 +38,10 @@ def key_beside(word: Box, em: float, pixels: Pixels, *, on_left: bool) -> Key | 
     reach = (LONGEST_KEY + KEY_GAP) * em
     left, right = (word.x0 - reach, word.x0) if on_left else (word.x1, word.x1 + reach)
     window = Box(*(max(round(side), 0) for side in (left, word.centre_y - BAND * em, right, word.centre_y + BAND * em)))
-    cut, under = within(pixels, window), within(pixels, word)
-    if min(cut.shape[:2]) < 3 or not under.size:
+    cut = within(pixels, window)
+    if min(cut.shape[:2]) < 3:
         return None
-    strength = contrast(cut, as_colour(under[len(under) // 2, under.shape[1] // 2]))
+    strength = contrast(cut, _paper_under(word, pixels))
     labels, blots = blots_of(strength > FAINTEST_KEY)
     middle = word.centre_y - window.y0
     band = labels[max(round(middle - LEVEL * em), 0) : round(middle + LEVEL * em) + 1]
@@ -53,6 +54,23 @@ def key_beside(word: Box, em: float, pixels: Pixels, *, on_left: bool) -> Key | 
     own = np.isin(within(labels, box), [blot.label for blot in chain])
     place = box.moved(window.x0, window.y0)
     return _key(own, within(cut, box), within(strength, box), place, word.centre_y, em)
+
+
+def key_like(other: Key, word: Box, em: float, pixels: Pixels) -> Key | None:
+    """Under or over the key of the next entry, which it may touch, as it may touch data."""
+    box = Box(*map(round, (other.box.x0 - 1, word.centre_y - 0.45 * em, other.box.x1 + 1, word.centre_y + 0.45 * em)))
+    cut, strength = within(pixels, box), contrast(within(pixels, box), _paper_under(word, pixels))
+    x, y, width, height = cv2.boundingRect((strength > FAINTEST_KEY).view(np.uint8))
+    if width < 0.6 * other.box.width:
+        return None
+    part = Box(x, y, x + width, y + height)
+    own = within(strength, part)
+    key = _key(own > FAINTEST_KEY, within(cut, part), own, part.moved(box.x0, box.y0), word.centre_y, em)
+    return key if key and key.is_swatch == other.is_swatch else None
+
+
+def _paper_under(word: Box, pixels: Pixels) -> Colour:
+    return as_colour(pixels[int(word.centre_y) % len(pixels), int(word.centre_x) % pixels.shape[1]])
 
 
 def _outwards(band: Pixels, blots: list[Blot], *, on_left: bool) -> list[Blot]:

@@ -19,6 +19,7 @@ TWINS = 0.3 * SAME  # squared steps within which a legend's colours cannot be to
 SHORTEST_NAMED, SHORTEST_UNNAMED = 0.08, 0.35  # of the plot's width
 FEWEST_UNNAMED_MARKERS = 4
 OWN_COLOUR = 30  # levels
+PALEST = 0.68  # of its key's depth; what is paler is the band around a line
 UNEXPLAINED = 0.3
 
 
@@ -37,7 +38,8 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
         course = course and bridged(course, [each for each in courses.values() if each is not course], covered, em)
         shortest = (SHORTEST_NAMED if key else SHORTEST_UNNAMED) * pixels.shape[1]
         if course and np.ptp(course.columns) > shortest and (key or _is_line(course, em)):
-            if not _is_area(contrast(pixels, colour) < OWN_COLOUR, mask, em):
+            is_band = key and _depth(course, mask, inks) < PALEST * max(np.subtract(paper, colour))
+            if not (is_band or _is_area(contrast(pixels, colour) < OWN_COLOUR, mask, em)):
                 traced[index] = _line(course, mask, inks, colour, em)
         elif not (key and key.has_line and len(key.marks) == 1):
             found = scattered(mask, em)
@@ -66,6 +68,11 @@ def _course(mask: Pixels, keys: Sequence[Key], em: float) -> Course | None:
     """A dashed guide may have the colour of a solid line, as the diagonal of an ROC plot has."""
     is_solid = any(key.has_line and not key.is_dashed for key in keys)
     return course_of(mask, em) or (course_of(by_length(mask, em, dashed=False), em) if is_solid else None)
+
+
+def _depth(course: Course, mask: Pixels, inks: Inks) -> float:
+    """How far below the paper its ink usually is, where it is deepest."""
+    return float(np.percentile((inks.strength * mask).max(axis=0)[course.is_seen], 60))
 
 
 def _is_area(is_own: Pixels, line: Pixels, em: float) -> bool:

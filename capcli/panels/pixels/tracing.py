@@ -16,7 +16,7 @@ from capcli.panels.axes.sides import Words
 from capcli.panels.legends import Legend, find_legends
 from capcli.panels.pixels.canvas import rectangle
 from capcli.panels.pixels.furniture import blocks_in, rules_in, ticks_of, without_grid
-from capcli.panels.pixels.keys import Key, key_beside
+from capcli.panels.pixels.keys import Key, key_beside, key_like
 from capcli.panels.pixels.labels import parted_at_ticks
 from capcli.panels.pixels.pies import slices_in
 from capcli.panels.pixels.plot import area_of, data_of, paper_of
@@ -143,15 +143,37 @@ def _in_the_way(plot: Plot, plots: Sequence[Plot], legends: Sequence[Legend], ti
 def _legends(sheet: Sheet, plots: Sequence[Plot], plain: Pixels, rules: Sequence[Mark]) -> dict[Legend, list[Key]]:
     labels = {word for plot in plots for word in plot.words}
     words = [word for word in sheet.words if not word.angle and word not in labels][:MOST_KEYS]
-    keys: list[Key] = []
-    for on_left in (True, False):
-        for word in words:
-            key = key_beside(word.box, word.size, plain, on_left=on_left)
-            if key and not any(key.box.gap(other.box) < 0 or coincide(key.box, other.box, 2) for other in keys):
-                keys.append(key)
+    keys = _keys(words, plain)
     borders = [rectangle(box, None, (0, 0, 0)) for box in _boxed(rules, plots, text_size(sheet))]
     legends = find_legends(replace(sheet, marks=(*borders, *(mark for key in keys for mark in key.marks))), labels)
     return {legend: [key for key in keys if key.marks[0] in legend.marks] for legend in legends}
+
+
+def _keys(words: Sequence[Word], plain: Pixels) -> list[Key]:
+    keyed: dict[Word, Key] = {}
+
+    def is_new(key: Key) -> bool:
+        return not any(key.box.gap(other.box) < 0 or coincide(key.box, other.box, 2) for other in keyed.values())
+
+    for on_left in (True, False):
+        for word in (each for each in words if each not in keyed):
+            if (key := key_beside(word.box, word.size, plain, on_left=on_left)) and is_new(key):
+                keyed[word] = key
+    for word in (each for each in (*words, *reversed(words)) if each not in keyed):
+        box, em = word.box, word.size
+        other = next(
+            (
+                key
+                for each, key in keyed.items()
+                if abs(each.box.x0 - box.x0) < 0.3 * em
+                and 0.8 * em < abs(key.box.centre_y - box.centre_y) < 2 * em
+                and 0 < key.box.x0 < box.x0
+            ),
+            None,
+        )
+        if other and (key := key_like(other, box, em, plain)):
+            keyed[word] = key
+    return list(keyed.values())
 
 
 def _boxed(rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[Box]:
