@@ -199,7 +199,8 @@ def _sharing(plot: Plot, plots: Sequence[Plot], words: Words) -> Plot:
 
 def _is_bare(plot: Plot, edge: Edge, ruler: Ruler | None, words: Words) -> bool:
     side, (low, high) = plot.side(edge), plot.side(edge).along(plot.frame)
-    if ruler is None or sum(any(map(str.isdigit, word.text)) for word in side.beside(words, reach=1.2)) > 1:
+    own = side.beside(words, reach=1.2)
+    if ruler is None or sum(any(map(str.isdigit, word.text)) or len(own) > 3 for word in own) > 1:
         return False
     ticks = side.ticks(plot.em)
     inner = ticks[(ticks[:, 0] > low + 0.3 * plot.em) & (ticks[:, 0] < high - 0.3 * plot.em)]

@@ -95,6 +95,14 @@ class Run:
         mask = np.pad(within(self.cutout.labels, blot.box) == blot.label, 1).view(np.uint8)
         return bool(cv2.distanceTransform(mask, cv2.DIST_L2, 3).max() - 0.5 > SOLID * self.digit_height)
 
+    def is_swatch(self, blot: Blot) -> bool:
+        """A rectangle, filled or not."""
+        if min(blot.box.width, blot.box.height) < 0.8 * self.digit_height:
+            return False
+        own = within(self.cutout.labels, blot.box) == blot.label
+        sides = (own[:2].any(axis=0), own[-2:].any(axis=0), own[:, :2].any(axis=1), own[:, -2:].any(axis=1))
+        return min(side.mean() for side in sides) > 0.93
+
     def is_struck_through(self, blot: Blot) -> bool:
         """As a marker on a line is, and letters that ran together are not."""
         if blot.box.width < 1.3 * self.digit_height:
@@ -128,7 +136,7 @@ def runs_in(strip: Strip, pixels: Pixels) -> list[Run]:
     free = [blot for blot in blots if blot.box.share_in(whole.padded(-1)) == 1]
     middle = Box(inner.x0, inner.y0 + 0.12 * inner.height, inner.x1, inner.y1 - 0.12 * inner.height)
     letters = [blot for blot in free if blot.box.share_in(middle) > 0.3]
-    letters = [blot for blot in letters if not _is_tick(blot, letters)]
+    letters = [blot for blot in letters if not _is_axis(blot, letters)]
     if letters or strip.length > 2 * strip.height:  # else it is a marker on a line
         letters += _caught(labels, [blot for blot in blots if blot.box.share_in(whole.padded(-1)) < 1], letters, inner)
     if not letters:
@@ -158,12 +166,12 @@ def _have_other_hue(run: Run) -> dict[Blot, bool]:
     return dict(zip(run.blots, (abs(tints - usual).max(axis=1) > OTHER_HUE).tolist(), strict=True))
 
 
-def _is_tick(blot: Blot, row: list[Blot]) -> bool:
-    """A short upright line above or below all the rest."""
-    if blot.box.height < 1.3 * blot.box.width or blot.area < 0.8 * blot.box.area or len(row) < 2:
-        return False
-    largest = max(row, key=lambda other: other.area).box
-    return blot.box.y_overlap(largest) <= 0 and 0.2 * largest.height < blot.box.height < 0.9 * largest.height
+def _is_axis(blot: Blot, row: list[Blot]) -> bool:
+    """A tick or a level line, above or below the letters."""
+    box, tallest = blot.box, max((other.box for other in row), key=lambda each: each.height)
+    is_tick = box.height > max(1.3 * box.width, 0.2 * tallest.height) and blot.area > 0.8 * box.area
+    is_line = box.width > 1.5 * tallest.height and box.height < 0.3 * tallest.height
+    return box.y_overlap(tallest) <= 0 and box.height < 0.9 * tallest.height and (is_tick or is_line)
 
 
 def _grown(line: Run, free: list[Blot]) -> Run:
@@ -202,7 +210,11 @@ def _without_keys(run: Run) -> Run:
     def is_key(blot: Blot) -> bool:
         """A bold letter may be as solid as a marker, but it stands closer to its word."""
         is_apart = all(blot is other or -blot.box.x_overlap(other.box) > 0.2 * size for other in blots)
-        return is_other_hue[blot] or (run.is_solid(blot) and is_apart) or run.is_struck_through(blot)
+        return (
+            is_other_hue[blot]
+            or (is_apart and (run.is_solid(blot) or run.is_swatch(blot)))
+            or run.is_struck_through(blot)
+        )
 
     def is_minus() -> bool:
         is_short = len(blots) > 1 and blots[1].box.height > 0.6 * size and blots[0].box.width < 1.1 * size

@@ -59,12 +59,10 @@ def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float
     words = _each_once(_without_drawings(words), taken)
     taken += [word.strip.box for word in words]
     _clear(mask, taken)
+    missed = _stray_words(pixels, mask, engine, digit_height) if words else []
     if any(_NUMBER.fullmatch(word.text) for word in words):
-        missed = [
-            *_stray_numbers(pixels, mask, engine, digit_height, taken),
-            *_stray_words(pixels, mask, engine, digit_height),
-        ]
-        words += _each_once(missed, taken)
+        missed += _stray_numbers(pixels, mask, engine, digit_height, taken)
+    words += _each_once(missed, taken)
     return [*upright, *words]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import cv2
@@ -13,7 +14,7 @@ from capcli.documents.sheet import Colour
 from capcli.geometry import Box
 from capcli.panels.pixels.canvas import WHITE, morphed, odd, stretches
 from capcli.panels.pixels.patches import Patch
-from capcli.panels.shapes import difference, is_white
+from capcli.panels.shapes import difference, is_grey
 
 PAPER, NO_FILL = 0, 255  # labels; the others are 1 more than the index of a fill
 FARTHEST = 48  # levels between a pixel and its fill, since JPEG tints narrow bars
@@ -29,6 +30,8 @@ class Field:
 
     labels: Pixels
     is_dark: Pixels
+    is_edge: Pixels
+    """Dark, and no grid line."""
     fills: Sequence[Colour]
     em: float
 
@@ -36,6 +39,13 @@ class Field:
     def first_row(self) -> int:
         """The first that is clear of the axis."""
         return round(AXIS * self.em) + 1
+
+    @cached_property
+    def feet(self) -> Pixels:
+        """What each column starts with, after any line of hatching."""
+        rows = self.labels[self.first_row : self.first_row + round(STEM * self.em) + 2]
+        is_steady = (rows[:-1] == rows[1:]) & (rows[:-1] != NO_FILL)
+        return np.where(is_steady.any(axis=0), rows[is_steady.argmax(axis=0), np.arange(rows.shape[1])], NO_FILL)
 
 
 def fill_labels(pixels: Pixels, fills: Sequence[Colour], paper: Colour) -> Pixels:
@@ -71,12 +81,13 @@ def _usual_width(bars: Sequence[Patch]) -> float:
 
 def _filled(field: Field, label: int) -> Iterator[Patch]:
     colour, em, first = field.fills[label - 1], field.em, field.first_row
-    is_line_colour = max(colour) < 90 or is_white(colour)
-    for start, end in stretches((field.labels[first : first + 2] == label).all(axis=0)):
+    is_line_colour = max(colour) < 90 or is_grey(colour)
+    for start, end in stretches(field.feet == label):
         if end - start < (STEM * em if is_line_colour else 3):
             continue
         labels = field.labels[first:, start:end]
         own = labels == label
+        own[0] = True
         reached = np.logical_and.accumulate(morphed(own, cv2.MORPH_CLOSE, 1, odd(DOT * em)) & (labels != PAPER))
         ends = first + len(own) - (reached & own)[::-1].argmax(axis=0)
         for a, b, length in _steps(ends, em):
@@ -118,13 +129,12 @@ def _evenly(edges: Pixels) -> list[float]:
 def _hollow(field: Field, has_white_key: bool) -> Iterator[Patch]:
     """Paper between two lines that leave the base, with a line across their ends."""
     first, em, is_dark = field.first_row, field.em, field.is_dark
-    # Where a grid line was painted out, an outline has a gap.
-    lengths = first + np.logical_and.accumulate(morphed(is_dark[first:].copy(), cv2.MORPH_CLOSE, 1, 5)).sum(axis=0)
+    lengths = first + np.logical_and.accumulate(is_dark[first:]).sum(axis=0)
     for (_, start), (end, _) in pairwise(stretches(lengths > first + 1)):
         if end - start < 4 or (field.labels[first + 1, start:end] == PAPER).mean() < 0.4:
             continue
         reach = int(min(lengths[max(start - 3, 0) : start].max(), lengths[end : end + 3].max()))
-        across = stretches(is_dark[first : reach + 2, start:end].mean(axis=1) > 0.92)
+        across = stretches(field.is_edge[first : min(reach + 2, len(is_dark) - first), start:end].mean(axis=1) > 0.92)
         if len(across) == 1:  # a box has its median too
             a, b = (first + row for row in across[0])
             # Between two longer bars, only a legend tells a white bar from a gap with a grid line.

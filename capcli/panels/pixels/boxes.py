@@ -14,6 +14,7 @@ from capcli.panels.pixels.patches import Patch
 from capcli.panels.shapes import is_white, transposed
 
 MEETING = 0.33  # ems within which two edges are one
+DASH_GAP = 0.45  # ems, in a whisker
 LINE_CONTRAST = 35  # levels between a median or a whisker and what it is drawn on
 
 
@@ -22,15 +23,20 @@ def as_mark(patch: Patch, *, horizontal: bool = False) -> Mark:
     return rectangle(box, patch.colour, BLACK if is_white(patch.colour) else None)
 
 
-def boxes_among(patches: Sequence[Patch], pixels: Pixels, paper: Colour, em: float, *, horizontal: bool) -> list[Mark]:
-    """Upright rectangles with a whisker and a median, if most are such. `pixels` are turned as the patches are."""
+def boxes_among(
+    patches: Sequence[Patch], pixels: Pixels, plain: Pixels, paper: Colour, em: float, *, horizontal: bool
+) -> list[Mark]:
+    """Upright rectangles with a whisker and a median, if most are such. The pixels are turned as the patches are."""
+    # A long whisker is painted out of `plain` with the grid.
     is_ink = contrast(pixels, paper) > LINE_CONTRAST
     marks, bodies = list[Mark](), [patch for patch in _halves_joined(patches, em) if patch.box.width > 0.45 * em]
-    count = 0
+    count, feet = 0, np.array([box.y0 if horizontal else box.y1 for box, _ in bodies])
+    if len(feet) and np.mean(abs(feet - np.median(feet)) < 0.15 * em) > 0.8:
+        return []  # bars with error bars
     for patch in bodies:
         box = patch.box
         ends = [end for direction in (-1, 1) if (end := _whisker(box, is_ink, direction, em))]
-        middle = _median(box, pixels, is_ink, em)
+        middle = _median(box, plain, is_ink, em)
         if not ends:
             continue
         lines = [[(box.centre_x, start), (box.centre_x, end)] for start, end in ends]
@@ -59,8 +65,13 @@ def _whisker(box: Box, is_ink: Pixels, direction: int, em: float) -> tuple[float
     rows = np.arange(round(edge), -1 if direction < 0 else len(is_ink), direction).clip(0, len(is_ink) - 1)
     across = is_ink[rows, int(box.x0) : int(box.x1)]
     middle = across.shape[1] // 2
-    runs = stretches(across[:, max(middle - 2, 0) : middle + 2].any(axis=1), 0.3 * em)
-    if not runs or runs[0][0] > 0.3 * em or runs[0][1] < 0.4 * em or np.median(across[: runs[0][1]].mean(axis=1)) > 0.6:
+    runs = stretches(across[:, max(middle - 2, 0) : middle + 2].any(axis=1), DASH_GAP * em)
+    if (
+        not runs
+        or runs[0][0] > DASH_GAP * em
+        or runs[0][1] < 0.4 * em
+        or np.median(across[: runs[0][1]].mean(axis=1)) > 0.6
+    ):
         return None
     return edge, edge + direction * runs[0][1]
 

@@ -120,7 +120,8 @@ def _ticks_along(grey: Pixels, frame: Box, edge: float, outward: int, em: float)
         ticks = [
             (first + (a + b) / 2, edge, edge + direction * (start + n)) for a, b, n in runs if start + n < len(rows)
         ]
-        if len(ticks) > 1:
+        # Inside, the thin bars of a histogram stand on the axis too, but they differ in length.
+        if len(ticks) > 1 and (direction == outward or len({n // 2 for _, _, n in runs}) <= 3):
             return ticks
     return []
 

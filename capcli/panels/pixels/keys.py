@@ -139,7 +139,7 @@ def _swatch(pixels: Pixels, box: Box, middle: float, em: float) -> Key | None:
     if box.height > 1.7 * em:  # the swatches of a legend touch each other
         if (contrast(pixels, as_colour(pixels[len(pixels) // 2, pixels.shape[1] // 2])) < FAINTEST_KEY).any(
             axis=1
-        ).sum() > 1.7 * em:
+        ).sum() > 2.15 * em:
             return None  # a bar
         part = box._replace(y0=middle - 0.45 * em, y1=middle + 0.45 * em)
         pixels, box = within(pixels, part.moved(-box.x0, -box.y0)), part

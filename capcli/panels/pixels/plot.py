@@ -31,9 +31,12 @@ def area_of(plot: Plot) -> Box:
 
 
 def paper_of(frame: Box, pixels: Pixels) -> Colour | None:
-    """None where the plot is filled with colour. Bars may cover most of it, but not its top."""
+    """None where the plot is filled with colour. Bars may cover most of it, but not most of its rim."""
     inside = within(pixels, frame.padded(-3))
-    sample = np.vstack([inside[::6, ::6].reshape(-1, 3), inside[: len(inside) // 8 : 2, ::2].reshape(-1, 3)])
+    if min(inside.shape[:2]) < 8:
+        return None
+    rim = (inside[:4], inside[-4:], inside[:, :4], inside[:, -4:])
+    sample = np.vstack([part.reshape(-1, 3) for part in (inside[::6, ::6], *rim)])
     light = sample[sample.min(axis=1) > LIGHT]
     if len(light) <= 0.2 * len(sample):
         return None
@@ -77,15 +80,17 @@ def _value_axes(plot: Plot) -> list[tuple[Ruler, bool]]:
 def _boxes(plot: Plot, fills: list[Colour], pixels: Pixels, plain: Pixels, paper: Colour) -> list[Mark]:
     area, em = area_of(plot), plot.em
     frame = plot.frame.moved(-area.x0, -area.y0)
-    patches = [*patches_in(pixels, fills, paper, em), *hollow_patches(pixels, paper, em)]
+    patches = patches_in(pixels, fills, paper, em)
     patches = [patch for patch in patches if patch.box.share_in(frame.padded(0.3 * em)) > 0.9]
     # Grid lines and the outlines of other boxes are flat too.
     patches = [each for each in patches if min(each.box.width, each.box.height) > 0.3 * em or not is_grey(each.colour)]
+    if sum(min(box.width, box.height) > 0.4 * em for box, _ in patches) < 3:
+        patches += hollow_patches(pixels, paper, em)
     for _, horizontal in _value_axes(plot) if patches else ():
         upright = [Patch(transposed(box), colour) for box, colour in patches] if horizontal else patches
         upright = [patch for patch in upright if patch.box.width < 0.6 * (frame.height if horizontal else frame.width)]
-        turned = cv2.transpose(plain) if horizontal else plain
-        if boxes := boxes_among(upright, turned, paper, em, horizontal=horizontal):
+        turned = (cv2.transpose(pixels), cv2.transpose(plain)) if horizontal else (pixels, plain)
+        if boxes := boxes_among(upright, *turned, paper, em, horizontal=horizontal):
             return boxes
     return []
 
@@ -94,20 +99,22 @@ def _bars(
     plot: Plot, fills: list[Colour], whole: Pixels, plain: Pixels, named: list[Colour], paper: Colour
 ) -> list[Mark]:
     """On the base line that has most of them, if they account for the plot's flat colour."""
-    area, em = Box(*(max(round(side), 0) for side in plot.frame.padded(1))), plot.em
+    area, em = Box(*(max(round(side), 0) for side in plot.frame.padded(3))), plot.em
     known = [colour for colour in named if difference(colour, paper) > SAME_FILL // 2]
     fills = [*known, *(fill for fill in fills if all(difference(fill, each) > LIKE_KEY for each in known))]
     labels = fill_labels(within(whole, area), fills, paper)
-    is_dark = cv2.cvtColor(within(plain, area), cv2.COLOR_RGB2GRAY) < min(paper) - OUTLINE
+    is_dark, is_edge = (
+        cv2.cvtColor(within(each, area), cv2.COLOR_RGB2GRAY) < min(paper) - OUTLINE for each in (whole, plain)
+    )
     found: list[list[Patch]] = [[]]
     for ruler, horizontal in _value_axes(plot):
-        images = (cv2.transpose(labels), is_dark.T) if horizontal else (labels, is_dark)
+        images = (cv2.transpose(labels), is_dark.T, is_edge.T) if horizontal else (labels, is_dark, is_edge)
         offset = area.x0 if horizontal else area.y0
         for base in _bases(ruler, plot.frame, horizontal=horizontal):
             row, standing = round(base - offset), []
             for direction, rows in ((-1, slice(row - 1, None, -1)), (1, slice(row, None))):
                 if 0 < row < len(images[0]):
-                    field = Field(images[0][rows], images[1][rows], fills, em)
+                    field = Field(images[0][rows], images[1][rows], images[2][rows], fills, em)
                     bars = unblended(bars_in(field, has_white_key=any(map(is_white, named))), named)
                     standing += [_placed(bar, base, offset + row, direction) for bar in bars]
             across = area.height if horizontal else area.width

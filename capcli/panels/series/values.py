@@ -85,7 +85,10 @@ def _at_names(places: Floats, ruler: Ruler, frame: Box) -> Floats:
     if len(at) < 2 or (np.diff(places[:, 0]) < -1e-3).any():
         return places[:0]
     sampled = np.column_stack([at, np.interp(at, *places.T)])
-    is_told = distances(places[:: len(places) // 200 + 1], sampled).max() <= SUMMARY * frame.height
+    between = places[(places[:, 0] >= at[0] - slack) & (places[:, 0] <= at[-1] + slack)]
+    is_told = (
+        len(between) > 0 and distances(between[:: len(between) // 200 + 1], sampled).max() <= SUMMARY * frame.height
+    )
     return sampled if is_told else places[:0]
 
 
