@@ -123,7 +123,7 @@ def _far_entries(entries: Sequence[Entry], words: Sequence[Word], marks: Sequenc
 def _can_lead(mark: Mark, em: float) -> bool:
     if mark.closed:
         return mark.box.width > 0.08 * em and not (is_white(mark.fill) and is_white(mark.stroke))
-    return mark.box.width > 0.25 * em and (len(mark.points) == 2 or mark.box.height < 0.1 * em)
+    return mark.box.width > 0.15 * em and (len(mark.points) == 2 or mark.box.height < 0.1 * em)
 
 
 def _style(marks: list[Mark], em: float) -> Style:

@@ -46,7 +46,7 @@ def _hatching(ends: Floats, em: float) -> Floats | None:
     gaps = gaps[gaps > 0.03 * em]
     if not len(gaps) or abs(steps[most] @ normal).max() > 0.05 * em or np.median(gaps) > WIDEST_SPACING * em:
         return None
-    return np.array((rises.any(), not rises.all(), 1.5 * np.log(np.median(gaps))))
+    return np.array((rises.mean() > 0.25, rises.mean() < 0.75, 1.5 * np.log(np.median(gaps))))
 
 
 def with_patterns_numbered(sheet: Sheet, em: float) -> Sheet:
