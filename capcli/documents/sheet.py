@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from PIL import Image
 from capcli.geometry import Box
 
 Colour = tuple[int, int, int]
+PATTERN: Colour = (191, 191, 191)  # stands in for hatching, as it does in PDFium
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Word:
     colour: Colour | None = None
     recognised: bool = False
     """Read by OCR, and so less sure."""
+    parts: tuple["Word", ...] = field(default=(), compare=False)
+    """If it was set in several pieces, those. Crowded labels run together into one word."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from capcli.documents.sheet import Colour, Mark, Sheet
+from capcli.documents.sheet import PATTERN, Colour, Mark, Sheet
 from capcli.geometry import Box
-from capcli.panels.shapes import Floats, visible_box
+from capcli.panels.shapes import Floats, difference, visible_box
 
 PIXELS_PER_EM = 11  # at which a thin line still shows its colour
 LONGEST_SIDE = 1_500  # pixels
@@ -88,7 +88,7 @@ class Ink:
             box = visible_box(mark)
             inner = self.within(box.padded(-0.15 * min(box.width, box.height))).reshape(-1, 3)
             red, green, blue = map(round, inner.mean(axis=0).tolist())
-            return replace(mark, fill=(red, green, blue), patterned=max(abs(red - 191), abs(blue - 191)) > 1)
+            return replace(mark, fill=(red, green, blue), patterned=difference((red, green, blue), PATTERN) > 1)
 
         return tuple(seen(mark) if mark.patterned else mark for mark in marks)
 

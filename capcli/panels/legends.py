@@ -55,7 +55,8 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
     for on_left in (True, False):
         entries = [entry for word in words if (entry := _entry(word, sheet.marks, boxes, on_left=on_left))]
         entries += _far_entries(entries, words, sheet.marks, boxes) if on_left else []
-        groups += [(group, on_left) for group in _groups(_one_for_each_sample(entries), frames, on_left=on_left)]
+        found = list(_groups(_one_for_each_sample(entries), frames, on_left=on_left))
+        groups += [(group, on_left) for group in found if not _are_labelled_points(group, found, frames)]
     legends: list[Legend] = []
     used: set[object] = set()
     for group, on_left in sorted(groups, key=lambda pair: (-len(pair[0]), not pair[1])):
@@ -159,12 +160,20 @@ def _one_for_each_sample(entries: Sequence[Entry]) -> list[Entry]:
 def _groups(entries: Sequence[Entry], frames: Sequence[Box], *, on_left: bool) -> Iterator[list[Entry]]:
     """A legend lies in one plot or in none. One that several share may be spread out widely."""
     by_frame: defaultdict[Box | None, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        by_frame[next((frame for frame in frames if holds(frame, entry.sample)), None)].append(entry)
+    for column in _grouped(entries, 0, on_left=on_left):  # which may reach over the edge of its plot
+        by_frame[next((frame for frame in frames for each in column if holds(frame, each.sample)), None)] += column
     for frame, members in by_frame.items():
         for group in _grouped(members, COLUMN_GAP if frame else WIDE_GAP, on_left=on_left):
             is_one = len({_look(entry) for entry in group}) == len(group)
             yield from [group] if is_one else _grouped(group, COLUMN_GAP, on_left=on_left)
+
+
+def _are_labelled_points(group: Sequence[Entry], groups: Sequence[Sequence[Entry]], frames: Sequence[Box]) -> bool:
+    """Where many markers have a name beside them, a few are in line by chance."""
+    frame = next((frame for frame in frames if holds(frame, group[0].sample)), None)
+    if not frame or any(entry.style.line or not entry.style.dot for entry in group):
+        return False
+    return sum(holds(frame, each[0].sample) and not each[0].style.line for each in groups) > 2 * len(group)
 
 
 def _look(entry: Entry) -> tuple[object, ...]:

@@ -64,14 +64,15 @@ class PlotReader:
             left, right = right, None
         has_values = any(each.points for each in reading.series)
         is_ticked = any(ruler and ruler.ticked for ruler in (plot.x, plot.y))
-        is_drawn = drawing.kind in ("line", "bar", "histogram", "box")
+        is_titled = (plot.x and (plot, "bottom") in texts) or (plot.y and left)
+        is_drawn = drawing.kind in ("line", "bar", "histogram", "box") or is_titled
         has_axes = (
             plot.x and plot.y and (is_ticked or drawing.kind != "other" or plot.x.is_numeric == plot.y.is_numeric)
         )
         if not (has_values or has_axes or (is_ticked and is_drawn)):
             return None  # a column of numbers, and nothing to show that it is an axis
         return Panel(
-            kind=drawing.kind,
+            kind="other" if drawing.kind == "scatter" and not (has_values or has_axes) else drawing.kind,
             title=", ".join(filter(None, (texts.get((plot, "top")), not plot.y2 and right))) or None,
             bbox=hull([plot.box, *own, *(word.box for word in self._titles.own.get(plot, ()))]),
             frame=frame,

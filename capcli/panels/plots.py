@@ -1,6 +1,6 @@
 """Find a figure's plots: the frames that have axes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,8 +73,13 @@ def _labelled(frame: Frame, rules: Rules, words: Words) -> Plot | None:
     x, y = numeric_ruler(bottom, words), numeric_ruler(left, words)
     if not (y or x or frame.certainty):
         return None
+    if frame.crossing and not (x or y):
+        x = numeric_ruler(Side(frame.box._replace(y1=frame.crossing), "bottom", rules), words)
+    x = x or (y and _at_zero(y, frame.box, "bottom", rules, words))
+    y = y or (x and _at_zero(x, frame.box, "left", rules, words))
     x = x or category_ruler(bottom, words)
     y = y or category_ruler(left, words)
+    x = x or (y and _at_zero(y, frame.box, "bottom", rules, words, category_ruler))
     if y and not x:
         above = numeric_ruler(top, words) or category_ruler(top, words)
         x = above if above and (above.ticked or not y.is_numeric) and _is_own_axis(above, top) else None
@@ -92,6 +97,26 @@ def _labelled(frame: Frame, rules: Rules, words: Words) -> Plot | None:
         rules,
         tuple(word for ruler in rulers for word in ruler.words + ruler.notes),
     )
+
+
+def _at_zero(
+    other: Ruler,
+    frame: Box,
+    edge: Edge,
+    rules: Rules,
+    words: Words,
+    read: Callable[[Side, Words], Ruler | None] = numeric_ruler,
+) -> Ruler | None:
+    """An axis that runs through the plot, at the other one's zero."""
+    if other.scale != "linear":
+        return None
+    zero, em = other.place(0), other.em
+    part = frame._replace(y1=zero) if edge == "bottom" else frame._replace(x0=zero)
+    lines, length = (rules.level, frame.width) if edge == "bottom" else (rules.upright, frame.height)
+    is_drawn = ((abs(lines[:, 0] - zero) < 0.15 * em) & (lines[:, 2] - lines[:, 1] > 0.9 * length)).any()
+    is_inside = min(part.width, part.height) > em and (frame.y1 - zero if edge == "bottom" else zero - frame.x0) > em
+    ruler = read(Side(part, edge, rules), words) if is_drawn and is_inside else None
+    return ruler if ruler and len(ruler.places) > 2 else None
 
 
 def _with_right_axis(plot: Plot, words: Words, taken: Collection[Word]) -> Plot:
@@ -138,9 +163,8 @@ def _merit(plot: Plot, frame: Frame) -> tuple[float, ...]:
 def _can_both_be(one: Plot, other: Plot) -> bool:
     small, large = sorted((one, other), key=lambda plot: plot.frame.area)
     inside = small.frame.share_in(large.frame)
-    is_inset = (
-        inside > 0.9 and small.frame.area < INSET * large.frame.area and all((small.x, small.y, large.x, large.y))
-    )
+    is_whole = small.x and small.y and large.x and (large.y or large.x.ticked)
+    is_inset = inside > 0.9 and small.frame.area < INSET * large.frame.area and bool(is_whole)
     return inside < 0.1 or is_inset
 
 
@@ -165,7 +189,7 @@ def in_one_column(a: Box, b: Box, em: float) -> bool:
 def _unlabelled(frames: Sequence[Frame], plots: Sequence[Plot]) -> Iterator[Plot]:
     """The inner plots of a grid, whose labels are all on the outer ones."""
     boxes = [plot.frame for plot in plots]
-    for box, certainty in sorted(frames, key=lambda frame: -frame.certainty):
+    for box, certainty, _ in sorted(frames, key=lambda frame: -frame.certainty):
         beside = [p for p in plots if in_one_row(p.frame, box, p.em) and abs(p.frame.width - box.width) < p.em]
         over = [p for p in plots if in_one_column(p.frame, box, p.em) and abs(p.frame.height - box.height) < p.em]
         is_free = (beside or over) and certainty and all(box.share_in(other) < 0.05 for other in boxes)

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from capcli.documents.sheet import Mark, Sheet
+from capcli.documents.sheet import PATTERN, Mark, Picture, Sheet
 from capcli.geometry import Box
 from capcli.panels.shapes import Floats, is_rectangle, table, visible_box
 
 WIDEST_SPACING = 1.3  # ems between the strokes of a hatching
+WIDEST_BAR = 5.0  # ems
 MOST_FILLS, MOST_STROKES = 400, 20_000
 PIXELS_PER_EM, LONGEST_SIDE = 28, 2_400
 PLAIN = 4.0  # the mean change between pixels below which a fill is a gradient
@@ -47,6 +48,23 @@ def _hatching(ends: Floats, em: float) -> Floats | None:
     if not len(gaps) or abs(steps[most] @ normal).max() > 0.05 * em or np.median(gaps) > WIDEST_SPACING * em:
         return None
     return np.array((rises.mean() > 0.25, rises.mean() < 0.75, 1.5 * np.log(np.median(gaps))))
+
+
+def with_pictures_as_fills(marks: Sequence[Mark], pictures: Sequence[Picture], em: float) -> Sequence[Mark]:
+    """A bar's pattern may be a picture under its outline, or many small ones."""
+    boxes = table(picture.box for picture in pictures[:MOST_STROKES])
+
+    def is_filled(mark: Mark) -> bool:
+        if mark.fill or mark.traced or min(mark.box.width, mark.box.height) > WIDEST_BAR * em or not is_rectangle(mark):
+            return False
+        inside = boxes[((boxes - mark.box) * (1, 1, -1, -1) > -0.2 * em).all(axis=1)]
+        return bool((inside[:, 2:] - inside[:, :2]).prod(axis=1).sum() > 0.7 * mark.box.area)
+
+    return (
+        [replace(mark, fill=PATTERN, patterned=True) if is_filled(mark) else mark for mark in marks]
+        if pictures
+        else marks
+    )
 
 
 def with_patterns_numbered(sheet: Sheet, em: float) -> Sheet:

@@ -12,14 +12,16 @@ from capcli.geometry import hull
 from capcli.panels.dashes import with_dashes_joined
 from capcli.panels.outlines import as_strokes
 from capcli.panels.shapes import coincide, is_rectilinear, text_size
-from capcli.panels.textures import with_hatching_gathered
+from capcli.panels.textures import with_hatching_gathered, with_pictures_as_fills
 
+LONG_PIECE = 20  # corners
 MEETING = 0.02  # ems within which the ends of two strokes are one point
 
 
 def tidied(sheet: Sheet) -> Sheet:
     em = text_size(sheet)
     whole = with_hatching_gathered(_overlaid(sheet.marks, MEETING * em), em)
+    whole = with_pictures_as_fills(whole, sheet.pictures, em)
     marks = as_strokes(list(with_dashes_joined(whole, em)), em)
     return replace(sheet, marks=tuple(_chained(_overlaid(marks, MEETING * em), MEETING * em)))
 
@@ -70,6 +72,7 @@ def _chained(marks: Sequence[Mark], slack: float) -> list[Mark]:
     starts: dict[tuple[object, ...], deque[Mark]] = {}
     crossing = {mark for pair in pairwise(marks) if _cross(*pair, slack) for mark in pair}
     for mark in marks:
+        mark = _without_overlap(chains[-1][-1], mark, slack) if chains and len(mark.points) > 2 else mark
         if mark.closed or mark.traced or mark in crossing or (mark.fill and len(mark.points) > 2):
             chains.append(deque([mark]))
             continue
@@ -86,6 +89,14 @@ def _chained(marks: Sequence[Mark], slack: float) -> list[Mark]:
             chains.append(deque([mark]))
             starts[first] = ends[last] = chains[-1]
     return [chain[0] if len(chain) == 1 else _joined(list(chain)) for chain in chains]
+
+
+def _without_overlap(before: Mark, mark: Mark, slack: float) -> Mark:
+    """A piece may start by repeating the last step of the one before it."""
+    if mark.closed or len(before.points) < LONG_PIECE or mark.stroke != before.stroke:
+        return mark
+    is_repeated = abs(mark.points[:2] - before.points[-2:]).max() < slack
+    return replace(mark, points=mark.points[1:]) if is_repeated else mark
 
 
 def _cross(one: Mark, other: Mark, slack: float) -> bool:

@@ -1,6 +1,7 @@
 """The titles of plots and of their axes."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from capcli.panels.plots import Plot, in_one_column, in_one_row
 REACH = 3.2  # from the labels to the title
 PIECE_GAP, LINE_GAP = 1.1, 0.75
 OFF_CENTRE = 0.17  # of a side
+_SIGNIFICANCE = re.compile(r"[a-d]|ab|bc|n\.?s\.?|NS|[*†#]+|[pP] ?[<=] ?0?\.\d+")  # stands over the tallest bar
 
 
 @dataclass
@@ -43,14 +45,17 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
         (group, edge) for edge in edges[:2] for plot in plots if len(group := _in_line(plot, plots, edge)) > 1
     )
     claims = [claim for group, edge in groups if (claim := _claim(group, edge, words, plots))]
-    headings = {claim.lines[0] for claim in claims if claim.edge == "top"}
+    headings = {
+        claim.lines[0] for claim in claims if claim.edge == "top" or (claim.edge == "right" and claim.plots[0].y2)
+    }
     # Titles of one kind keep the same distance all over a figure.
     alike = Counter(claim.look for claim in claims)
     for claim in sorted(claims, key=lambda each: each.cost - 2 * math.log2(alike[each.look])):
         lines = [
             line
             for line in claim.lines
-            if titles.used.isdisjoint(line) and (claim.edge == "top" or line == claim.lines[0] or line not in headings)
+            if titles.used.isdisjoint(line)
+            and (claim.edge in ("top", "right") or line == claim.lines[0] or line not in headings)
         ]
         if claim.lines[0] not in lines or any((plot, claim.edge) in titles.texts for plot in claim.plots):
             continue
@@ -104,6 +109,7 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
         is_number = not any(letter.isalpha() or letter in "%#" for each in line for letter in each.text)
         if edge == "top":  # A year may be a title, but a row of numbers is a second axis.
             is_number &= sum(other.box.y_overlap(box) > 0 for other in beside) > len(line)
+            is_number |= len(line) == 1 and bool(_SIGNIFICANCE.fullmatch(word.text))
         if (
             -0.8 < gap < REACH
             and (is_centred or (is_flush and len(group) == 1 and len(word.text) > 2))

@@ -11,7 +11,6 @@ from reportlab.pdfgen.canvas import Canvas
 from tests.helpers import FILLER, run_cli
 
 
-
 def drawn(draw, size=(4.6, 3.2), grid=None):
     """The PDF of one matplotlib chart. `draw` gets the axes."""
     figure, file = Figure(size), io.BytesIO()

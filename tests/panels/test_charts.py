@@ -212,6 +212,7 @@ def shared(grid):
         axes.set_title(f"({letter}) {name}")
     grid[1, 0].set(xlabel="Week", ylabel="Yield")
     grid[1, 1].set(xlabel="Week")
+    grid[0, 0].set(ylabel="Yield")
     grid[0, 1].legend(loc="center left", bbox_to_anchor=(1, -0.15))
 
 
@@ -340,7 +341,9 @@ def heat_map(axes):
 def test_a_heat_map_gives_its_axes_and_colour_scale(read):
     (panel,) = read["heat_map"]
     assert (panel["kind"], panel["x"]["title"], panel["y"]["categories"]) == ("heatmap", "Week", REGIONS)
-    assert panel["colour_scale"]["title"] == "Yield" and panel["colour_scale"]["range"] == pytest.approx([0, 800], abs=5)
+    assert panel["colour_scale"]["title"] == "Yield" and panel["colour_scale"]["range"] == pytest.approx(
+        [0, 800], abs=5
+    )
     assert panel["series"] == []
 
 

@@ -34,7 +34,9 @@ def test_scaling_moving_or_recolouring_gives_the_same_values(tmp_path, seed):
     charts, places = [], []
     for _ in range(3):
         hue = chance.random()
-        colours = [hsv_to_rgb(((hue + turn / 3) % 1, chance.uniform(0.5, 1), chance.uniform(0.5, 0.9))) for turn in range(3)]
+        colours = [
+            hsv_to_rgb(((hue + turn / 3) % 1, chance.uniform(0.5, 1), chance.uniform(0.5, 0.9))) for turn in range(3)
+        ]
         charts.append(drawn(partial(draw, kind=kind, data=data, colours=colours)))
         width = chance.uniform(150, 420)
         left, foot = chance.uniform(70, 540 - width), chance.uniform(350, 380)

@@ -1,6 +1,7 @@
 """Read the names along one side of a frame."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
@@ -55,10 +56,20 @@ def anchors(side: Side, row: Sequence[Word]) -> list[float]:
 def category_ruler(side: Side, words: Words) -> Ruler | None:
     beside = side.beside(words)
     row = first_row(side, [word for word in beside if not (side.is_vertical and _is_title(word, beside))])
-    if len(row) < 2:
-        return None
+    apart = [part for word in row for part in word.parts or (word,)]
+    steps = np.diff([side.middle(word.box) for word in apart])
+    if len(apart) > max(len(row), 2) and not side.is_vertical and np.ptp(steps) < EVEN * np.median(steps):
+        ruler = _ruler(side, apart, words)
+        return ruler and replace(ruler, words=(*row, *ruler.words))
+    return _ruler(side, row, words) if len(row) > 1 else None
+
+
+def _ruler(side: Side, row: list[Word], words: Words) -> Ruler | None:
     em = median(word.size for word in row)
-    labels = _lines_beside(side, row, em) if side.is_vertical or row[0].angle else _lines_under(side, row, words)
+    if side.is_vertical or row[0].angle:
+        labels = _with_short_lines(side, _lines_beside(side, row, em), words)
+    else:
+        labels = _lines_under(side, row, words)
     boxes = [hull(word.box for word in label) for label in labels]
     middles = anchors(side, row) if 5 < abs(row[0].angle) < 85 else [side.middle(box) for box in boxes]
     exact = snapped(middles, side.ticks(em), 1.4 * em)
@@ -110,6 +121,19 @@ def _lines_under(side: Side, row: list[Word], words: Words) -> list[list[Word]]:
     if len(longer) == 1 and abs(longer[0][-1].box.centre_x - side.frame.centre_x) < em:
         longer[0].pop()  # the axis's title
     return labels if side.edge == "bottom" else [label[::-1] for label in labels]
+
+
+def _with_short_lines(side: Side, labels: list[list[Word]], words: Words) -> list[list[Word]]:
+    """A short line of a label does not reach as near to the axis as the long ones."""
+    row = {word for label in labels for word in label}
+    for word in (word for word in side.beside(words, reach=7) if word not in row and word.angle % 90 == 0):
+        for label in labels:
+            is_next = min(word.box.gap(line.box) for line in label) < LINE_GAP * word.size
+            near, far = np.subtract(side.out(word.box), side.out(label[0].box)).tolist()
+            if is_next and min(abs(far), abs(near + far) / 2) < 0.3 * word.size and word.angle == label[0].angle:
+                label[:] = sorted([*label, word], key=lambda line: side.middle(line.box))
+                break
+    return labels
 
 
 def _lines_beside(side: Side, row: list[Word], em: float) -> list[list[Word]]:

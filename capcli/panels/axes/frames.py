@@ -14,13 +14,16 @@ from capcli.panels.shapes import Floats, holds, is_rectangle, table, transposed,
 SMALLEST = 2.0  # ems along each side of a plot
 CORNER_GAP = 1.6  # ems by which two axes may stop short of their corner
 MOST_FRAMES = 1_500
+MOST_CROSSES = 12
 MOST_RULES = 600  # in each direction
 
 
 class Frame(NamedTuple):
     box: Box
     certainty: int
-    """2 if drawn as a box or as two axes that meet, 1 if it is a clip or they stop short, and 0 if it is inferred from labels."""
+    """2 if drawn as a box or as two axes that meet, 1 if it is a clip or they stop short or cross, and 0 if inferred."""
+    crossing: float | None = None
+    """Where its level axis lies, if the two axes cross."""
 
 
 def possible_frames(sheet: Sheet, rules: Rules, em: float) -> list[Frame]:
@@ -39,7 +42,18 @@ def possible_frames(sheet: Sheet, rules: Rules, em: float) -> list[Frame]:
                 frames.setdefault(tuple(round(side * 4 / em) for side in box), Frame(box, certainty))
     if any(mark.traced for mark in sheet.marks):  # the edges of bars and boxes pass for a grid in pixels
         frames = {key: each for key, each in frames.items() if each.certainty or not _is_part(each.box, drawn, em)}
-    return sorted(frames.values(), key=lambda frame: -frame.box.area)[:MOST_FRAMES]
+    return sorted([*frames.values(), *_crosses(rules, em)], key=lambda frame: -frame.box.area)[:MOST_FRAMES]
+
+
+def _crosses(rules: Rules, em: float) -> Iterator[Frame]:
+    """Only where there is no grid, all of whose lines cross."""
+    level, upright = _long(rules.level, em), _long(rules.upright, em)
+    for x, top, bottom in upright[:MOST_CROSSES].tolist():
+        y, left, right = level.T
+        met = level[(left < x - 2 * em) & (right > x + 2 * em) & (y > top + 2 * em) & (y < bottom + 0.2 * em)]
+        if len(met) == 1:
+            at, start, end = met[0].tolist()
+            yield Frame(Box(start, top, end, bottom), 1, at)
 
 
 def _is_part(box: Box, drawn: Iterable[Box], em: float) -> bool:

@@ -16,6 +16,7 @@ from capcli.panels.shapes import Floats
 
 TICK_SLACK, LABEL_SLACK = 0.12, 0.3  # ems by which a tick, or a label without one, may be off its scale
 ROUNDING = 0.006  # of an axis, since labels are rounded
+FEWEST_UNTICKED = 4  # labels on a scale, where others are off it: any three may fit by chance
 COVERED = 0.3  # of a side, at least, lies between its first and last label
 
 
@@ -70,6 +71,8 @@ def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
                 max(slack, ROUNDING * (high - low), _rounding(row, values, places)),
                 is_vertical=side.is_vertical,
             )
+        if fit and places is middles and len(fit.kept) < min(len(row), FEWEST_UNTICKED):
+            continue
         if fit and places[fit.kept[-1]] - places[fit.kept[0]] >= COVERED * (high - low):
             at, names = zip(*((places[index], row[chosen[index]].text) for index in fit.kept), strict=True)
             # The last label of the next plot may be in line with these.

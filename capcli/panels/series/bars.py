@@ -43,7 +43,8 @@ def read_bars(plot: Plot, marks: Sequence[Mark]) -> Drawing | None:
         return None
     groups = _by_colour(bars)
     stacked = any(abs(bar.start - bars[0].start) > TRACED_MEETING * plot.em for bar in bars)
-    series = [_drawn(group, horizontal=horizontal, stacked=stacked) for group in groups]
+    told = [[bar for bar in group if not _is_cut_off(bar, plot.em, horizontal=horizontal)] for group in groups]
+    series = [_drawn(group, horizontal=horizontal, stacked=stacked) for group in told if group]
     is_histogram = (
         not _are_at_labels(bars, across)
         and across is not None
@@ -51,7 +52,15 @@ def read_bars(plot: Plot, marks: Sequence[Mark]) -> Drawing | None:
         and all(map(_are_bins, groups))
         and len(bars) >= FEWEST_BINS
     )
-    return Drawing("histogram" if is_histogram else "bar", series, True, horizontal, stacked)
+    return Drawing(
+        "histogram" if is_histogram else "bar", series, sum(map(len, told)) == len(bars), horizontal, stacked
+    )
+
+
+def _is_cut_off(bar: _Bar, em: float, *, horizontal: bool) -> bool:
+    """It runs on past the end of its axis."""
+    whole = transposed(bar.mark.box) if horizontal else bar.mark.box
+    return (bar.end - whole.y0 if bar.end < bar.start else whole.y1 - bar.end) > TRACED_MEETING * em
 
 
 def _rectangles(mark: Mark, em: float) -> list[Mark]:
@@ -180,5 +189,5 @@ def _drawn(bars: Sequence[_Bar], *, horizontal: bool, stacked: bool) -> Drawn:
     ink = np.vstack([share * ends + (1 - share) * starts for share in (0.9, 0.5, 0.2)])
     ink = ink[np.tile([bar.box.height > 0.1 * bar.box.width for bar in bars], 3)]
     if shapes.is_white(bars[0].mark.fill):
-        ink = np.array([(side, (bar.start + bar.end) / 2) for bar in bars for side in bar.box[::2]])[:, order]
+        ink = ends
     return Drawn(Style(patch=bars[0].mark), ends, ink, starts if stacked else None)

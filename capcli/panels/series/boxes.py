@@ -51,7 +51,11 @@ def _read(plot: Plot, bodies: Sequence[Mark], lines: Sequence[Mark], *, horizont
             groups[patch_colour(mark)].append((mark, box.centre_x, middle))
     found = sum(map(len, groups.values()))
     feet = [box.y0 if horizontal else box.y1 for _, box in whiskered.values()]
-    are_bars = len(feet) > 1 and np.ptp(feet) < slack
+    medians = {mark: middle for group in groups.values() for mark, _, middle in group}
+    crossed = sum(
+        box.y0 + slack / 4 < medians.get(mark, box.y0) < box.y1 - slack / 4 for mark, box in whiskered.values()
+    )
+    are_bars = len(feet) > 1 and np.ptp(feet) < slack and crossed < 0.6 * len(feet)
     sizes = np.array([(box.width, box.height) for _, box in whiskered.values()] or [(0, 0)])
     are_markers = np.ptp(sizes) < slack
     if are_markers or found < max(1, 0.6 * len(whiskered)) or are_bars or (found == 1 and len(bodies) > 3):

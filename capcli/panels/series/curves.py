@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from capcli.documents.sheet import Mark
 from capcli.panels import shapes
 from capcli.panels.plots import Plot
@@ -9,8 +11,9 @@ from capcli.panels.series.drawn import Drawing, Drawn
 from capcli.panels.series.lines import area_tops, distances, lines_among
 from capcli.panels.series.markers import MOST_SERIES, clouds_of, same_colour, with_markers, without_letters
 from capcli.panels.shapes import Floats
-from capcli.panels.styles import LARGEST_MARKER, Style, dots_among, is_named
+from capcli.panels.styles import LARGEST_MARKER, Dot, Style, dots_among, is_named
 
+NEAR_FIT = 0.25  # of a plot: half of the markers lie this near to their fit
 NAMED = 1.0  # the mismatch below which a legend's entry vouches for a straight line
 
 
@@ -18,7 +21,7 @@ def read_curves(plot: Plot, marks: Sequence[Mark], samples: Sequence[Style]) -> 
     dots = [
         dot
         for dot in dots_among(without_letters(marks, plot.em), plot.em)
-        if shapes.holds(plot.frame.padded(0.3 * plot.em), dot.box)
+        if shapes.holds(plot.frame.padded(0.3 * plot.em), dot.box) and not _is_tick(dot, plot)
     ]
     in_dots = {mark for dot in dots for mark in dot.marks}
     rest = [mark for mark in marks if mark not in in_dots]
@@ -37,22 +40,41 @@ def read_curves(plot: Plot, marks: Sequence[Mark], samples: Sequence[Style]) -> 
     rings = sum(not mark.fill and len(mark.points) > 12 for mark in areas)
     if rings > max(3, len(lines)) and len(dots) < 10 * rings:
         return Drawing("other", whole=False)  # contours
-    if len(lines) > MOST_SERIES and not samples:
-        return Drawing("line", whole=False)
-    lines = lines if len(lines) <= MOST_SERIES else [line for line in lines if is_named(line.style, samples, NAMED)]
-    if len(lines) > 2 * MOST_SERIES:
-        return Drawing("line", whole=False)
+    if len(lines) > MOST_SERIES:
+        lines = [line for line in lines if is_named(line.style, samples, NAMED)]
+        if not 0 < len(lines) <= 2 * MOST_SERIES:
+            return Drawing("line", whole=False)
     lines, clouds = with_markers(lines, clouds, plot, samples)
     lines = [line for line in lines if _is_data(line, plot, samples)]
-    fitted = [line for line in lines if not line.style.dot and any(_is_fit(line, cloud, samples) for cloud in clouds)]
+    fitted = [
+        line for line in lines if not line.style.dot and any(_is_fit(line, cloud, samples, plot) for cloud in clouds)
+    ]
     lines = [line for line in lines if line not in fitted]
-    clouds = [cloud for cloud in clouds if not lines or is_named(cloud.style, samples) or len(cloud.places) > 4]
+    # A few markers beside lines or a crowd of others are arrowheads and highlights.
+    fewest = 5 if lines else 3 if any(len(cloud.places) > 20 for cloud in clouds) else 1
+    count, clouds = (
+        len(clouds),
+        [each for each in clouds if is_named(each.style, samples) or len(each.places) >= fewest],
+    )
     if not lines and not clouds:
         return Drawing("other", whole=False)
     is_scatter = len(clouds) > len(lines) or (len(clouds) == len(lines) and len(clouds[0].places) > 12)
     if is_scatter and len(areas) > len(dots) / 2:
         return Drawing("other", whole=False)  # contours, violins or a map
-    return Drawing("scatter" if is_scatter else "line", [*lines, *clouds])
+    if is_scatter and _has_boxes(plot, rest):
+        return Drawing("other", whole=False)  # the markers are only their outliers
+    return Drawing("scatter" if is_scatter else "line", [*lines, *clouds], whole=len(clouds) == count)
+
+
+def _is_tick(dot: Dot, plot: Plot) -> bool:
+    """A thick one is as wide as it is long, and lies against the frame from outside."""
+    return dot.shape == "square" and dot.box.share_in(plot.frame) < 0.25 and dot.box.width < 0.4 * plot.em
+
+
+def _has_boxes(plot: Plot, marks: Sequence[Mark]) -> bool:
+    names = next((ruler for ruler in (plot.x, plot.y) if ruler and not ruler.is_numeric), None)
+    outlined = (mark.box for mark in marks if mark.stroke and shapes.is_rectangle(mark))
+    return bool(names and sum(box.area < 0.1 * plot.frame.area for box in outlined) >= len(names.places))
 
 
 def _is_straight(places: Floats, em: float) -> bool:
@@ -69,9 +91,11 @@ def _is_data(line: Drawn, plot: Plot, samples: Sequence[Style]) -> bool:
     return len(mark.points) > 3 and not mark.traced and not (mark.dashes and shapes.is_grey(colour))
 
 
-def _is_fit(line: Drawn, cloud: Drawn, samples: Sequence[Style]) -> bool:
+def _is_fit(line: Drawn, cloud: Drawn, samples: Sequence[Style], plot: Plot) -> bool:
     """A line through markers, unless it has an entry of its own."""
     own = [sample for sample in samples if sample.line and not sample.dot]
     if len(cloud.places) < 4 or is_named(line.style, own, NAMED):
         return False
-    return same_colour(line, cloud) or not samples
+    gaps = distances(cloud.places[:: len(cloud.places) // 50 + 1], line.places)
+    is_through = np.median(gaps) < NEAR_FIT * min(plot.frame.width, plot.frame.height)
+    return bool(is_through and (same_colour(line, cloud) or not samples))

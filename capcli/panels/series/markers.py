@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from capcli.panels.series.lines import distances
 from capcli.panels.styles import Dot, Style, is_named
 
 MOST_SERIES = 24  # more are a bundle of runs or a colour scale, whose members nobody tells apart
+FEWEST_IN_LETTER, MOST_LETTERS = 16, 1_000  # corners, and letters in a plot
 ON_LINE = 0.25  # ems from a line to its own markers
 
 
@@ -43,19 +43,22 @@ def clouds_of(dots: Sequence[Dot], *, has_legend: bool) -> list[Drawn]:
 
 
 def without_letters(marks: Sequence[Mark], em: float) -> Sequence[Mark]:
-    """Text that is drawn as outlines: small shapes in a row, each with another number of corners."""
-    plain = [mark for mark in marks if mark.curved and mark.box.width < 1.5 * em > mark.box.height and not mark.traced]
-    pairs = [
-        (a, b)
-        for a, b in pairwise(plain)
-        if a.fill == b.fill and len(a.points) != len(b.points) and a.box.gap(b.box) < 0.5 * em
-    ]
-    if len({len(mark.points) for pair in pairs for mark in pair}) < 4:
+    """Text that is drawn as outlines: small intricate shapes in a row, each with another number of corners."""
+    small = [mark for mark in marks if max(mark.box.width, mark.box.height) < 1.5 * em and not mark.traced]
+    intricate = [mark for mark in small if mark.curved and len(mark.points) > FEWEST_IN_LETTER]
+    if len({len(mark.points) for mark in intricate}) < 3:
         return marks
-    rows = [box for box, _ in clusters((a.box.joined(b.box) for a, b in pairs[:500]), lambda box: box, 0.3 * em)]
-    rows = [Box(box.x0 - em, box.y0 - 0.3 * em, box.x1 + em, box.y1 + 0.3 * em) for box in rows]
-    inks = {a.fill for a, _ in pairs}
-    return [mark for mark in marks if mark.fill not in inks or not any(shapes.holds(row, mark.box) for row in rows)]
+    intricate = [mark for mark in intricate[:MOST_LETTERS] if shapes.shape_of(mark) is None]
+    words = clusters(intricate, lambda mark: mark.box, em)
+    rows = [box for box, members in words if len({len(mark.points) for mark in members}) > 1]
+    rows = [Box(box.x0 - 1.5 * em, box.y0 - 0.3 * em, box.x1 + 1.5 * em, box.y1 + 0.3 * em) for box in rows]
+    inks = {mark.fill for mark in intricate}
+    letters = {
+        mark
+        for mark in small
+        if (mark.fill or mark.stroke) in inks and any(shapes.holds(row, mark.box) for row in rows)
+    }
+    return [mark for mark in marks if mark not in letters]
 
 
 def _middle(dot: Dot) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from capcli.panels import shapes
 from capcli.panels.legends import Entry, Legend
 from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawn
+from capcli.panels.series.lines import distances
 from capcli.panels.styles import Style, mismatch
 
 WORST = 2.6  # the mismatch past which a sample is not a series's
@@ -141,7 +142,24 @@ def named_directly(series: Sequence[Drawn], loose: Sequence[Word], plot: Plot) -
         given = list(filter(None, names))
         if len(set(given)) == len(given) >= max(2, 0.6 * len(series)):
             return [replace(each, name=name) for each, name in zip(series, names, strict=True)]
-    return list(series)
+    return _named_by_nearness(series, [word for word in words if shapes.holds(plot.frame, word.box)])
+
+
+def _named_by_nearness(series: Sequence[Drawn], words: Sequence[Word]) -> list[Drawn]:
+    """Only where each of several lines has one word beside it, which is clearly nearer to it than to the others."""
+    if not 1 < len(series) <= len(words) <= len(series) + 2 or not all(each.style.line for each in series):
+        return list(series)
+    names: dict[int, list[str]] = {}
+    for word in words:
+        x0, y0, x1, y1 = word.box
+        rim = np.array([(x, y) for x in np.linspace(x0, x1, 5) for y in (y0, y1)])
+        gaps = np.array([distances(rim, each.places).min() for each in series]) / word.size
+        first, second = np.sort(gaps)[:2]
+        if first < 1.0 and second > first + 0.35:
+            names.setdefault(int(gaps.argmin()), []).append(word.text)
+    if len(names) < len(series) or any(len(own) > 1 for own in names.values()):
+        return list(series)
+    return [replace(each, name=names[index][0]) for index, each in enumerate(series)]
 
 
 def _phrase(words: Sequence[Word]) -> str | None:

@@ -68,16 +68,16 @@ def read_series(
     shown = [each for each in drawing.series if _shows(each, ink, paper, [legend.box for legend in legends])]
     named, missing = named_by_legend(shown, entries) if entries else (named_directly(shown, loose, plot), [])
     named = _without_repeats(named, plot.em)
-    named = _one_for_all_categories(named, drawing, plot.y if drawing.horizontal else plot.x)
+    across = plot.y if drawing.horizontal else plot.x
+    named = _one_for_all_categories(named, drawing, across)
     is_merged = len(named) == 1 and named[0].is_varied
-    is_explained = len(entries) > 1 and (len(missing) < len(entries) or drawing.kind == "scatter")
-    kept = _worth_giving(named, has_legend=is_explained and not is_merged)
+    kept = _worth_giving(named, has_legend=len(entries) > 1 and not is_merged)
     doubled = {name for name, count in Counter(each.name for each in kept).items() if name and count > 1}
     axes = axes_of(named, twins) if twins else dict[Drawn, Which | None].fromkeys(kept, "y")
     series: dict[object, Series] = {}
     for each in kept:
         axis = axes[each]
-        is_known = axis and each.name not in doubled
+        is_known = axis and each.name not in doubled and (across or all(len(one.places) == 1 for one in kept))
         points = points_of(each, drawing, plot.x, plot.y2 if axis == "y2" else plot.y, plot.frame) if is_known else ()
         if points or each.name:
             series[each.name or each] = _record(each.name, None if each.is_varied else each.style, points, axis or "y")
@@ -138,7 +138,9 @@ def _one_for_all_categories(series: Sequence[Drawn], drawing: Drawing, across: R
 def _worth_giving(series: Sequence[Drawn], *, has_legend: bool) -> list[Drawn]:
     """What a legend leaves unnamed is a band's edge, a fit or a guide."""
     unnamed = sum(not each.name for each in series)
-    return [each for each in series if each.name or not (has_legend or unnamed > MOST_UNNAMED)]
+    fewest = 3 if any(each.style.line for each in series) else 1
+    is_plain = not has_legend and unnamed <= MOST_UNNAMED
+    return [each for each in series if each.name or (is_plain and (each.style.line or len(each.places) >= fewest))]
 
 
 def _may_be_series(entry: Entry, drawing: Drawing) -> bool:

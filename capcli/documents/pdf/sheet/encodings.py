@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from string import ascii_lowercase, ascii_uppercase, digits
 
 MINUS = "−"
 
@@ -24,7 +26,14 @@ _TEX = {
 }
 _TEX_FONT = re.compile(r"cm(mi|sy|r|ex)", re.IGNORECASE)
 _SYMBOL = _table("abgdezhqiklmnxprstufcywDGLPSFYWQ-±´°", f"αβγδεζηθικλμνξπρστυφχψωΔΓΛΠΣΦΨΩΘ{MINUS}±×°")
-_LIGATURES = {"Ɵ": "ti", "Ō": "ft", "Ʃ": "tt", "ƫ": "tti", "Ʀ": "tf"}  # Calibri's glyph numbers, read as characters
+# The numbers of Calibri's glyphs, read as characters. Office gives these for ligatures, and some writers for all.
+_LIGATURES = {"Ɵ": "ti", "Ō": "ft", "Ʃ": "tt", "ƫ": "tti", "Ʀ": "tf"}
+_CALIBRI_SMALL = _table("ϬϭϮϯϰϱϲϳϴϵĂďĐĚĞĨŐŚŝũŬůŵŶŽƉƋƌƐƚƵǀǁǆǇǌ", digits + ascii_lowercase)
+_CALIBRI = (
+    _CALIBRI_SMALL
+    | _table("\x04\x11\x12\x18\x1c&',/:<>DEKWYZ^dhstyz\x7f", ascii_uppercase)
+    | _table("\x03\u0355\u0357\u0358\u036c\u0372\u037e\u037f\u0439", " ,:./-()%")
+)
 _SHIFTED = "mwb_"  # copies of TeX's fonts that hold only the low codes, moved up to printable ones
 _PRIVATE = 0xF000  # where Windows puts the Symbol font
 _GLYPH_NUMBERS = {3, *range(0x13, 0x1B)}  # of the space and the digits, in most fonts
@@ -46,6 +55,18 @@ def character(code: int, font: str) -> str:
     if 0x0900 <= code <= 0x1400 and "math" in font.lower():
         return ""  # Word gives the letters of its scripts the codes of Indian ones
     return "-" if code in (2, 0xAD, 0xFFFE) else unicodedata.normalize("NFKC", text) if code > 0xFFFF else text
+
+
+def without_glyph_numbers(codes: list[int], fonts: list[str], owners: list[int]) -> list[int]:
+    """Czech has a few of the same characters, so a text object must have many of them."""
+    telling = Counter(owner for code, owner in zip(codes, owners, strict=True) if chr(code) in _CALIBRI_SMALL)
+    lengths = Counter(owners)
+    return [
+        ord(_CALIBRI.get(chr(code), chr(code)))
+        if 3 * telling[owner] > lengths[owner] and "calibri" in font.lower()
+        else code
+        for code, font, owner in zip(codes, fonts, owners, strict=True)
+    ]
 
 
 def garbled_fonts(codes: list[int], fonts: list[str]) -> set[str]:

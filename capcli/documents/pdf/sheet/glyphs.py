@@ -12,7 +12,7 @@ import pypdfium2.raw as raw
 
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.page.spans import _font_names, _true_sizes
-from capcli.documents.pdf.sheet.encodings import MINUS, character, garbled_fonts
+from capcli.documents.pdf.sheet.encodings import MINUS, character, garbled_fonts, without_glyph_numbers
 from capcli.documents.pdf.sheet.objects import Matrix
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
@@ -63,6 +63,7 @@ def glyphs_in(text_page: int, count: int, clips: dict[int, Box], matrix: Matrix)
     # Sizes are rounded to a tenth there, which is coarse for a figure that was shrunk.
     sizes = _true_sizes(10 * abs(nominal) * np.hypot(shapes[:, 2], shapes[:, 3]), fonts, 10 * rises) / 10
     columns = (boxes.tolist(), origins.tolist(), sizes.tolist(), np.degrees(angles).round().tolist(), fonts, owners)
+    codes |= zip(indices, without_glyph_numbers([codes[index] for index in indices], fonts, owners), strict=True)
     glyphs, garbled = [], garbled_fonts([codes[index] for index in indices], fonts)
     for index, corner, (x, y), size, angle, font, owner in zip(indices, *columns, strict=True):
         box, clip = Box(*corner), clips[owner]

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.sheet import calls
 from capcli.documents.pdf.sheet.objects import Matrix, Objects, Placed, product
-from capcli.documents.sheet import Colour, Mark
+from capcli.documents.sheet import PATTERN, Colour, Mark
 from capcli.geometry import Box
 
-PATTERN: Colour = (191, 191, 191)  # the colour that PDFium gives for hatching
 MOST_POINTS = 400_000  # in a figure; past this, long paths are sampled
 LONG_PATH = 2_000  # points
 MOST_MARKS = 100_000

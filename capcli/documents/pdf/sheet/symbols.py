@@ -78,7 +78,7 @@ def _corners(shape: _Shape) -> int:
 def _glyph(shape: _Shape, glyphs: Sequence[Glyph], em: float) -> Glyph | None:
     box = shape.box
     nearest = min(glyphs, key=lambda glyph: glyph.box.gap(box))
-    is_beside = nearest.box.gap(box) < 0.6 * nearest.size
+    is_beside = nearest.box.gap(box) < SPACE * nearest.size
     if not is_beside and _corners(shape) < FEWEST_CORNERS:
         return None
     likeness, template, angle = max(_matches(shape), default=(0.0, None, 0.0), key=lambda match: match[0])

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from capcli.documents.pdf.page.spans import clean
@@ -75,6 +75,8 @@ def _continues(base: _Set, last: _Set, end: float, new: _Set) -> bool:
     reach = SPACED_GAP if new.glyph.owner == last.glyph.owner else LOOSE_GAP
     if new.glyph.spaced and new.glyph.owner == last.glyph.owner and new.glyph.text.isalpha():
         reach = WIDEST_SPACE
+    if last.glyph.text == "0" and new.glyph.size < 0.92 * em and base.baseline - new.baseline > 0.2 * em:
+        reach = WIDEST_SPACE  # an exponent, placed for a wider font than the one that shows
     overlap = 0.3 if new.glyph.text.isdigit() and abs(new.baseline - last.baseline) < 0.05 * em else 1.0
     return abs(new.glyph.angle - base.glyph.angle) <= 1 and level and -overlap * em <= new.start - end <= reach * em
 
@@ -128,4 +130,10 @@ def _text(run: Sequence[_Set]) -> str:
 
 def _word(run: Sequence[_Set]) -> Word:
     base = _base(run).glyph
-    return Word(_text(run), hull(each.glyph.box for each in run), base.size, base.angle, base.bold, colour_of(base))
+    pieces = [list(piece) for _, piece in groupby(run, lambda each: each.glyph.owner)]
+    if len(pieces) == 1:
+        starts = [index for index, pair in enumerate(pairwise(run), 1) if _is_space(*pair)]
+        pieces = [list(run[start:end]) for start, end in pairwise([0, *starts, len(run)])]
+    parts = tuple(map(_word, pieces)) if len(pieces) > 1 and min(map(len, pieces)) > 1 and not base.angle else ()
+    box = hull(each.glyph.box for each in run)
+    return Word(_text(run), box, base.size, base.angle, base.bold, colour_of(base), parts=parts)
