@@ -80,7 +80,7 @@ def long_description(panels: Sequence[Panel]) -> str | None:
     known = [each for each in others if each.kind in CHARTS or in_full(each) or each.title or each.subcaption]
     titles = list(dict.fromkeys(each.title for each in pictures if each.title))
     texts = list(dict.fromkeys(text for each in pictures for text in each.phrases if text not in titles))
-    paragraphs = [[heading(each, others), *in_full(each)] for each in known]
+    paragraphs: list[list[str | None]] = [[heading(each, others), *in_full(each)] for each in known]
     if titles or texts:
         paragraphs.append(["Images." if len(pictures) > 1 else "Image.", labelled(titles, "Titles"), labelled(texts)])
     return "\n".join(one_line(" ".join(filter(None, each))) for each in paragraphs) or None
