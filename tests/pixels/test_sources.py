@@ -34,7 +34,7 @@ def test_an_embedded_picture_is_read_once_for_its_text_and_its_panels(tmp_path):
     picture = ImageReader(saved(lines(), tmp_path / "lines.png"))
     path = paper_with(lambda page: page.drawImage(picture, 140, 430, 331, 230), tmp_path / "paper.pdf")
     with patch.object(figures, "read_words", wraps=figures.read_words) as ocr:
-        [figure] = read_paper(Source(path.name, str(path)), Reading(panels=True)).figures
+        [figure] = read_paper(Source(path.name, str(path)), Reading(panels=True)).records
     assert ocr.call_count == 1
     assert {"Cell count", "Time (h)", *GROWTH} <= set(figure.ocr)
     [panel] = figure.panels

@@ -135,9 +135,12 @@ def _with_offset(ruler: Ruler, side: Side, words: Words) -> Ruler:
             other.text.startswith("10^") and other.text != word.text and 0 < other.box.gap(word.box) < 6 * em
             for other in words.all
         )
-        if ruler.scale == "linear" and not is_label and (offset := offset_in(word.text)):
+        is_log = ruler.scale == "log"
+        if not (is_label or (is_log and "^" in ruler.names[0])) and (offset := offset_in(word.text)):
             factor, addend = offset
             slope, start = ruler.slope * factor, ruler.start * factor + addend
+            if is_log:
+                slope, start = ruler.slope, ruler.start + math.log10(factor)
             return replace(
                 ruler,
                 slope=slope,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from capcli.documents.ocr.ink import within
+from capcli.documents.ocr.ink import blots_of, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
@@ -42,6 +42,14 @@ def paper_of(frame: Box, pixels: Pixels) -> Colour | None:
         return None
     colour, share = commonest(light[:: len(light) // 3_000 + 1])
     return colour if share > 0.35 else None
+
+
+def is_cut_short(plot: Plot, pixels: Pixels) -> bool:
+    """Whether coloured ink runs on past its right side, which is then only a grid line."""
+    frame, em = plot.frame, plot.em
+    strip = within(pixels, frame._replace(x0=frame.x1 - 0.5 * em, x1=frame.x1 + 1.5 * em))
+    low, high = extremes(strip)
+    return any(blot.box.width == strip.shape[1] > 1.8 * em for blot in blots_of(cv2.subtract(high, low) > NEUTRAL)[1])
 
 
 def data_of(
@@ -102,7 +110,9 @@ def _bars(
     area, em = Box(*(max(round(side), 0) for side in plot.frame.padded(3))), plot.em
     known = [colour for colour in named if difference(colour, paper) > SAME_FILL // 2]
     fills = [*known, *(fill for fill in fills if all(difference(fill, each) > LIKE_KEY for each in known))]
-    labels = fill_labels(within(whole, area), fills, paper)
+    labels = np.full(within(whole, area).shape[:2], PAPER, np.uint8)
+    inside = Box(*(max(round(side), 0) for side in plot.frame))
+    within(labels, inside.moved(-area.x0, -area.y0))[:] = fill_labels(within(whole, inside), fills, paper)
     is_dark, is_edge = (
         cv2.cvtColor(within(each, area), cv2.COLOR_RGB2GRAY) < min(paper) - OUTLINE for each in (whole, plain)
     )
@@ -123,8 +133,11 @@ def _bars(
                 found.append([Patch(transposed(box), colour) for box, colour in moved] if horizontal else moved)
                 break
     best = max(found, key=lambda bars: (round(sum(box.area for box, _ in bars) / (0.1 * area.area)), len(bars)))
-    flat = morphed((labels != PAPER) & (labels != NO_FILL), cv2.MORPH_OPEN, odd(0.6 * em), odd(0.6 * em)).sum()
-    return [as_mark(bar) for bar in best] if sum(box.area for box, _ in best) > EXPLAINED * flat else []
+    flat = morphed((labels != PAPER) & (labels != NO_FILL), cv2.MORPH_OPEN, odd(0.3 * em), odd(0.3 * em))
+    total = flat.sum()
+    for box, _ in best:
+        within(flat, box.moved(-area.x0, -area.y0).padded(2))[:] = False
+    return [as_mark(bar) for bar in best] if flat.sum() <= (1 - EXPLAINED) * total else []
 
 
 def _placed(bar: Patch, base: float, row: float, direction: int) -> Patch:

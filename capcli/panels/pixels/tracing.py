@@ -19,7 +19,7 @@ from capcli.panels.pixels.furniture import blocks_in, rules_in, ticks_of, withou
 from capcli.panels.pixels.keys import Key, key_beside, key_like
 from capcli.panels.pixels.labels import parted_at_ticks
 from capcli.panels.pixels.pies import slices_in
-from capcli.panels.pixels.plot import area_of, data_of, paper_of
+from capcli.panels.pixels.plot import area_of, data_of, is_cut_short, paper_of
 from capcli.panels.plots import Plot, find_plots
 from capcli.panels.series.naming import home_of
 from capcli.panels.shapes import coincide, text_size
@@ -99,7 +99,7 @@ def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
     data = [
         mark
         for plot, paper in papers.items()
-        if paper and not _has_unread_axis(plot, plots, legends, sheet.words)
+        if paper and not (is_cut_short(plot, plain) or _has_unread_axis(plot, plots, legends, sheet.words))
         for mark in data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper, covers)
     ]
     samples = [mark for legend in legends for mark in legend.marks]
