@@ -62,4 +62,4 @@ def _spine(dash: Mark) -> tuple[Floats, float]:
     (x, y), (length, width), degrees = cv2.minAreaRect(dash.points.astype(np.float32))
     turn = np.radians(degrees + 90 * (width > length))
     reach = max(length, width) / 2 * np.array((np.cos(turn), np.sin(turn)))
-    return np.array([(x, y) - reach, (x, y) + reach]), min(length, width)
+    return np.array((x, y)) + np.outer((-1, 1), reach), min(length, width)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def _is_slender(box: Box, em: float) -> bool:
 
 def _between_rules(rules: Rules, em: float) -> list[Box]:
     long = np.unique(rules.upright[rules.upright[:, 2] - rules.upright[:, 1] > 3 * em], axis=0).tolist()
-    pairs = zip(long, long[1:], strict=False)
+    pairs = pairwise(long)
     return [Box(a[0], a[1], b[0], a[2]) for a, b in pairs if abs(a[1] - b[1]) + abs(a[2] - b[2]) < 0.5 * em]
 
 

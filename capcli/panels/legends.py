@@ -51,9 +51,10 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
     """`taken` are the words that are known to be something else, such as the labels of ticks."""
     words = [word for word in sheet.words if not word.angle and word not in taken][:MOST_WORDS]
     boxes = table(visible_box(mark) for mark in sheet.marks)
-    groups = []
+    places, groups = table(word.box for word in words), []
     for on_left in (True, False):
         entries = [entry for word in words if (entry := _entry(word, sheet.marks, boxes, on_left=on_left))]
+        entries = [entry for entry in entries if not _holds_text(entry.sample, places)]
         entries += _far_entries(entries, words, sheet.marks, boxes) if on_left else []
         found = list(_groups(_one_for_each_sample(entries), frames, on_left=on_left))
         groups += [(group, on_left) for group in found if not _are_labelled_points(group, found, frames)]
@@ -103,6 +104,11 @@ def _entry(
     own = [mark for mark in own if mark.box.x_overlap(sample) >= 0]
     style = _style(own, em)
     return Entry(word.text, (word,), sample, style, tuple(own)) if style.colour else None
+
+
+def _holds_text(sample: Box, words: Floats) -> bool:
+    """Then it is a diagram's node."""
+    return bool(((words[:, :2] >= sample[:2]) & (words[:, 2:] <= sample[2:])).all(axis=1).any())
 
 
 def _far_entries(entries: Sequence[Entry], words: Sequence[Word], marks: Sequence[Mark], boxes: Floats) -> list[Entry]:

@@ -1,18 +1,18 @@
 """Put together what a writer drew in pieces, so that one thing seen is one mark."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
 from capcli.documents.sheet import Mark, Sheet
-from capcli.geometry import hull
+from capcli.geometry import Box, hull
 from capcli.panels.dashes import with_dashes_joined
 from capcli.panels.outlines import as_strokes
-from capcli.panels.shapes import coincide, is_rectilinear, text_size
-from capcli.panels.textures import with_hatching_gathered, with_pictures_as_fills
+from capcli.panels.shapes import box_of, coincide, is_rectilinear, text_size
+from capcli.panels.textures import WIDEST_BAR, with_hatching_gathered, with_pictures_as_fills
 
 LONG_PIECE = 20  # corners
 MEETING = 0.02  # ems within which the ends of two strokes are one point
@@ -20,10 +20,51 @@ MEETING = 0.02  # ems within which the ends of two strokes are one point
 
 def tidied(sheet: Sheet) -> Sheet:
     em = text_size(sheet)
-    whole = with_hatching_gathered(_overlaid(sheet.marks, MEETING * em), em)
+    whole = with_hatching_gathered(_overlaid(_boxed(sheet.marks, em), MEETING * em), em)
     whole = with_pictures_as_fills(whole, sheet.pictures, em)
     marks = as_strokes(list(with_dashes_joined(whole, em)), em)
     return replace(sheet, marks=tuple(_chained(_overlaid(marks, MEETING * em), MEETING * em)))
+
+
+def _boxed(marks: Sequence[Mark], em: float) -> Iterator[Mark]:
+    """The outline of a bar or a box may be drawn side by side, and a bar's may lack its foot."""
+    index = 0
+    while index < len(marks):
+        sides = list(takewhile(lambda mark: len(mark.points) == 2, marks[index : index + 4]))
+        count = next((count for count in (4, 3) if len(sides) >= count and _are_sides(sides[:count], em)), 0)
+        if count:
+            x0, y0, x1, y1 = box = box_of(np.array([_middle(side) for side in sides[:count]]))
+            if count == 3:
+                x0, y0, x1, y1 = box = _with_open_end(box, sides[:3])
+            yield replace(
+                sides[0], points=np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]), box=box, closed=True, fill=None
+            )
+        else:
+            yield marks[index]
+        index += count or 1
+
+
+def _middle(mark: Mark) -> tuple[float, float]:
+    return mark.box.centre_x, mark.box.centre_y
+
+
+def _with_open_end(box: Box, sides: Sequence[Mark]) -> Box:
+    whole = hull(side.box for side in sides)
+    return Box(*(near if abs(near - far) < sides[0].width else far for near, far in zip(box, whole, strict=True)))
+
+
+def _are_sides(sides: Sequence[Mark], em: float) -> bool:
+    first = sides[0]
+    if first.traced or any(side.stroke != first.stroke or side.box.width * side.box.height > 1e-3 for side in sides):
+        return False
+    whole, slack = hull(side.box for side in sides), first.width + MEETING * em
+    if not 0.5 * em < min(whole.width, whole.height) < WIDEST_BAR * em:
+        return False
+    x0, y0, x1, y1 = whole
+    edges = (Box(x0, y0, x0, y1), Box(x1, y0, x1, y1), Box(x0, y0, x1, y0), Box(x0, y1, x1, y1))
+    drawn = [any(coincide(side.box, edge, slack) for side in sides) for edge in edges]
+    is_bracket = len(sides) == 3 and (whole.height if drawn[0] and drawn[1] else whole.width) < em
+    return sum(drawn) == len(sides) and not is_bracket
 
 
 def _overlaid(marks: Iterable[Mark], slack: float) -> list[Mark]:

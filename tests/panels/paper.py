@@ -28,11 +28,14 @@ def write_paper(path, charts, places=None):
         pages.setFont("Times-Roman", 10)
         for y in (*range(740, 700, -12), *range(300, 240, -12)):
             pages.drawString(72, y, FILLER)
-        pages.drawString(72, 335, f"Figure {number}: What was measured in trial {number}.")
+        pages.drawString(
+            72,
+            335,
+            f"Figure {number}: What was measured in this trial, with the settings that are given in the text above.",
+        )
         pages.showPage()
     pages.save()
-    # At one height on every page, an axis's title would be a running foot.
-    places = places or [(100, 350 + 9 * (page % 7), 500, 635 + 9 * (page % 7)) for page in range(len(charts))]
+    places = places or [(100, 355, 500, 680)] * len(charts)
     sources = [pikepdf.open(chart) for chart in charts]
     with pikepdf.open(blank) as paper:
         for page, source, place in zip(paper.pages, sources, places, strict=True):

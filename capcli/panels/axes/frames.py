@@ -21,7 +21,7 @@ MOST_RULES = 600  # in each direction
 class Frame(NamedTuple):
     box: Box
     certainty: int
-    """2 if drawn as a box or as two axes that meet, 1 if it is a clip or they stop short or cross, and 0 if inferred."""
+    """2 if drawn as a box or as two axes that meet; 1 for a clip, or axes that stop short or cross; 0 if inferred."""
     crossing: float | None = None
     """Where its level axis lies, if the two axes cross."""
 
@@ -136,10 +136,10 @@ def _runs(numbers: Iterable[tuple[Word, float]], *, vertical: bool) -> Iterator[
         for run in reversed(runs[-60:]):
             _, last, before = run[-1]
             step = box.centre_y - last.centre_y
-            if box.x_overlap(last) > 0.6 * min(box.width, last.width) and step > 0.5 * word.size:
-                if _goes_on(run, step, value) and (value < before if vertical else value > before):
-                    run.append((word, box, value))
-                    break
+            is_in_line = box.x_overlap(last) > 0.6 * min(box.width, last.width) and step > 0.5 * word.size
+            if is_in_line and (value < before if vertical else value > before) and _goes_on(run, step, value):
+                run.append((word, box, value))
+                break
         else:
             runs.append([(word, box, value)])
     return ([word for word, _, _ in run] for run in runs if len(run) >= 3)

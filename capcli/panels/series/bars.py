@@ -101,8 +101,9 @@ def _standing(plot: Plot, rectangles: Sequence[Mark], *, horizontal: bool) -> li
         sum(mark not in is_bar and abs(box.width - box.height) < slack for mark, box in placed) > 2 * len(bars) > 0
         and np.median(lengths) < 1.5 * plot.em
     )
-    is_alike = sum(abs(box.width - bars[0].box.width) < slack and box.height > 1.5 * plot.em for _, box in placed)
-    return [] if are_markers or are_shading or len(bars) < 0.6 * is_alike else bars
+    alike = (box for _, box in placed if abs(box.width - bars[0].box.width) < slack and box.height > 1.5 * plot.em)
+    places = {(round(2 * box.centre_x / plot.em), round(2 * box.centre_y / plot.em)) for box in alike}
+    return [] if are_markers or are_shading or len(bars) < 0.6 * len(places) else bars
 
 
 def _shows(mark: Mark) -> bool:
@@ -149,8 +150,13 @@ def _showing(bars: Sequence[_Bar], slack: float) -> list[_Bar]:
     """Without those that a later one hides, and those of no length in the place of another."""
     slots: defaultdict[tuple[int, int], list[_Bar]] = defaultdict(list)
     for bar in bars:
-        slot = slots[round(bar.box.x0 / slack), round(bar.box.x1 / slack)]
-        same = [other for other in slot if abs(other.end - bar.end) < slack / 4]
+        left, right = round(bar.box.x0 / slack), round(bar.box.x1 / slack)
+        near = ((left + one, right + other) for one in (0, -1, 1) for other in (0, -1, 1))
+        is_wide = bar.box.width > 4 * slack  # or else the next slot is the next bar's
+        slot = slots[next((key for key in near if is_wide and key in slots), (left, right))]
+        same = [
+            other for other in slot if abs(other.end - bar.end) < slack / 4 + bar.mark.width * bool(other.mark.fill) / 2
+        ]
         if not same or bar.mark.fill:
             hidden = [other for other in same if bar.mark.opacity == 1 or other.mark.fill == bar.mark.fill]
             slot[:] = [*(other for other in slot if not any(other is each for each in hidden)), bar]

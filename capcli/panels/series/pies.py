@@ -58,9 +58,9 @@ def _slice(mark: Mark, box: Box) -> Slice | None:
         offsets = mark.points - centre
         radii = np.hypot(*offsets.T)
         on_rim, inner = radii > (1 - ROUND) * radii.max(), radii < radii.min() + ROUND * radii.max()
-        if (on_rim | inner).all() and not on_rim.all() and on_rim.sum() > 1 and radii.max() > 0.38 * box.width:
-            if is_ring or np.hypot(*(apex - middle)) < 0.2 * box.width:
-                return _swept(mark, offsets, on_rim)
+        is_sector = (on_rim | inner).all() and 1 < on_rim.sum() < len(on_rim) and radii.max() > 0.38 * box.width
+        if is_sector and (is_ring or np.hypot(*(apex - middle)) < 0.2 * box.width):
+            return _swept(mark, offsets, on_rim)
     return None
 
 
