@@ -18,6 +18,7 @@ from capcli.text.label_grammar import (
     plain,
 )
 
+REMEMBERED_LINES = 16_384  # those of a long paper
 _LEAD = r"[\s*_#◂▸◀▶►◄■▲△●◆▼]*"
 _OPEN, _CLOSE = r"[<\[〈《【〔]", r"[>\]〉》】〕]"
 _SEPARATOR = r"\s*(?P<separator>[:.|–—\-―•·∣│]+|(?<=[十一二三四五六七八九])、)?\s*(?:[–—]\s+)?"
@@ -38,6 +39,7 @@ _OTHER_FLOAT = re.compile(
     rf"(?P<open>{_OPEN}\s?)?(?i:(?:supplementa\w+ |e)?(?:{words.TABLES}))\.?[\s\-]*\(?{DASHED_NUMBER}\)?"
     rf"(?(open){_CLOSE})\s*(?:$|[:.|–—-](?!\d)|(?=[A-ZÀ-ÞА-Я(\u05d0-\u06ff])|(?!{words.GOES_ON})(?=[\u3040-\ud7af]))"
 )
+_ONLY_WORDS = re.compile(r"[A-Za-z][a-z, ]{30}")  # as most lines start, and no label does
 _GOES_ON = re.compile(words.GOES_ON)
 _PLACEHOLDER = re.compile(
     r"(?:to ?do|tbd|tba|tbc|fixme|x{3,}|lorem ipsum|placeholder)\b.*"
@@ -64,9 +66,11 @@ class Label(NamedTuple):
         return words.series_of(self.word)
 
 
-@lru_cache(maxsize=4096)  # every layout step asks about the same lines
+@lru_cache(maxsize=REMEMBERED_LINES)  # every layout step asks about the same lines
 def parse_label(text: str) -> Label | None:
     """The label that `text` starts with, if any."""
+    if _ONLY_WORDS.match(text):
+        return None
     start = _closed_up(plain(text))
     match = _LABEL.match(start)
     if not match or match["number"].isalpha():  # in "Figure. A map", the A is no number
@@ -109,6 +113,7 @@ def is_placeholder(caption: str | None) -> bool:
     return not re.search(r"[^\W\d]{2}", words) or bool(_PLACEHOLDER.fullmatch(words))
 
 
+@lru_cache(maxsize=REMEMBERED_LINES)
 def starts_other_float(text: str) -> bool:
     """Whether `text` starts like the caption of a table, an algorithm or a listing."""
-    return bool(_OTHER_FLOAT.match(plain(text)))
+    return not _ONLY_WORDS.match(text) and bool(_OTHER_FLOAT.match(plain(text)))

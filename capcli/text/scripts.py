@@ -28,4 +28,4 @@ def is_unspaced(character: str) -> bool:
 
 
 def is_right_to_left(text: str) -> bool:
-    return not text.isascii() and len(_RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text)) / 3
+    return bool(letters := _RIGHT_TO_LEFT.findall(text)) and len(letters) > sum(map(str.isalpha, text)) / 3

@@ -8,6 +8,7 @@ from PIL import Image
 from capcli.documents.options import OcrEngine, ReadOptions
 from capcli.geometry import Box
 
+LINE_MARGIN = 0.06  # of its height; cut closer, a line loses wide letters such as m
 LONGEST_SIDE = 2_000  # pixels; a whole page of small print reads well at this size
 
 
@@ -30,6 +31,7 @@ def read_text(image: Image.Image, options: ReadOptions) -> list[Reading]:
     for strip in engine.find(pixels, min(1.0, LONGEST_SIDE / max(image.size))):
         if strip.height > 1.5 * strip.length:
             strip = strip.turned(1)
+        strip = strip.padded(0, LINE_MARGIN * strip.height) if strip.length > 4 * strip.height else strip
         text, confidence = engine.read(strip.turned(usual_turn).cut(pixels))
         if confidence < SURE_CONFIDENCE:
             other_text, other_confidence = engine.read(strip.turned(usual_turn + 2).cut(pixels))

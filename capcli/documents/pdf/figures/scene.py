@@ -88,7 +88,9 @@ def build_scene(page: Page, blocks: Sequence[Block], captions: Sequence[PrintedC
         if block in in_captions or block in titles:
             continue
         is_title = block is paper_title and block.size > TITLE_SIZE * em and block.box.y1 < page.box.centre_y
-        if (is_title or _is_wall(block, style, margins)) and not any(_holds(drawing, block, style) for drawing in solid):
+        if (is_title or _is_wall(block, style, margins)) and not any(
+            _holds(drawing, block, style) for drawing in solid
+        ):
             # Text that flows around a figure is not a rectangle.
             flows = len(block.lines) > 2 and any(box.gap(block.box) < -em for box in floats)
             walls += [line.box for line in block.lines] if flows else [block.box]

@@ -72,7 +72,9 @@ def _is_banner(box: Box, scene: Scene) -> bool:
     """Whether a picture keeps to the head or foot of the page, or is a band along one of its edges."""
     sheet = scene.page.box
     in_margin = min(box.y1 - sheet.y0, sheet.y1 - box.y0) < HEAD_BAND * sheet.height
-    is_strip = scene.page.number == 1 and sheet.y1 - box.y0 < FOOT_BAND * sheet.height and box.width > STRIP * box.height
+    is_strip = (
+        scene.page.number == 1 and sheet.y1 - box.y0 < FOOT_BAND * sheet.height and box.width > STRIP * box.height
+    )
     return in_margin or is_strip or is_band(box, sheet)
 
 

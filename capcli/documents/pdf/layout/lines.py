@@ -4,9 +4,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from capcli.documents.pdf.page.parts import Line, Page, same_size
-from capcli.text.labels import parse_label, reads_on, starts_other_float
+from capcli.text.labels import REMEMBERED_LINES, parse_label, reads_on, starts_other_float
 from capcli.text.scripts import is_right_to_left, is_unspaced, length
 
 WORD_GAP = 2.2  # ems; the widest space in a badly justified line
@@ -22,8 +23,13 @@ _BOLD = re.compile(r"(?i)bold|black|heavy|demi|medi|bx\d|[-.]b[di]?$")
 
 def is_text(line: Line) -> bool:
     """Whether a line is mostly words, and has a good many."""
-    whole = length(line.text)
-    return whole >= TEXT_LETTERS and length("".join(WORD.findall(line.text))) >= max(TEXT_LETTERS, whole / 2)
+    return _is_wordy(line.text)
+
+
+@lru_cache(maxsize=REMEMBERED_LINES)
+def _is_wordy(text: str) -> bool:
+    whole = length(text)
+    return whole >= TEXT_LETTERS and length("".join(WORD.findall(text))) >= max(TEXT_LETTERS, whole / 2)
 
 
 def ends_sentence(line: Line) -> bool:
@@ -35,6 +41,7 @@ def runs_leftwards(lines: Iterable[Line]) -> bool:
     return is_right_to_left("".join(line.text for line in lines))
 
 
+@lru_cache
 def is_bold(font: str) -> bool:
     return bool(_BOLD.search(font))
 

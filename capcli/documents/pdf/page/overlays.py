@@ -169,7 +169,8 @@ class _Gatherer:
         return max(box.width, box.height) > LEAST_EXTENT * self._sheet.width
 
     def _reached(self, boxes: list[Box], whole: Box) -> tuple[Line, ...]:
-        near = (line for line in self._prose if line.box.gap(whole) < -line.size / 3)
+        level = (line for line in self._prose if line.box.y0 < whole.y1 and whole.y0 < line.box.y1)
+        near = (line for line in level if line.box.gap(whole) < -line.size / 3)
         return tuple(line for line in near if any(line.box.gap(box) < -line.size / 3 for box in boxes))
 
     def _places(self, items: list[int]) -> tuple[Place, ...]:
