@@ -11,7 +11,7 @@ from capcli.captioning.kinds import QUESTIONS, KindReader, Look
 from capcli.panel import Panel
 from capcli_training.trainer.kinds import answers, fit
 from tests.captioning.test_candidates import figure
-from tests.checking.charts import BARS, CURVES, FLOW, LOSS, lettered
+from tests.checking.charts import BARS, CURVES, FLOW, LOSS, lettered, line
 
 
 def described(panels, caption="TODO", inputs="FPMO", **fields):
@@ -145,3 +145,10 @@ def test_pictures_are_counted_only_by_their_letters():
     assert described(pictures) == "Images. Labels include: T1; Mask."
     assert long_description(pictures) == "Images. Titles: T1; Mask."
     assert described(lettered(*pictures[:2])) == "Two images. Panels: (a) T1; (b) Mask."
+
+
+def test_a_histogram_with_two_hills_has_both_and_white_boxes_are_no_series():
+    counts = line(None, "#1f77b4", (5, 60, 8, 2, 70, 6))
+    assert "peaks near 10 and 40." in described([replace(CURVES, kind="histogram", series=(counts,))])
+    boxes = replace(BARS, kind="box", complete=False, series=(replace(BARS.series[0], name=None, colour="#ffffff"),))
+    assert "Medians: Phone 110 ms" in described([boxes])

@@ -20,6 +20,8 @@ LEAST_CHANGE = 0.05
 # Shares of a curve's own rise or fall.
 WOBBLE = 0.25
 TAIL_CHANGE = 0.1
+# Shares of a histogram's highest bin.
+VALLEY, SUMMIT = 0.25, 0.55
 SAMPLES = 41
 DENSE = 30  # points; with more, the jitter between neighbours is noise
 LEAST_DOTS, CLEAR_CORRELATION = 8, 0.6
@@ -120,6 +122,17 @@ class Curve:
             if is_one_turn and heights[top] - max(heights[0], heights[-1]) > slack:
                 return turning
         return Shape.MIXED
+
+    @property
+    def modes(self) -> list[Coordinate]:
+        """Where a histogram peaks: the top of each hill that a deep valley parts from the others."""
+        top, hills = max(self.values), [list[tuple[float, Coordinate]]()]
+        for place, each in zip(self.places, self.values, strict=True):
+            hills[-1].append((each, place))
+            if each < VALLEY * top:
+                hills.append([])
+        summits = (max(hill, key=lambda pair: pair[0]) for hill in hills if hill)
+        return [place for each, place in summits if each >= SUMMIT * top]
 
     @property
     def levels_off(self) -> bool:

@@ -26,7 +26,7 @@ def messages(panel: Panel) -> list[str]:
     """Sentences, the one that says most first."""
     curves = curves_of(panel)
     if len(curves) == 1:
-        is_alone = panel.complete and not curves[0].series.name
+        is_alone = (panel.complete or panel.kind == "box") and len(panel.series) == 1 and not curves[0].series.name
         name = None if is_alone else name_of(curves[0].series, panel)
         found = [course(curves[0], name) if is_alone or name else None]
     elif len({each.series.axis for each in curves}) > 1 or panel.kind == "histogram":
@@ -55,7 +55,7 @@ def course(curve: Curve, name: str | None, *, in_full: bool = False) -> str | No
     high, low = int(np.argmax(curve.values)), int(np.argmin(curve.values))
     extent = f"between {value(curve, curve.values[low])} and {value(curve, curve.values[high])}"
     if curve.panel.kind == "histogram":
-        return capitalized(f"{name or 'the distribution'} is highest near {_place(curve, curve.places[high])}.")
+        return capitalized(f"{name or 'the distribution'} {_modes(curve)}.")
     who = capitalized(name or bare_title(curve.measure) or "the value")
     if not curve.is_function:
         drift = curve.shape in VERBS and f"tends to {VERBS[curve.shape][1]} {_with(curve)}, and "
@@ -87,7 +87,7 @@ def gist(curve: Curve) -> str | None:
         )
     high, low = int(np.argmax(curve.values)), int(np.argmin(curve.values))
     if curve.panel.kind == "histogram":
-        return f"highest near {_place(curve, curve.places[high])}."
+        return f"{_modes(curve)}."
     if not curve.is_function:
         return f"tends to {VERBS[curve.shape][1]}." if curve.shape in VERBS else None
     span = f"from {value(curve, curve.values[0])} to {value(curve, curve.values[-1])}"
@@ -99,6 +99,11 @@ def gist(curve: Curve) -> str | None:
         Shape.DIP: f"dips to {value(curve, curve.values[low])} ({where(curve, curve.places[low])}).",
         Shape.MIXED: f"varies between {value(curve, curve.values[low])} and {value(curve, curve.values[high])}.",
     }[curve.shape]
+
+
+def _modes(curve: Curve) -> str:
+    places = [_place(curve, each) for each in curve.modes]
+    return f"peaks near {listed(places)}" if len(places) <= MOST_LISTED else "has many peaks"
 
 
 def value(curve: Curve, number: float) -> str:
@@ -263,7 +268,7 @@ def _across_categories(curves: Sequence[Curve]) -> Iterator[str]:
         for name, wins in _wins(named, sign).most_common(1):
             values = dict(named)[name].values
             ends = list(dict.fromkeys(value(some, each) for each in (min(values), max(values))))
-            count = "every group" if wins == len(places) else f"{wins} of {len(places)} groups"
+            count = "every group" if wins == len(places) else "most groups"
             if 2 * wins > len(places):
                 yield capitalized(f"{name} ({' to '.join(ends)}) is {word} in {count}.")
     cells = [

@@ -66,7 +66,7 @@ def name_of(series: Series, panel: Panel) -> str | None:
     colours = [each.colour and colour_name(each.colour) for each in panel.series]
     if series.name:
         return series.name if [each.name for each in panel.series].count(series.name) == 1 else None
-    if series.colour and colours.count(colour_name(series.colour)) == 1:
+    if series.colour and colours.count(colour_name(series.colour)) == 1 and colours != ["white"]:
         return f"the {colour_name(series.colour)} {'line' if panel.kind == 'line' else 'series'}"
     return None
 

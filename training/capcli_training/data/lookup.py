@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from capcli.errors import InputError
 from capcli.records import Figure
-from capcli.report.matching import in_same_file
+from capcli.report.matching import Pairs, in_same_file
 from capcli.report.traits import COLUMNS as TRAIT_COLUMNS
 from capcli.report.traits import Traits
 from capcli.tables.reading import Columns, read_table
@@ -57,7 +57,7 @@ class Lookup:
             with suppress(InputError):
                 if (traits := Traits.of_row(row)).document in self._papers:
                     known[row] = papers[traits.document].setdefault((traits.id, traits.label), traits)
-        pairs: dict[Traits, Traits] = {}
+        pairs: Pairs = {}
         for document, named in papers.items():
             figures = list(map(Traits.of_figure, self._papers[document]))
             pairs |= in_same_file(list(named.values()), figures, has_all=False)
