@@ -19,7 +19,7 @@ from capcli.text.label_grammar import (
 )
 
 REMEMBERED_LINES = 16_384  # those of a long paper
-_LEAD = r"[\s*_#◂▸◀▶►◄■▲△●◆▼]*"
+_LEAD = r"[\s*_#◂▸◀▶►◄■▲△●◆▼•▪]*"
 _OPEN, _CLOSE = r"[<\[〈《【〔]", r"[>\]〉》】〕]"
 _SEPARATOR = r"\s*(?P<separator>[:.|–—\-―•·∣│]+|(?<=[十一二三四五六七八九])、)?\s*(?:[–—]\s+)?"
 _LABEL = re.compile(

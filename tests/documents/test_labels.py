@@ -46,6 +46,7 @@ from capcli.text.sentences import sentences
         ("[그림 3] 처리 절차", "3", "처리 절차", "그림 2와 3은"),
         ("الشكل رقم (٢): أوراق شجرة", "2", "أوراق شجرة", "كما بالشكل (2) أدناه"),
         ("ش\u037aل ٢‐١: یک گراف", "2-1", "یک گراف", "در ش\u037aل ٢‐١ دیده"),
+        ("• Figure 5.1 Growth", "5.1", "Growth", "in Figure 5.1, we see"),
         ("Figure SPM.3a | Growth", "SPM.3a", "Growth", "see Figure SPM.3a"),
         ("شکل ۳- برگ درخت", "3", "برگ درخت", "در شکل ۳ دیده"),
     ],

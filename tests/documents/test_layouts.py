@@ -152,3 +152,12 @@ def test_a_padded_table_with_stripes_is_no_figure(page, figures):
         for column, text in enumerate(("alpha", "1.2", "3.4")):
             page.drawString(80 + 156 * column, 410 + 26 * row, text)
     assert figures() == []
+
+
+def test_a_bullet_point_about_a_figure_is_no_caption(page, figures):
+    prose(page, 700)
+    page.drawString(72, 620, "• Figure 1: the trend is plain to see, and it holds in every year of the study.")
+    chart(page)
+    page.setFont("Helvetica", 9)
+    page.drawString(180, 395, "Figure 1. Growth over five years.")
+    assert [each.original_caption for each in figures()] == ["Growth over five years."]

@@ -164,3 +164,11 @@ def test_arabic_as_a_browser_writes_it():
         "خطوات معالجة العينات",
     ]
     assert figures[0].mentions == ("يوضح الشكل (1) النتائج الأولى.",)
+
+
+def test_an_axis_title_well_below_the_chart_belongs_to_it(page, figures):
+    prose(page, 700)
+    chart(page)
+    write(page, ["Week"], 295, 388, 9)
+    write(page, ["Figure 1: Growth over five years."], 72, 360, 10)
+    assert figures()[0].ocr == ("Week",)

@@ -62,7 +62,9 @@ def analyse(raw_pages: Sequence[Page], render: Render) -> Analysis:
     scenes = [build_scene(*each, style) for each in zip(pages, blocks, find_captions(blocks, style), strict=True)]
     if regions := artwork(raw_pages, scenes, blocks):
         pages = [with_lines(page) for page in raw_pages]
-    figures = _proven(link(scenes, regions or _regions(scenes)), pages, render, has_cover=has_cover(scenes, blocks))
+    figures = _proven(
+        link(scenes, regions or _regions(scenes)), pages, render, has_cover=not regions and has_cover(scenes, blocks)
+    )
     speller = Speller(line for page in pages for line in page.lines)
     keys = Counter(figure.captions[0].label.key for figure in figures if figure.captions)
     if keys[""] > 1:  # "the Figure" names none of several

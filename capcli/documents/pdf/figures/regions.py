@@ -154,7 +154,14 @@ def _belongs(piece: Piece, box: Box, em: float, *, panels: bool) -> bool:
             return False
         if other.x_overlap(box) > 0.7 * box.width and other.width <= box.width:
             return gap < GRID_GAP * em
-    return gap < LABEL_REACH * em or (panels and level and gap < 2.5 * LABEL_REACH * em)
+    return gap < LABEL_REACH * em or (panels and (level or _is_axis_title(piece, box)) and gap < 2.5 * LABEL_REACH * em)
+
+
+def _is_axis_title(piece: Piece, box: Box) -> bool:
+    """A few words under the middle of a chart. Some programs leave two blank lines above them."""
+    other = piece.box
+    is_centred = abs(other.centre_x - box.centre_x) < box.width / 6 and other.width < 0.7 * box.width
+    return piece.is_worded and is_centred and other.y0 > box.centre_y and other.height < box.height / 8
 
 
 def hull_of(pieces: Iterable[Piece]) -> Box:
