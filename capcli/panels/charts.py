@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from capcli.documents.sheet import Sheet, Word
 from capcli.geometry import Box, hull
 from capcli.panel import Panel, Series
@@ -56,7 +58,7 @@ def read_charts(whole: Sheet) -> Charts:
     panels += [_pie_panel(pie, plot, titles) for pie, plot in zip(pies, rounds, strict=True)]
     if not panels:
         return Charts([], letters, {word for letter in letters for word in letter.words}, [])
-    return Charts(panels, letters, taken, [each.box for each in (*legends, *bars)])
+    return Charts(panels, letters, taken, [each.box for each in legends] + [each.box for each in bars])
 
 
 def _without_outlined_text(sheet: Sheet) -> Sheet:
@@ -69,7 +71,7 @@ def _without_outlined_text(sheet: Sheet) -> Sheet:
     letters: set[int] = set()
     for word in recognised:
         around = word.box.padded(0.2 * word.size)
-        inside = ((boxes[:, :2] >= around[:2]).all(axis=1) & (boxes[:, 2:] <= around[2:]).all(axis=1)).nonzero()[0]
+        inside = np.flatnonzero(((boxes - around) * (1, 1, -1, -1)).min(axis=1) >= 0)
         letters.update(small[index] for index in inside.tolist())
     return replace(sheet, marks=tuple(mark for index, mark in enumerate(sheet.marks) if index not in letters))
 

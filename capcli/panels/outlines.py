@@ -57,16 +57,15 @@ def _is_piece_of(pieces: Sequence[Mark], mark: Mark, em: float) -> bool:
 def _marker(pieces: Sequence[Mark]) -> list[Mark]:
     first, box = pieces[0], hull(piece.box for piece in pieces)
     if all(len(piece.points) == 3 for piece in pieces):
-        corners = np.unique(np.vstack([piece.points for piece in pieces]), axis=0)
-        turns = np.arctan2(*(corners - corners.mean(axis=0)).T)
-        return [replace(first, points=corners[np.argsort(turns)], box=box)]
+        rim = np.unique(np.vstack([piece.points for piece in pieces]), axis=0)
+        turns = np.arctan2(*(rim - rim.mean(axis=0)).T)
+        return [replace(first, points=rim[np.argsort(turns)], box=box)]
     centred = all(
         abs(p.box.centre_x - box.centre_x) + abs(p.box.centre_y - box.centre_y) < 0.1 * box.width for p in pieces
     )
     if centred and all(_thickness(piece) < 0.25 * box.width for piece in pieces):
         return [_arm(piece) for piece in pieces]
-    points = np.vstack([piece.points for piece in pieces]).astype(np.float32)
-    around = cv2.convexHull(points)
+    around = cv2.convexHull(np.vstack([piece.points for piece in pieces]).astype(np.float32))
     is_round = first.curved and len(first.points) >= 12 and len(pieces) == 2
     corners = around if is_round else cv2.approxPolyDP(around, 0.06 * box.width, closed=True)
     outline = corners.reshape(-1, 2).astype(np.float64)

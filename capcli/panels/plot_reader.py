@@ -73,13 +73,13 @@ class PlotReader:
             return None  # a column of numbers, and nothing to show that it is an axis
         return Panel(
             kind="other" if drawing.kind == "scatter" and not (has_values or has_axes) else drawing.kind,
-            title=", ".join(filter(None, (texts.get((plot, "top")), not plot.y2 and right))) or None,
+            title=", ".join(filter(None, (texts.get((plot, "top")), None if plot.y2 else right))) or None,
             bbox=hull([plot.box, *own, *(word.box for word in self._titles.own.get(plot, ()))]),
             frame=frame,
             x=_axis(plot_read.x, texts.get((plot, "bottom")), frame.x0, frame.x1),
             y=_axis(None if _is_unread(plot_read.y, drawing) else plot_read.y, left, frame.y1, frame.y0),
-            y2=plot.y2 and _axis(plot.y2, right, frame.y1, frame.y0),
-            colour_scale=bar and self._colour_scale(bar),
+            y2=_axis(plot.y2, right, frame.y1, frame.y0) if plot.y2 else None,
+            colour_scale=self._colour_scale(bar) if bar else None,
             series=reading.series,
             complete=reading.complete,
             stacked=drawing.stacked,

@@ -16,7 +16,7 @@ from capcli.panels.axes.rules import Rules, rules_of
 from capcli.panels.axes.sides import Edge, Side, Words
 from capcli.panels.shapes import is_white, table, text_size
 
-MOST_PLOTS = 150
+MOST_PLOTS, MOST_NODES = 150, 2_000
 INSET = 0.45  # of a plot's area, at most, is taken by a plot inside it
 IN_LINE = 0.25  # ems by which the edges of plots that share an axis may differ
 
@@ -64,7 +64,8 @@ def _not_in_nodes(sheet: Sheet, em: float) -> list[Word]:
     outlines = (mark.box for mark in sheet.marks if mark.closed and not is_white(mark.stroke))
     nodes = table(box for box in outlines if 0.9 * em < box.height < 3 * em > box.width)
     boxes = table(word.box for word in sheet.words)[:, None]
-    inside = ((boxes[..., :2] > nodes[:2000, :2]) & (boxes[..., 2:] < nodes[:2000, 2:])).all(axis=2).any(axis=1)
+    margins = (boxes - nodes[:MOST_NODES]) * (1, 1, -1, -1)
+    inside = (margins.min(axis=2) > 0).sum(axis=1)
     return [word for word, is_node in zip(sheet.words, inside.tolist(), strict=True) if not is_node]
 
 
@@ -129,7 +130,9 @@ def _with_right_axis(plot: Plot, words: Words, taken: Collection[Word]) -> Plot:
 
 
 def _with_names(plot: Plot, words: Words) -> Plot:
-    x, y = (numeric_ruler(side, words) or category_ruler(side, words) for side in map(plot.side, ("bottom", "left")))
+    x, y = (
+        numeric_ruler(side, words) or category_ruler(side, words) for side in (plot.side("bottom"), plot.side("left"))
+    )
     return replace(plot, x=x, y=y, words=(x.words if x else ()) + (y.words if y else ()))
 
 

@@ -40,7 +40,7 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
     """A word between two plots goes to the nearer."""
     words, titles = Words(loose), Titles()
     edges: tuple[Edge, ...] = ("bottom", "left", "right", "top")
-    groups = [((plot,), edge) for plot in plots for edge in edges]
+    groups: list[tuple[tuple[Plot, ...], Edge]] = [((plot,), edge) for plot in plots for edge in edges]
     groups += dict.fromkeys(
         (group, edge) for edge in edges[:2] for plot in plots if len(group := _in_line(plot, plots, edge)) > 1
     )

@@ -108,7 +108,7 @@ def _inside(mark: Mark, plot: Plot) -> Floats:
         ends = np.stack([starts + steps * enter[:, None], starts + steps * leave[:, None]], axis=1)
         points = ends[enter <= leave].reshape(-1, 2)
     points = points[np.r_[True, abs(np.diff(points, axis=0)).max(axis=1) > 1e-4][: len(points)]]
-    return points[::-1] if len(points) and points[0, 0] > points[-1, 0] else points
+    return np.asarray(points[::-1] if len(points) and points[0, 0] > points[-1, 0] else points)
 
 
 def area_tops(areas: Sequence[Mark], plot: Plot) -> Iterator[Drawn]:

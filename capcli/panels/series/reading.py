@@ -73,7 +73,7 @@ def read_series(
     is_merged = len(named) == 1 and named[0].is_varied
     kept = _worth_giving(named, has_legend=len(entries) > 1 and not is_merged)
     doubled = {name for name, count in Counter(each.name for each in kept).items() if name and count > 1}
-    axes = axes_of(named, twins) if twins else dict[Drawn, Which | None].fromkeys(kept, "y")
+    axes: dict[Drawn, Which | None] = axes_of(named, twins) if twins else dict.fromkeys(kept, "y")
     series: dict[object, Series] = {}
     for each in kept:
         axis = axes[each]
