@@ -68,6 +68,7 @@ def scan_of(sheet: Sheet, options: ReadOptions) -> Scan:
             blank.on_sheet(each.strip.box),
             own / DIGIT / scale,
             round(each.strip.angle),
+            colour=each.colour,
             recognised=True,
         )
         for each, own in zip(prints, heights, strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from capcli.documents.ocr.ink import Blot, blots_of, contrast, within
 from capcli.documents.ocr.strips import Pixels, Strip
+from capcli.documents.sheet import Colour
 from capcli.geometry import Box, hull
 
 # Lengths are in heights of a digit.
@@ -111,6 +112,13 @@ class Run:
         rows = np.flatnonzero(own.mean(axis=1) > 0.9)
         is_thin = np.mean(own.sum(axis=0) < 0.45 * self.digit_height) > 0.25
         return bool(is_thin and (abs(rows + 0.5 - blot.box.height / 2) <= 0.2 * blot.box.height).any())
+
+    def colour(self) -> Colour:
+        """Of its deepest ink, since the edges of letters are mixed with the paper."""
+        pixels = within(self.cutout.pixels, self.box)
+        strength = contrast(pixels, tuple(self.cutout.paper))
+        red, green, blue = map(round, np.median(pixels[strength >= np.percentile(strength, 92)], axis=0).tolist())
+        return red, green, blue
 
     def tints(self) -> Pixels:
         """For each blot, how its colour differs from a grey."""

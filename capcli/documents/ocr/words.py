@@ -15,6 +15,7 @@ from capcli.documents.ocr.ink import blots_of, erase, print_mask, within
 from capcli.documents.ocr.rows import rows_in
 from capcli.documents.ocr.runs import Run, runs_in
 from capcli.documents.ocr.strips import Pixels, Strip
+from capcli.documents.sheet import Colour
 from capcli.geometry import Box
 
 SLANT = 12  # degrees; the detector's boxes around level words are off by less
@@ -43,6 +44,7 @@ class Print(NamedTuple):
     strip: Strip
     digit_height: float
     confidence: float
+    colour: Colour
 
 
 def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float, known: Sequence[Box]) -> list[Print]:
@@ -60,8 +62,9 @@ def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float
     taken += [word.strip.box for word in words]
     _clear(mask, taken)
     missed = _stray_words(pixels, mask, engine, digit_height) if words else []
-    if any(_NUMBER.fullmatch(word.text) for word in words):
-        missed += _stray_numbers(pixels, mask, engine, digit_height, taken)
+    if numbers := [word for word in words if _NUMBER.fullmatch(word.text)]:
+        missed += _stray_numbers(pixels, mask, engine, median(word.digit_height for word in numbers), taken)
+        words = [word._replace(text="0") if _is_zero(word, numbers) else word for word in words]
     words += _each_once(missed, taken)
     return [*upright, *words]
 
@@ -186,7 +189,7 @@ def _ways(strip: Strip, runs_of: Callable[[Strip], list[Run]], size: float) -> l
 def _read(run: Run, engine: Engine) -> Iterator[Print]:
     raw, confidence = engine.read(run.picture())
     text = unicodedata.normalize("NFKC", raw).replace("−", "-").replace("–", "-")
-    if _MARKERS.fullmatch(text) or (len(text) == len(run.blots) == 1 and run.blots[0].area > 0.85 * run.box.area):
+    if _is_marker(text, run):
         return
     if rest := _without_dashes(text, run):
         yield from _read(rest, engine)
@@ -204,7 +207,17 @@ def _read(run: Run, engine: Engine) -> Iterator[Print]:
         text = raw
     for pattern, meant in _SLIPS if run.strip.angle % 90 == 0 else (*_SLIPS, _TICK_AT_END):
         text = pattern.sub(meant, text)
-    yield Print(text, run.strip, _digit_height(text, run), confidence)
+    yield Print(text, run.strip, _digit_height(text, run), confidence, run.colour())
+
+
+def _is_marker(text: str, run: Run) -> bool:
+    """Unlike a zero, a ring is as wide as it is high. A cross is a marker if it has a colour."""
+    if re.fullmatch(r"[oO0°Q○ ]+", text):
+        return all(blot.box.width > 0.9 * blot.box.height for blot in run.blots) or bool(_MARKERS.fullmatch(text))
+    if re.fullmatch(r"[xXvVAΔ△ ]{1,3}", text) and np.ptp(run.colour()) > 60:
+        return True
+    is_stroke = len(text) == len(run.blots) == 1 and run.blots[0].area > 0.85 * run.box.area
+    return is_stroke or bool(_MARKERS.fullmatch(text))
 
 
 def _without_dashes(text: str, run: Run) -> Run | None:
@@ -285,6 +298,10 @@ def _stray_numbers(pixels: Pixels, mask: Pixels, engine: Engine, size: float, ta
             found.append(Strip.of(box.padded(0.3 * size)))
     words = (word for strip in found[:MOST_STRAYS] for run in runs_in(strip, pixels) for word in _read(run, engine))
     return [word for word in words if word.confidence >= 0.8 and _NUMBER.fullmatch(word.text)]
+
+
+def _is_zero(word: Print, numbers: Sequence[Print]) -> bool:
+    return word.text in "θΘOo" and sum(_is_in_line(word.strip.box, other.strip.box) for other in numbers) > 2
 
 
 def _is_in_line(box: Box, other: Box) -> bool:

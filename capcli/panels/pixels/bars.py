@@ -1,6 +1,6 @@
 """Trace bars from their base line outwards. The pixels are turned so that the base is row 0."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 import cv2
 import numpy as np
 
-from capcli.documents.ocr.ink import contrast
+from capcli.documents.ocr.ink import contrast, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour
 from capcli.geometry import Box
@@ -61,7 +61,7 @@ def bars_in(field: Field, *, has_white_key: bool) -> list[Patch]:
     """With the segments that are stacked on them."""
     if len(field.labels) < field.first_row + 3:
         return []
-    filled = [bar for label in range(1, len(field.fills) + 1) for bar in _filled(field, label)]
+    filled = [bar for label in range(1, len(field.fills) + 1) for bar in _mended(_filled(field, label), field)]
     hollow = [bar for bar in _hollow(field, has_white_key) if all(bar.box.x_overlap(box) < 3 for box, _ in filled)]
     bars = [*filled, *hollow]
     if not bars:
@@ -92,6 +92,19 @@ def _filled(field: Field, label: int) -> Iterator[Patch]:
         ends = first + len(own) - (reached & own)[::-1].argmax(axis=0)
         for a, b, length in _steps(ends, em):
             yield Patch(Box(start + a - 0.5, 0, start + b + 0.5, length), colour)
+
+
+def _mended(bars: Iterable[Patch], field: Field) -> list[Patch]:
+    """An error bar that reaches the base parts its bar in two. Unlike an outline, it runs on past the end."""
+    result: list[Patch] = []
+    for bar in bars:
+        last, box = result[-1].box if result else None, bar.box
+        if last and 0 < box.x0 - last.x1 < STEM * field.em and abs(box.y1 - last.y1) <= LEVEL:
+            beyond = within(field.is_dark, Box(last.x1 - 1, box.y1 + 1, box.x0 + 1, box.y1 + 0.5 * field.em))
+            if beyond.size and beyond.any(axis=1).all():
+                bar = bar._replace(box=result.pop().box.joined(box))
+        result.append(bar)
+    return result
 
 
 def _steps(ends: Pixels, em: float) -> list[tuple[float, float, float]]:

@@ -43,7 +43,11 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
                 traced[index] = _line(course, mask, inks, colour, em)
         elif not (key and key.has_line and len(key.marks) == 1):
             found = scattered(mask, em)
-            if found and (key or len(found[0]) >= FEWEST_UNNAMED_MARKERS):
+            if found and (
+                found[1] > 0.6 * key.marks[-1].box.width * key.has_line
+                if key
+                else len(found[0]) >= FEWEST_UNNAMED_MARKERS
+            ):
                 markers = markers_at(*found, mask, colour)
                 traced |= {index: markers} if _explain(markers, contrast(pixels, colour) < OWN_COLOUR) else {}
     marks = [mark for each in traced.values() for mark in each]
@@ -77,7 +81,7 @@ def _depth(course: Course, mask: Pixels, inks: Inks) -> float:
 
 def _is_area(is_own: Pixels, line: Pixels, em: float) -> bool:
     """Then the line is only the thin end of a filled shape."""
-    return bool(morphed(is_own, cv2.MORPH_OPEN, odd(WIDEST * em), odd(WIDEST * em)).sum() > line.sum())
+    return bool(morphed(is_own, cv2.MORPH_OPEN, odd(WIDEST * em), odd(WIDEST * em)).sum() > 0.3 * line.sum())
 
 
 def _explain(markers: Sequence[Mark], is_ink: Pixels) -> bool:
@@ -98,7 +102,10 @@ def _is_shadow(colour: Colour, inks: Inks, traced: dict[int, list[Mark]]) -> boo
 def _is_line(course: Course, em: float) -> bool:
     """A row of markers has gaps, and is as thick as a marker all along."""
     span = np.ptp(course.columns) + 1
-    return course.is_seen.sum() > 0.9 * span or (course.width < 0.27 * em and course.is_seen.sum() > 0.3 * span)
+    return (
+        course.is_seen.sum() > 0.9 * span
+        or course.is_seen.sum() > (0.3 if course.width < 0.27 * em else 0.5 if course.width < 0.45 * em else 1) * span
+    )
 
 
 def _line(course: Course, mask: Pixels, inks: Inks, colour: Colour, em: float) -> list[Mark]:
