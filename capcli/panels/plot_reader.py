@@ -20,7 +20,9 @@ from capcli.panels.series.values import extent_of
 from capcli.panels.shapes import coincide, holds, table, visible_box
 from capcli.panels.titles import Titles
 
-TICKED, UNTICKED, TRACED = 0.005, 0.015, 0.02  # how far off a value may be, as a share of its axis
+TICKED, UNTICKED = 0.005, 0.015  # how far off a value may be, as a share of its axis
+TRACED_EDGE, TRACED_LINE = 2, 4  # the same in pixels
+PIXELS_TO_EM = 20  # at which a picture is traced, if it has as many
 MOST_PHRASES = 30
 
 
@@ -83,7 +85,7 @@ class PlotReader:
             series=reading.series,
             complete=reading.complete,
             stacked=drawing.stacked,
-            tolerance=_tolerance(plot, drawing) if has_values else None,
+            tolerance=_tolerance(plot, drawing, self._sheet) if has_values else None,
             phrases=tuple(word.text for word in sorted(inside, key=_reading_place)[:MOST_PHRASES]),
         )
 
@@ -126,9 +128,13 @@ class PlotReader:
 
 
 def _without_reversed(plot: Plot, drawing: Drawing) -> Plot:
-    """Recognised numbers that run backwards have more likely lost their minus signs."""
+    """Recognised numbers that run backwards have more likely lost their minus signs. Out of order, one is misread."""
 
     def trusted(ruler: Ruler | None, direction: int) -> Ruler | None:
+        if ruler and not ruler.is_numeric and ruler.words[0].recognised and drawing.kind in ("line", "scatter"):
+            numbers = [number for name in ruler.names if (number := number_in(name)) is not None]
+            is_misread = len(numbers) > 0.7 * len(ruler.names) and sorted(numbers) not in (numbers, numbers[::-1])
+            return None if is_misread else ruler
         is_reversed = ruler and ruler.is_numeric and ruler.words[0].recognised and ruler.slope * direction < 0
         return None if is_reversed and drawing.kind not in ("heatmap", "picture") else ruler
 
@@ -160,7 +166,15 @@ def _axis(ruler: Ruler | None, title: str | None, start: float, end: float) -> A
     )
 
 
-def _tolerance(plot: Plot, drawing: Drawing) -> float:
-    if any(each.style.traced for each in drawing.series):
-        return TRACED
-    return TICKED if all(ruler.ticked for ruler in (plot.x, plot.y) if ruler and ruler.is_numeric) else UNTICKED
+def _tolerance(plot: Plot, drawing: Drawing, sheet: Sheet) -> float:
+    drawn = TICKED if all(ruler.ticked for ruler in (plot.x, plot.y) if ruler and ruler.is_numeric) else UNTICKED
+    if not any(each.style.traced for each in drawing.series):
+        return drawn
+    pixel = max(
+        [
+            plot.em / PIXELS_TO_EM,
+            *(1 / each.resolution for each in sheet.pictures if each.resolution and holds(each.box, plot.frame)),
+        ]
+    )
+    off = pixel * (TRACED_LINE if drawing.kind == "line" else TRACED_EDGE)
+    return round(max(drawn, off / (plot.frame.width if drawing.horizontal else plot.frame.height)), 3)

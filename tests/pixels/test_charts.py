@@ -84,7 +84,7 @@ def test_boxes_give_their_medians(tmp_path, filled):
     cases = [value + value / 40 * np.array([-16, -9, -4, 0, 3, 7, 15]) for value in UPTAKE["Young"]]
     axes.boxplot(cases, tick_labels=TISSUES, patch_artist=filled)
     panel = chart_of(saved(figure, tmp_path / "boxes.png"))
-    assert panel["kind"] == "box"
+    assert panel["kind"] == "box" and panel["complete"] and panel["tolerance"] < 0.01
     assert_named_values(panel, {None: UPTAKE["Young"]})
 
 

@@ -212,8 +212,9 @@ def _read(run: Run, engine: Engine) -> Iterator[Print]:
 
 def _is_marker(text: str, run: Run) -> bool:
     """Unlike a zero, a ring is as wide as it is high. A cross is a marker if it has a colour."""
-    if re.fullmatch(r"[oO0°Q○ ]+", text):
-        return all(blot.box.width > 0.9 * blot.box.height for blot in run.blots) or bool(_MARKERS.fullmatch(text))
+    are_round = np.mean([0.9 < blot.box.width / blot.box.height < 1.15 for blot in run.blots]) > 0.6
+    if re.fullmatch(r"[oO0°Q○8 ]+", text) and are_round and (len(run.blots) > 1 or len(text) == 1):
+        return True
     if re.fullmatch(r"[xXvVAΔ△ ]{1,3}", text) and np.ptp(run.colour()) > 60:
         return True
     is_stroke = len(text) == len(run.blots) == 1 and run.blots[0].area > 0.85 * run.box.area

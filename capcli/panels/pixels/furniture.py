@@ -63,7 +63,7 @@ def _level_rules(grey: Pixels, is_word: Pixels, em: float) -> Iterator[Rule]:
         depths = within(steady, piece).mean(axis=1)
         row = int(piece.y0 + depths.argmax())
         tone = int(np.median(grey[row, int(piece.x0) : int(piece.x1)]))
-        is_on = grey[max(row - 1, 0) : row + 2].min(axis=0) < tone + 0.78 * depths.max()
+        is_on = grey[row] < tone + 0.55 * depths.max()
         start, end = next(((a, b) for a, b in stretches(is_on, 2) if a <= piece.centre_x <= b), (0, 0))
         clear = start + np.flatnonzero(~is_word[row, start:end])
         start, end = (int(clear[0]), int(clear[-1]) + 1) if len(clear) > 0.5 * (end - start) else (0, 0)

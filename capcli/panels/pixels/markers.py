@@ -113,9 +113,22 @@ def scattered(mask: Pixels, em: float) -> tuple[Pixels, float] | None:
         elif area > usual:
             own = within(labels, box) == label
             places += (_parted(own, within(depths, box), area / usual, radius) + box[:2]).tolist()
-    if not places or lost > 0.5 * len(places) * usual:
+    size = max(typical.box.width, typical.box.height)
+    if (
+        not places
+        or lost > 0.5 * len(places) * usual
+        or _are_dashes(np.array(sorted(places, key=lambda each: each[0])), size)
+    ):
         return None
-    return np.array(places), max(typical.box.width, typical.box.height)
+    return np.array(places), size
+
+
+def _are_dashes(places: Pixels, size: float) -> bool:
+    """They follow each other closely and evenly."""
+    steps = np.hypot(*np.diff(places, axis=0).T)
+    return len(steps) > 12 and bool(
+        np.median(steps) < 3.5 * size and np.mean(abs(steps / np.median(steps) - 1) < 0.25) > 0.5
+    )
 
 
 def _parted(own: Pixels, depths: Pixels, count: float, radius: float) -> Pixels:

@@ -59,13 +59,12 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
 def _ink_of(index: int, inks: Inks, keys: Sequence[Key], paper: Colour, em: float) -> Pixels:
     """Of two entries in one colour, a solid and a dashed line can be told apart. Others get no ink."""
     steps = steps_between([key.colour for key in keys], paper)
-    twins = np.flatnonzero(steps[index] < TWINS).tolist() if index < len(keys) else [index]
-    if len(twins) < 2:
-        return without_error_bars(inks.labels == index + 1, em)
-    plain = [keys[twin] for twin in twins if keys[twin].has_line and len(keys[twin].marks) == 1]
-    if len(twins) > 2 or sorted(key.is_dashed for key in plain) != [False, True]:
-        return np.zeros_like(inks.any_ink)
-    return by_length((inks.labels == twins[0] + 1) | (inks.labels == twins[1] + 1), em, dashed=keys[index].is_dashed)
+    near = np.flatnonzero(steps[index] < SAME * 2).tolist() if index < len(keys) else [index]
+    plain = [keys[each] for each in near if each < len(keys) and keys[each].has_line and len(keys[each].marks) == 1]
+    if len(near) != 2 or sorted(key.is_dashed for key in plain) != [False, True]:
+        has_twin = index < len(keys) and (steps[index] < TWINS).sum() > 1
+        return np.zeros_like(inks.any_ink) if has_twin else without_error_bars(inks.labels == index + 1, em)
+    return by_length((inks.labels == near[0] + 1) | (inks.labels == near[1] + 1), em, dashed=keys[index].is_dashed)
 
 
 def _course(mask: Pixels, keys: Sequence[Key], em: float) -> Course | None:

@@ -11,7 +11,6 @@ from capcli.documents.ocr.ink import erase, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box
-from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.sides import Words
 from capcli.panels.legends import Legend, find_legends
 from capcli.panels.pixels.canvas import rectangle
@@ -111,7 +110,7 @@ def _has_unread_axis(plot: Plot, plots: Sequence[Plot], legends: Iterable[Legend
     """With numbers on its right that fit no scale, a series may belong to either side."""
     known = {word for each in plots for word in each.words} | {word for each in legends for word in each.words}
     beside = plot.side("right").beside(Words([word for word in words if word not in known]), reach=1.0)
-    return not plot.y2 and sum(number_in(word.text) is not None for word in beside) > 2
+    return not plot.y2 and sum(any(map(str.isdigit, word.text)) for word in beside) > 2
 
 
 def _furniture(blocks: Sequence[Mark], rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[Mark]:
@@ -145,7 +144,11 @@ def _legends(sheet: Sheet, plots: Sequence[Plot], plain: Pixels, rules: Sequence
     words = [word for word in sheet.words if not word.angle and word not in labels][:MOST_KEYS]
     keys = _keys(words, plain)
     borders = [rectangle(box, None, (0, 0, 0)) for box in _boxed(rules, plots, text_size(sheet))]
-    legends = find_legends(replace(sheet, marks=(*borders, *(mark for key in keys for mark in key.marks))), labels)
+    legends = find_legends(
+        replace(sheet, marks=(*borders, *(mark for key in keys for mark in key.marks))),
+        labels,
+        [plot.frame for plot in plots],
+    )
     return {legend: [key for key in keys if key.marks[0] in legend.marks] for legend in legends}
 
 

@@ -84,12 +84,20 @@ def read_series(
     absent = [entry for entry in missing if _may_be_series(entry, drawing)]
     series |= {entry.name: _record(entry.name, entry.style, (), "y") for entry in absent}
     colours = [colour for each in drawing.series if (colour := each.style.colour)]
+    # A median may have a colour of its own.
+    across = plot.y if drawing.horizontal else plot.x
+    has_every_box = (
+        drawing.kind == "box"
+        and across is not None
+        and not across.is_numeric
+        and all(len(each.points) == len(across.names) for each in series.values())
+    )
     complete = (
         drawing.whole
         and len(shown) == len(drawing.series)
         and len(kept) == len(named) == len(series) > 0
         and all(each.points for each in series.values())
-        and not ink.has_other_colours(plot.frame, colours, [legend.box for legend in legends], paper)
+        and (has_every_box or not ink.has_other_colours(plot.frame, colours, [legend.box for legend in legends], paper))
     )
     order = [entry.name for entry in entries]
     return Reading(tuple(sorted(series.values(), key=lambda each: [*order, each.name].index(each.name))), complete)
