@@ -18,6 +18,7 @@ LETTER_GAP = 0.6  # within a word, or after a minus sign
 MARGIN = 0.36  # around a run, as the recognizer reads best
 RAISED = 0.28  # above the baseline, where an exponent ends
 OTHER_HUE = 36  # levels between the tints of two inks
+FLAT = 30  # levels within one fill
 SOLID = 0.3  # the radius of a disc that fits in a marker and in no bold letter
 
 
@@ -94,7 +95,15 @@ class Run:
         if blot.area < 3 * (SOLID * self.digit_height) ** 2 or blot.area < least * blot.box.area:
             return False
         mask = np.pad(within(self.cutout.labels, blot.box) == blot.label, 1).view(np.uint8)
-        return bool(cv2.distanceTransform(mask, cv2.DIST_L2, 3).max() - 0.5 > SOLID * self.digit_height)
+        return bool(
+            cv2.distanceTransform(mask, cv2.DIST_L2, 3).max() - 0.5 > SOLID * self.digit_height
+        ) and self._is_flat(blot)
+
+    def _is_flat(self, blot: Blot) -> bool:
+        """Blurred letters run together too, but the paper still shows between their strokes."""
+        inner = blot.box.padded(0.5 - 0.3 * min(blot.box.width, blot.box.height))
+        strength = contrast(within(self.cutout.pixels, inner), tuple(self.cutout.paper))
+        return bool(np.ptp(np.percentile(strength, (10, 90))) < FLAT)
 
     def is_swatch(self, blot: Blot) -> bool:
         """A rectangle, filled or not."""
@@ -102,7 +111,7 @@ class Run:
             return False
         own = within(self.cutout.labels, blot.box) == blot.label
         sides = (own[:2].any(axis=0), own[-2:].any(axis=0), own[:, :2].any(axis=1), own[:, -2:].any(axis=1))
-        return min(side.mean() for side in sides) > 0.93
+        return min(side.mean() for side in sides) > 0.93 and self._is_flat(blot)
 
     def is_struck_through(self, blot: Blot) -> bool:
         """As a marker on a line is, and letters that ran together are not."""
@@ -110,7 +119,8 @@ class Run:
             return False
         own = within(self.cutout.labels, blot.box) == blot.label
         rows = np.flatnonzero(own.mean(axis=1) > 0.9)
-        is_thin = np.mean(own.sum(axis=0) < 0.45 * self.digit_height) > 0.25
+        heights, end = own.sum(axis=0), max(own.shape[1] // 6, 2)
+        is_thin = min(heights[:end].max(), heights[-end:].max()) < 0.4 * self.digit_height
         return bool(is_thin and (abs(rows + 0.5 - blot.box.height / 2) <= 0.2 * blot.box.height).any())
 
     def colour(self) -> Colour:

@@ -17,7 +17,7 @@ THICKEST_RULE, SHORTEST_PIECE, SHORTEST_RULE = 0.4, 0.7, 2.5
 LONGEST_TICK = 0.9
 FAINTEST_RULE = 10  # grey levels
 FAINTEST_BLOCK = 5
-MOST_PIECES = 1_500
+MOST_PIECES, MOST_SIDES = 1_500, 200
 
 Rule = tuple[float, float, float, int, float]
 """Its place, start, end, grey level and width."""
@@ -63,7 +63,7 @@ def _level_rules(grey: Pixels, is_word: Pixels, em: float) -> Iterator[Rule]:
         depths = within(steady, piece).mean(axis=1)
         row = int(piece.y0 + depths.argmax())
         tone = int(np.median(grey[row, int(piece.x0) : int(piece.x1)]))
-        is_on = grey[row] < tone + 0.55 * depths.max()
+        is_on = grey[row] < min(tone + 0.55 * depths.max(), 255 - FAINTEST_BLOCK)
         start, end = next(((a, b) for a, b in stretches(is_on, 2) if a <= piece.centre_x <= b), (0, 0))
         clear = start + np.flatnonzero(~is_word[row, start:end])
         start, end = (int(clear[0]), int(clear[-1]) + 1) if len(clear) > 0.5 * (end - start) else (0, 0)
@@ -72,6 +72,16 @@ def _level_rules(grey: Pixels, is_word: Pixels, em: float) -> Iterator[Rule]:
         if end - start >= SHORTEST_RULE * em and (ridge[row, start:end] > 0.4 * depths.max()).mean() > 0.12:
             width = float(depths.sum() / depths.max())
             yield place, start + width / 2, end - width / 2, tone, width
+
+
+def open_frames(rules: list[Mark], em: float) -> Iterator[Mark]:
+    """Two sides and a top, since bars may hide the bottom."""
+    upright = [rule.box for rule in rules if rule.box.height > 4 * em][:MOST_SIDES]
+    for top in [rule.box for rule in rules if rule.box.width > 4 * em][:MOST_SIDES]:
+        hanging = [box for box in upright if abs(box.y0 - top.y0) < 0.3 * em]
+        left, right = (next((box for box in hanging if abs(box.x0 - x) < 0.3 * em), None) for x in (top.x0, top.x1))
+        if left and right and abs(left.y1 - right.y1) < 0.3 * em:
+            yield rectangle(Box(left.x0, top.y0, right.x0, left.y1), None, (0, 0, 0))
 
 
 def blocks_in(pixels: Pixels, em: float) -> list[Mark]:

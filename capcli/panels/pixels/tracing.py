@@ -14,7 +14,7 @@ from capcli.geometry import Box
 from capcli.panels.axes.sides import Words
 from capcli.panels.legends import Legend, find_legends
 from capcli.panels.pixels.canvas import rectangle
-from capcli.panels.pixels.furniture import blocks_in, rules_in, ticks_of, without_grid
+from capcli.panels.pixels.furniture import blocks_in, open_frames, rules_in, ticks_of, without_grid
 from capcli.panels.pixels.keys import Key, key_beside, key_like
 from capcli.panels.pixels.labels import parted_at_ticks
 from capcli.panels.pixels.pies import slices_in
@@ -78,7 +78,7 @@ def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     has_numbers = sum(any(map(str.isdigit, word.text)) for word in sheet.words) > 1
     rules, blocks = (rules_in(with_words, hidden, em), blocks_in(pixels, em)) if has_numbers else ([], [])
-    plots = find_plots(replace(sheet, marks=(*blocks, *rules))) if rules or blocks else []
+    plots = find_plots(replace(sheet, marks=(*blocks, *rules, *open_frames(rules, em)))) if rules or blocks else []
     slices = [mark for mark in slices_in(pixels, em) if not any(mark.box.share_in(plot.frame) for plot in plots)]
     if not (plots or slices):
         return sheet
