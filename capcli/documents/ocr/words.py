@@ -33,7 +33,13 @@ _MARKERS = re.compile(r"[\W_]*|[\W_oOxX口一十二三米丨工王]{2,}|[^\x00-\
 _DASHED_KEY = re.compile(r"[-—]+(?: ?[×x*+o] ?[-—]+)?(?= [^\W\d]|[A-Z])")
 _SLIPS = [
     (re.compile(read), meant)
-    for read, meant in (("ı", "i"), (r"^\|(?=[a-z][^|]*$)", "l"), (r"(?<=\d)o\b", "0"), (r"(?<=\d)[-—_]$", ""))
+    for read, meant in (
+        ("ı", "i"),
+        (r"\bl(?=o?[A-Z])", "I"),
+        (r"^\|(?=[a-z][^|]*$)", "l"),
+        (r"(?<=\d)o\b", "0"),
+        (r"(?<=\d)[-—_]$", ""),
+    )
 ]
 """What the recognizer takes a letter, a digit or a tick after a number for."""
 _TICK_AT_END = re.compile(r"(?<=[^\W\d])[\"'*]$"), ""

@@ -7,20 +7,22 @@ from itertools import pairwise
 
 from capcli.documents.sheet import Mark, Word
 from capcli.panels.plots import Plot
+from capcli.panels.shapes import holds
 
 OFF_CENTRE = 0.9  # ems from a name's middle to its tick, since letters differ in width
 ROWS = 3.0  # ems under a plot, where its names are
 
 
-def parted_at_ticks(word: Word, plots: Sequence[Plot], ticks: Sequence[Mark]) -> list[Word]:
-    """The word itself, unless each of its parts is centred under a tick of its own."""
+def parted_at_ticks(word: Word, plots: Sequence[Plot], ticks: Sequence[Mark], data: Sequence[Mark]) -> list[Word]:
+    """The word itself, unless each of its parts is centred under a tick, a bar or a box of its own."""
     box = word.box
     over = (plot for plot in plots if 0 < box.y0 - plot.frame.y1 < ROWS * word.size and box.x_overlap(plot.frame) > 0)
     plot = next(over, None)
     if not plot or word.angle or not word.recognised:
         return [word]
     on_axis = [tick.box for tick in ticks if not tick.box.width and plot.frame.y1 in (tick.box.y0, tick.box.y1)]
-    places = sorted(tick.x0 for tick in on_axis if box.x0 < tick.x0 < box.x1)
+    bodies = (mark.box for mark in data if mark.closed and mark.box.width > word.size and holds(plot.frame, mark.box))
+    places = sorted({round(each.centre_x) for each in on_axis or bodies if box.x0 < each.centre_x < box.x1})
     is_first_row = box.y0 - plot.frame.y1 < 1.3 * word.size
     if len(places) < 2 or not (is_first_row or word.text.count("(") == len(places)):
         return [word]

@@ -102,7 +102,7 @@ def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
         for mark in data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper, covers)
     ]
     samples = [mark for legend in legends for mark in legend.marks]
-    words = (part for word in sheet.words for part in parted_at_ticks(word, plots, ticks))
+    words = (part for word in sheet.words for part in parted_at_ticks(word, plots, ticks, data))
     return replace(sheet, words=tuple(words), marks=(*furniture, *slices, *data, *samples))
 
 
