@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from capcli.documents.sheet import Sheet, Word
 from capcli.geometry import Box, hull
 from capcli.panel import Panel, Series
@@ -12,11 +10,12 @@ from capcli.panels.heatmaps import find_colour_bars, is_grid_of_pictures, withou
 from capcli.panels.ink import Ink
 from capcli.panels.legends import find_legends
 from capcli.panels.letters import Letter, find_letters
+from capcli.panels.outlined_text import without_outlined_text
 from capcli.panels.plot_reader import TICKED, PlotReader
 from capcli.panels.plots import Plot, find_plots
 from capcli.panels.series.pies import Pie, find_pies
 from capcli.panels.series.twins import is_mirror
-from capcli.panels.shapes import holds, table, text_size
+from capcli.panels.shapes import holds, text_size
 from capcli.panels.textures import with_patterns_numbered
 from capcli.panels.tidying import tidied
 from capcli.panels.titles import Titles, find_titles
@@ -34,7 +33,7 @@ class Charts:
 def read_charts(whole: Sheet) -> Charts:
     em = text_size(whole)
     ink = Ink(whole, em)
-    sheet = tidied(_without_outlined_text(whole))
+    sheet = tidied(without_outlined_text(whole))
     rules = rules_of(sheet, em)
     bars = find_colour_bars(sheet, rules, ink, em)
     sheet = without_colour_bars(sheet, bars)
@@ -59,21 +58,6 @@ def read_charts(whole: Sheet) -> Charts:
     if not panels:
         return Charts([], letters, {word for letter in letters for word in letter.words}, [])
     return Charts(panels, letters, taken, [each.box for each in legends] + [each.box for each in bars])
-
-
-def _without_outlined_text(sheet: Sheet) -> Sheet:
-    """Letters that are drawn as shapes would pass for markers."""
-    small = [index for index, mark in enumerate(sheet.marks) if (mark.fill or mark.curved) and not mark.traced]
-    recognised = [word for word in sheet.words if word.recognised]
-    if not small or not recognised:
-        return sheet
-    boxes = table(sheet.marks[index].box for index in small)
-    letters: set[int] = set()
-    for word in recognised:
-        around = word.box.padded(0.2 * word.size)
-        inside = np.flatnonzero(((boxes - around) * (1, 1, -1, -1)).min(axis=1) >= 0)
-        letters.update(small[index] for index in inside.tolist())
-    return replace(sheet, marks=tuple(mark for index, mark in enumerate(sheet.marks) if index not in letters))
 
 
 def _without_mirror(plot: Plot) -> Plot:

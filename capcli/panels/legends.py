@@ -8,8 +8,8 @@ import numpy as np
 
 from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box, hull
-from capcli.panels.shapes import Floats, holds, is_grey, is_rectangle, is_white, table, visible_box
-from capcli.panels.styles import Style, dots_among
+from capcli.panels.shapes import Floats, holds, is_grey, is_rectangle, is_white, shape_of, table, visible_box
+from capcli.panels.styles import FEWEST_IN_LETTER, Style, dots_among
 
 # In ems of the entry's text.
 SAMPLE_GAP, SAMPLE_WIDTH, SAMPLE_HEIGHT = 2.0, 6.5, 2.6
@@ -101,9 +101,17 @@ def _entry(
     ]
     own = [marks[index] for index in near.tolist() if abs(marks[index].box.centre_y - lead.box.centre_y) < 0.2 * em]
     sample = hull([lead.box, *(mark.box for mark in own if mark.box.x_overlap(lead.box) > -0.15 * em)])
+    sample = hull([sample, *(mark.box for mark in own if _is_twin(mark, lead))])
     own = [mark for mark in own if mark.box.x_overlap(sample) >= 0]
     style = _style(own, em)
     return Entry(word.text, (word,), sample, style, tuple(own)) if style.colour else None
+
+
+def _is_twin(mark: Mark, lead: Mark) -> bool:
+    """A sample may show its marker twice."""
+    is_alike = (mark.fill, mark.stroke, len(mark.points)) == (lead.fill, lead.stroke, len(lead.points))
+    is_level = abs(mark.box.y0 - lead.box.y0) + abs(mark.box.y1 - lead.box.y1) < 0.01 * lead.box.height
+    return is_alike and is_level and lead.path >= 0 and abs(mark.path - lead.path) <= 1
 
 
 def _holds_text(sample: Box, words: Floats) -> bool:
@@ -128,6 +136,8 @@ def _far_entries(entries: Sequence[Entry], words: Sequence[Word], marks: Sequenc
 
 
 def _can_lead(mark: Mark, em: float) -> bool:
+    if mark.curved and len(mark.points) > FEWEST_IN_LETTER and mark.box.width < em and not shape_of(mark):
+        return False  # a letter that was not read
     if mark.closed:
         return mark.box.width > 0.08 * em and not (is_white(mark.fill) and is_white(mark.stroke))
     return mark.box.width > 0.15 * em and (len(mark.points) == 2 or mark.box.height < 0.1 * em)
@@ -159,7 +169,9 @@ def _one_for_each_sample(entries: Sequence[Entry]) -> list[Entry]:
     for entry in sorted(entries, key=lambda each: each.words[0].box.y0):
         first = by_sample.setdefault(entry.sample, entry)
         if first is not entry:
-            by_sample[entry.sample] = replace(first, name=f"{first.name} {entry.name}", words=first.words + entry.words)
+            is_before = entry.words[0].box.x1 < first.words[0].box.x0 + 0.2 * entry.words[0].size
+            words = entry.words + first.words if is_before else first.words + entry.words
+            by_sample[entry.sample] = replace(first, name=" ".join(word.text for word in words), words=words)
     return list(by_sample.values())
 
 
@@ -238,7 +250,13 @@ def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, o
     is_plain = first.style.line and first.sample.width > 1.2 * em and len(first.name) > 1
     if len(entries) == 1 and not (border or is_plain or (on_left and first.style.patch and first.style.patch.fill)):
         return None
-    return Legend(tuple(entries), hull([box, *(mark.box for mark in border)]), border)
+    whole = hull([box, *(mark.box for mark in border)])
+    # What is painted into its box is the legend's too, such as error bars and letters that were not read.
+    backs = [index for index in around.tolist() if marks[index] in border and not marks[index].traced]
+    within = np.flatnonzero(((boxes - whole) * (1, 1, -1, -1)).min(axis=1) > 0).tolist() if backs else []
+    last = max(mark.path for entry in entries for mark in entry.marks)
+    inner = (marks[index] for index in within if index > backs[0] and marks[index].path <= last + 1)
+    return Legend(tuple(entries), whole, (*border, *inner))
 
 
 def _with_loose_words(legend: Legend, loose: Sequence[Word], frames: Sequence[Box]) -> Legend:

@@ -24,6 +24,7 @@ TICKED, UNTICKED = 0.005, 0.015  # how far off a value may be, as a share of its
 TRACED_EDGE, TRACED_LINE = 2, 4  # the same in pixels
 PIXELS_TO_EM = 20  # at which a picture is traced, if it has as many
 MOST_PHRASES = 30
+ICON = 8.0  # ems; a smaller plot with one axis and no values is a sketch in a diagram
 
 
 class PlotReader:
@@ -66,7 +67,8 @@ class PlotReader:
             left, right = right, None
         has_values = any(each.points for each in reading.series)
         is_ticked = any(ruler and ruler.ticked for ruler in (plot.x, plot.y))
-        is_titled = (plot.x and (plot, "bottom") in texts) or (plot.y and left)
+        is_large = min(frame.width, frame.height) > ICON * plot.em
+        is_titled = is_large and ((plot.x and (plot, "bottom") in texts) or (plot.y and left))
         is_drawn = drawing.kind in ("line", "bar", "histogram", "box") or is_titled
         has_axes = (
             plot.x and plot.y and (is_ticked or drawing.kind != "other" or plot.x.is_numeric == plot.y.is_numeric)

@@ -172,10 +172,10 @@ def _can_both_be(one: Plot, other: Plot) -> bool:
 
 
 def _without_borrowed(plot: Plot, plots: Sequence[Plot]) -> Plot:
-    """Words inside another plot are not this one's categories."""
+    """Words inside another plot are not this one's labels."""
     for name, ruler in (("x", plot.x), ("y", plot.y)):
         apart = (other for other in plots if plot.frame.share_in(other.frame) < 0.5)
-        if ruler and not ruler.is_numeric and any(ruler.words[0].box.share_in(p.frame) > 0.9 for p in apart):
+        if ruler and any(all(word.box.share_in(p.frame) > 0.9 for word in ruler.words[:3]) for p in apart):
             own = tuple(word for word in plot.words if word not in ruler.words)
             plot = replace(plot, x=None, words=own) if name == "x" else replace(plot, y=None, words=own)
     return plot

@@ -12,6 +12,7 @@ from capcli.panels import shapes
 from capcli.panels.shapes import Dashes, Shape, difference, is_tint, is_white
 
 LARGEST_MARKER = 1.9  # ems
+FEWEST_IN_LETTER = 16  # corners of an outlined letter; a marker has fewer, or is round
 
 
 class Dot(NamedTuple):

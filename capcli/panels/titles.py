@@ -106,14 +106,16 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
         start, end = side.along(box)
         is_flush = (edge == "top" and abs(start - low) < 2 * em) or (edge == "bottom" and abs(end - high) < em)
         is_centred = off < OFF_CENTRE if len(group) == 1 else off * (high - low) < 2 * em
-        is_number = not any(letter.isalpha() or letter in "%#" for each in line for letter in each.text)
+        is_other = not any(letter.isalpha() or letter in "%#" for each in line for letter in each.text)
+        if edge == "bottom" and not group[0].x:  # Its labels may be there, though they were not understood.
+            is_other |= box.width > 0.85 * (high - low) or len(line) > 3
         if edge == "top":  # A year may be a title, but a row of numbers is a second axis.
-            is_number &= sum(other.box.y_overlap(box) > 0 for other in beside) > len(line)
-            is_number |= len(line) == 1 and bool(_SIGNIFICANCE.fullmatch(word.text))
+            is_other &= sum(other.box.y_overlap(box) > 0 for other in beside) > len(line)
+            is_other |= len(line) == 1 and bool(_SIGNIFICANCE.fullmatch(word.text))
         if (
             -0.8 < gap < REACH
             and (is_centred or (is_flush and len(group) == 1 and len(word.text) > 2))
-            and not is_number
+            and not is_other
         ):
             cost = (
                 max(gap, 0)

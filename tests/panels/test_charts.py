@@ -99,6 +99,38 @@ def test_names_printed_in_the_colours_of_their_lines(read):
 
 
 @chart()
+def names_beside_lines(axes):
+    two_lines(axes)
+    axes.text(3.6, 31.7, "Alpha")
+    axes.text(3.6, 12.5, "Beta")
+
+
+def test_names_printed_beside_their_lines(read):
+    assert values(read["names_beside_lines"][0]) == LINES
+
+
+@chart()
+def two_markers_in_legend(axes):
+    two_lines(axes, "C0o", "C1s")
+    axes.legend(numpoints=2, handlelength=3)
+
+
+def test_a_legends_markers_are_no_values(read):
+    assert values(read["two_markers_in_legend"][0]) == LINES
+
+
+@chart()
+def crossing_axes(axes):
+    axes.plot(np.subtract(WEEKS, 3.5), np.subtract(ALPHA, 22), "o")
+    axes.spines[["left", "bottom"]].set_position("zero")
+    axes.spines[["right", "top"]].set_visible(False)
+
+
+def test_axes_that_cross_at_zero(read):
+    assert values(read["crossing_axes"][0]) == {None: points(np.subtract(WEEKS, 3.5), np.subtract(ALPHA, 22))}
+
+
+@chart()
 def numbers_in_legend(axes):
     for factor in (1, 2, 3, 4):
         axes.plot(WEEKS, np.multiply(BETA, factor), label=str(10 * factor))
@@ -270,6 +302,17 @@ def hanging_bars(axes):
 def test_bars_that_lie_or_hang(read):
     assert values(read["horizontal_bars"][0]) == {None: points(np.subtract(EARLY, 12)[::-1], REGIONS[::-1])}
     assert values(read["hanging_bars"][0]) == {None: points(REGIONS, np.subtract(EARLY, 100))}
+
+
+@chart()
+def cut_off_bar(axes):
+    axes.bar(REGIONS, EARLY)
+    axes.set_ylim(0, 20)
+
+
+def test_a_bar_that_runs_past_its_axis_is_left_out(read):
+    (panel,) = read["cut_off_bar"]
+    assert values(panel) == {None: points(["North", "East", "West"], [14, 9, 17])} and not panel["complete"]
 
 
 @chart()

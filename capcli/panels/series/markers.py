@@ -12,10 +12,10 @@ from capcli.panels import shapes
 from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawn, centres
 from capcli.panels.series.lines import distances
-from capcli.panels.styles import Dot, Style, is_named
+from capcli.panels.styles import FEWEST_IN_LETTER, Dot, Style, is_named
 
 MOST_SERIES = 24  # more are a bundle of runs or a colour scale, whose members nobody tells apart
-FEWEST_IN_LETTER, MOST_LETTERS = 16, 1_000  # corners, and letters in a plot
+MOST_LETTERS = 1_000
 ON_LINE = 0.25  # ems from a line to its own markers
 
 

@@ -42,9 +42,12 @@ def matched(series: Sequence[Drawn], entries: Sequence[Entry]) -> dict[Drawn, En
 
 
 def _cost(each: Drawn, entry: Entry) -> float | None:
-    """Markers alone are not the series of a plain line."""
+    """Markers alone are not the series of a plain line, nor is a dashed line that of a marker."""
     is_stray = entry.style.line and not (each.style.line or each.style.patch or entry.style.dot)
-    return None if is_stray or each.is_varied else mismatch(each.style, entry.style)
+    is_guide = (
+        each.style.line and each.style.line.dashes and not (each.style.dot or entry.style.line or entry.style.patch)
+    )
+    return None if is_stray or is_guide or each.is_varied else mismatch(each.style, entry.style)
 
 
 def _is_only_colour(each: Drawn, entry: Entry, costs: dict[tuple[Drawn, Entry], float | None]) -> bool:

@@ -20,7 +20,7 @@ from capcli.documents.sheet import Mark
 from capcli.geometry import Box, hull
 
 _SYMBOLS = "αβγδεϵζηθκλμνξπρστφϕχψωΓΔΘΛΣΦΨΩℓ∞≤≥≈±∇∂‖"
-_LOOKALIKES = "aouvxpnyBOoATE"  # A shape that is nearest to one of these is left to OCR.
+_LOOKALIKES = "aouvxpnyBOATE0689"  # A shape that is nearest to one of these is left to OCR.
 _FONTS = ("DejaVuSans", "DejaVuSans-Oblique", "DejaVuSerif-Italic", "STIXGeneral", "STIXGeneralItalic")
 SIDE, TEMPLATE_SIZE = 16, 48  # pixels
 ALIKE = 0.86  # the correlation between a shape and a template, at least
