@@ -293,8 +293,8 @@ def _stray_numbers(pixels: Pixels, mask: Pixels, engine: Engine, size: float, ta
     labels, blots = blots_of(mask)
     is_digit = np.zeros(len(blots) + 1, np.uint8)
     for label, box, area in blots:
-        is_open = area < 0.85 * box.area or box.width < 0.35 * box.height
-        is_digit[label] = 0.7 * size < box.height < 1.6 * size and box.width < 3.5 * box.height and is_open
+        is_open = area < 0.7 * box.area or box.width < 0.35 * box.height
+        is_digit[label] = 0.7 * size < box.height < 1.6 * size and box.width < 0.85 * box.height and is_open
     joined = cv2.morphologyEx(is_digit[labels], cv2.MORPH_CLOSE, np.ones((1, round(0.4 * size) * 2 + 1), np.uint8))
     found = []
     for _, box, _ in blots_of(joined)[1]:

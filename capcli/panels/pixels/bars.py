@@ -12,7 +12,7 @@ from capcli.documents.ocr.ink import contrast, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour
 from capcli.geometry import Box
-from capcli.panels.pixels.canvas import WHITE, morphed, odd, stretches
+from capcli.panels.pixels.canvas import NEUTRAL, WHITE, morphed, odd, stretches
 from capcli.panels.pixels.patches import Patch
 from capcli.panels.shapes import difference, is_grey
 
@@ -171,7 +171,7 @@ def _stack(bar: Patch, field: Field) -> list[Patch]:
         if label == PAPER and place - start > 2:
             segments[-1] = last._replace(box=last.box._replace(y1=(last.box.y1 + start) / 2))
             break
-        if colour and place - start >= (seam if max(colour) < 90 else 4):
+        if colour and place - start >= (seam if max(colour) < 90 else 2 if np.ptp(colour) > NEUTRAL else 4):
             if colour == last.colour:  # parted by a grid line
                 segments[-1] = last._replace(box=last.box._replace(y1=place))
             else:

@@ -124,11 +124,12 @@ def scattered(mask: Pixels, em: float) -> tuple[Pixels, float] | None:
 
 
 def _are_dashes(places: Pixels, size: float) -> bool:
-    """They follow each other closely and evenly."""
-    steps = np.hypot(*np.diff(places, axis=0).T)
-    return len(steps) > 12 and bool(
-        np.median(steps) < 3.5 * size and np.mean(abs(steps / np.median(steps) - 1) < 0.25) > 0.5
-    )
+    """They follow each other closely, evenly and in one direction."""
+    moves = np.diff(places, axis=0)
+    steps, turns = np.hypot(*moves.T), abs(np.diff(np.arctan2(moves[:, 1], moves[:, 0])))
+    if len(steps) <= 12 or np.median(steps) > 3.5 * size:
+        return False
+    return bool(np.mean(abs(steps / np.median(steps) - 1) < 0.25) > 0.5 and np.median(turns) < 0.3)
 
 
 def _parted(own: Pixels, depths: Pixels, count: float, radius: float) -> Pixels:

@@ -13,7 +13,7 @@ from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box
 from capcli.panels.axes.sides import Words
 from capcli.panels.legends import Legend, find_legends
-from capcli.panels.pixels.canvas import rectangle
+from capcli.panels.pixels.canvas import commonest, rectangle
 from capcli.panels.pixels.furniture import blocks_in, open_frames, rules_in, ticks_of, without_grid
 from capcli.panels.pixels.keys import Key, key_beside, key_like
 from capcli.panels.pixels.labels import parted_at_ticks
@@ -79,6 +79,10 @@ def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
     has_numbers = sum(any(map(str.isdigit, word.text)) for word in sheet.words) > 1
     rules, blocks = (rules_in(with_words, hidden, em), blocks_in(pixels, em)) if has_numbers else ([], [])
     plots = find_plots(replace(sheet, marks=(*blocks, *rules, *open_frames(rules, em)))) if rules or blocks else []
+    has_colour_bar = any(
+        _may_be_colour_bar(block.box, plots, em) and _is_shaded(within(pixels, block.box)) for block in blocks
+    )
+    plots = [plot for plot in plots if has_colour_bar or _is_chart(plot, pixels)]
     slices = [mark for mark in slices_in(pixels, em) if not any(mark.box.share_in(plot.frame) for plot in plots)]
     if not (plots or slices):
         return sheet
@@ -98,12 +102,35 @@ def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
     data = [
         mark
         for plot, paper in papers.items()
-        if paper and not (is_cut_short(plot, plain) or _has_unread_axis(plot, plots, legends, sheet.words))
+        if paper
+        and not (
+            _runs_downwards(plot) or is_cut_short(plot, plain) or _has_unread_axis(plot, plots, legends, sheet.words)
+        )
         for mark in data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper, covers)
     ]
     samples = [mark for legend in legends for mark in legend.marks]
     words = (part for word in sheet.words for part in parted_at_ticks(word, plots, ticks, data))
     return replace(sheet, words=tuple(words), marks=(*furniture, *slices, *data, *samples))
+
+
+def _runs_downwards(plot: Plot) -> bool:
+    return bool(plot.y and plot.y.is_numeric and plot.y.slope > 0)
+
+
+def _is_chart(plot: Plot, pixels: Pixels) -> bool:
+    """Numbers that run downwards count the rows of a photograph, and names on both sides of paper are a table's."""
+    has_numbers = any(ruler and ruler.is_numeric for ruler in (plot.x, plot.y))
+    return not _runs_downwards(plot) and (has_numbers or not paper_of(plot.frame, pixels))
+
+
+def _may_be_colour_bar(box: Box, plots: Sequence[Plot], em: float) -> bool:
+    return min(box.width, box.height) < 4 * em and all(box.share_in(plot.frame) < 0.1 for plot in plots)
+
+
+def _is_shaded(pixels: Pixels) -> bool:
+    """Whether its colour changes along its middle, little by little."""
+    middle = pixels[:, pixels.shape[1] // 2] if len(pixels) > pixels.shape[1] else pixels[len(pixels) // 2]
+    return commonest(middle)[1] < 0.3
 
 
 def _has_unread_axis(plot: Plot, plots: Sequence[Plot], legends: Iterable[Legend], words: Sequence[Word]) -> bool:
@@ -115,12 +142,7 @@ def _has_unread_axis(plot: Plot, plots: Sequence[Plot], legends: Iterable[Legend
 
 def _furniture(blocks: Sequence[Mark], rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[Mark]:
     """The frames, the grids, and what may be a colour bar. Other lines are the edges of bars, or data."""
-    for block in blocks:
-        if (
-            all(block.box.share_in(plot.frame) < 0.1 for plot in plots)
-            and min(block.box.width, block.box.height) < 4 * em
-        ):
-            yield block
+    yield from (block for block in blocks if _may_be_colour_bar(block.box, plots, em))
     for plot in plots:
         frame = plot.frame
         yield rectangle(frame, None, (0, 0, 0))
