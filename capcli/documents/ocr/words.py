@@ -24,6 +24,7 @@ MOST_STRAYS = 60  # more than the lone digits of a figure's axes
 MOST_STRAY_WORDS = 10
 SURE_UPRIGHT = 0.85
 X_HEIGHT, DESCENT, WIDEST_LETTER = 0.72, 0.29, 1.9  # in heights of a digit
+COLOURED = 60  # levels between the channels of an ink
 LARGE = 1.6  # times the usual print
 _IDEOGRAPHS = re.compile(r"[\u3000-\u9fff]")
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)*%?")
@@ -117,6 +118,8 @@ def _without_drawings(words: list[Print]) -> list[Print]:
     def is_drawing(word: Print) -> bool:
         if _IDEOGRAPHS.search(word.text):
             return not has_ideographs and (len(word.text) < 6 or word.confidence < SURE_CONFIDENCE)
+        if len(word.text) <= 3 and (word.strip.angle or np.ptp(word.colour) > COLOURED):
+            return word.confidence < SURE_CONFIDENCE  # markers
         is_large = word.digit_height > LARGE * usual and (
             word.confidence < SURE_CONFIDENCE or word.digit_height > 3 * LARGE * usual
         )
@@ -221,7 +224,7 @@ def _is_marker(text: str, run: Run) -> bool:
     are_round = np.mean([0.9 < blot.box.width / blot.box.height < 1.15 for blot in run.blots]) > 0.6
     if re.fullmatch(r"[oO0°Q○8 ]+", text) and are_round and (len(run.blots) > 1 or len(text) == 1):
         return True
-    if re.fullmatch(r"[xXvVAΔ△ ]{1,3}", text) and np.ptp(run.colour()) > 60:
+    if re.fullmatch(r"[xXvVAΔ△ ]{1,3}", text) and np.ptp(run.colour()) > COLOURED:
         return True
     is_stroke = len(text) == len(run.blots) == 1 and run.blots[0].area > 0.85 * run.box.area
     return is_stroke or bool(_MARKERS.fullmatch(text))

@@ -47,7 +47,7 @@ def read_others(sheet: Sheet, charts: Sequence[Panel], letters: Sequence[Box] = 
 
 
 def _is_free(box: Box, taken: Sequence[Box]) -> bool:
-    return sum(box.share_in(each) for each in taken) < 0.5
+    return sum(box.share_in(each.padded(0.01 * each.height)) for each in taken) < 0.5
 
 
 def _left_over(sheet: Sheet, taken: Sequence[Box]) -> Sheet:
