@@ -31,6 +31,8 @@ class Word:
     """Read by OCR, and so less sure."""
     parts: tuple["Word", ...] = field(default=(), compare=False)
     """If it was set in several pieces, those. Crowded labels run together into one word."""
+    guessed: bool = False
+    """Its font does not say what some of its characters are. Plain words are mostly right then, and formulas not."""
 
 
 @dataclass(frozen=True, eq=False)

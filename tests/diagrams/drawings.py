@@ -2,8 +2,10 @@
 
 import math
 import random
+from itertools import pairwise
 
 import numpy as np
+from matplotlib.textpath import TextPath
 from PIL import Image, ImageDraw, ImageFilter
 from reportlab.lib.utils import ImageReader, simpleSplit
 from reportlab.pdfgen.canvas import Canvas
@@ -203,6 +205,27 @@ def centre_to_centre(page):
         page.drawCentredString(x, y + 5, name)
     for start, end in ("AB", "BC", "BD"):
         arrow(page, places[start], places[end])
+
+
+def outlined_names(page):
+    """A chain of boxes whose text is drawn as outlines, so that only OCR reads it."""
+    names = ("Input", "Encoder", "Decoder", r"$\hat{z}_{t+1}$", r"$L_{rec}$", r"$\theta_k$", r"$X_{obs}$", "Output")
+    places = [
+        (35 + 100 * column, y) for y, columns in ((150, (0, 1, 2)), (90, (2, 1, 0)), (30, (0, 1))) for column in columns
+    ]
+    for (x, y), name in zip(places, names, strict=True):
+        box(page, x, y, height=26)
+        letters, path = TextPath((0, 0), name, 110), page.beginPath()
+        for outline in letters.to_polygons():
+            points = (outline - (letters.get_extents().width / 2, 30)) / 10 + (x, y)
+            path.moveTo(*points[0])
+            for before, point in pairwise(points):
+                path.curveTo(*before, *point, *point)
+            path.close()
+        page.drawPath(path, stroke=0, fill=1)
+    for start, end in pairwise(np.array(places)):
+        step = np.sign(end - start) * (35, 13)
+        arrow(page, start + step, end - step)
 
 
 def photograph(seed):

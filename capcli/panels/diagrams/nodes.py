@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,10 +9,9 @@ from capcli.documents.sheet import Picture, Sheet, Word
 from capcli.geometry import Box
 from capcli.panels.diagrams.outlines import BoxIndex, area, corners_of, depth, middle_of, points_at
 from capcli.panels.diagrams.phrases import Phrase, phrases_of
-from capcli.panels.diagrams.recognised import borders_in, with_cut_words_marked
 from capcli.panels.diagrams.shapes import Node, as_wholes, mark_groups, nested, with_patches_joined
 from capcli.panels.diagrams.strokes import SAMPLES, Line, Shape, Strokes
-from capcli.panels.diagrams.wording import UNREAD
+from capcli.panels.diagrams.words import borders_in, checked_words
 
 # In ems.
 CAPTION_GAP = 1.3
@@ -28,7 +26,7 @@ MOST_PICTURES = 400
 
 def nodes_of(strokes: Strokes, sheet: Sheet, em: float) -> list[Node]:
     """Every phrase belongs to one node. A shape with no text is a node without a name."""
-    words, is_parted = _with_covered_words_marked(with_cut_words_marked(sheet)), borders_in(sheet, em)
+    words, is_parted = checked_words(sheet), borders_in(sheet, em)
     bitmaps = _real_pictures(sheet.pictures, strokes.shapes, words, em)
     framed = [Shape(corners_of(box), box, -1, is_picture=True) for box in bitmaps]
     shapes = nested([*with_patches_joined(strokes.shapes, em), *framed], em)
@@ -49,19 +47,6 @@ def nodes_of(strokes: Strokes, sheet: Sheet, em: float) -> list[Node]:
     shapes = as_wholes(shapes, em)
     named = _name_by_captions(shapes, bare, strokes.lines, em)
     return [*shapes, *(node for node in bare if node not in named)]
-
-
-def _with_covered_words_marked(words: Sequence[Word]) -> list[Word]:
-    """Of two texts in one place, one lies hidden under a shape, and the file does not say which."""
-    index = BoxIndex(word.box for word in words)
-
-    def is_covered(word: Word) -> bool:
-        others = (words[each] for each in index.touching(word.box))
-        alike = (e for e in others if min(len(e.text), len(word.text)) > 3 and not (e.recognised or word.recognised))
-        rivals = (e for e in alike if e.text not in word.text and word.text not in e.text and e.angle % 90 == 0)
-        return any(min(word.box.share_in(e.box), e.box.share_in(word.box)) > 0.5 for e in rivals)
-
-    return [replace(word, text=UNREAD + word.text) if is_covered(word) else word for word in words]
 
 
 def _real_pictures(

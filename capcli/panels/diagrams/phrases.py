@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from capcli.documents.sheet import Word
@@ -14,9 +14,11 @@ Parted = Callable[[Box, Box], bool]
 """Whether a border runs between two lines of text."""
 
 # In ems, between the ink of two words.
-WORD_GAP = 0.55
+WORD_GAP, BULLET_GAP = 0.55, 3.0
 LINE_GAP, ENTRY_GAP = 0.75, 0.42
 MISALIGNMENT = 0.6  # of the left sides, the middles or the right sides of a phrase's lines
+SCRIPT_GAP, SCRIPT_SHIFT = 0.25, 0.15  # after its letter, at most, and between their middles, at least
+SCRIPT_SIZE = 0.85
 SIZE_RATIO = 1.45  # past it, two lines are a heading and its text
 
 LINES_IN_VIEW = 40  # open phrases that a line may continue, which bounds the work on a page of text
@@ -29,6 +31,8 @@ class Phrase:
     text: str
     box: Box
     size: float
+    is_guessed: bool = False
+    """In part, by OCR or from a font without a Unicode map."""
 
     @property
     def is_number(self) -> bool:
@@ -44,16 +48,21 @@ def phrases_of(words: Iterable[Word], is_parted: Parted) -> list[Phrase]:
     turned: dict[int, list[Phrase]] = {}
     phrases = []
     for word in (word for word in words if word.text):
-        quarters = round(word.angle / 90)
+        quarters, is_guessed = round(word.angle / 90), word.recognised or word.guessed
         if abs(word.angle - 90 * quarters) > 10:
-            phrases.append(Phrase(tidy(word.text), word.box, word.size))
+            phrases.append(Phrase(tidy(word.text), word.box, word.size, is_guessed))
         else:
-            turned.setdefault(quarters % 4, []).append(Phrase(word.text, word.box.turned(quarters), word.size))
+            upright = Phrase(word.text, word.box.turned(quarters), word.size, is_guessed)
+            turned.setdefault(quarters % 4, []).append(upright)
     for quarters, each in turned.items():
         for block in _blocks(_lines(each), is_parted if not quarters else lambda *_: False):
-            box = hull(line.box for line in block).turned(-quarters)
-            phrases.append(Phrase(joined([line.text for line in block]), box, block[0].size))
+            whole = merged(block, joined([line.text for line in block]))
+            phrases.append(replace(whole, box=whole.box.turned(-quarters)))
     return in_reading_order([each for each in phrases if each.text], lambda phrase: phrase.box)
+
+
+def merged(parts: Sequence[Phrase], text: str) -> Phrase:
+    return Phrase(text, hull(part.box for part in parts), parts[0].size, any(part.is_guessed for part in parts))
 
 
 def in_reading_order(items: Iterable[T], box_of: Callable[[T], Box]) -> list[T]:
@@ -72,34 +81,38 @@ def in_reading_order(items: Iterable[T], box_of: Callable[[T], Box]) -> list[T]:
 
 
 def _lines(words: Sequence[Phrase]) -> list[Phrase]:
-    lines: list[Phrase] = []
-    for word in in_reading_order(words, lambda each: each.box):
-        places = range(len(lines) - 1, max(len(lines) - LINES_IN_VIEW, 0) - 1, -1)
-        place = next((each for each in places if _follows(lines[each], word)), None)
-        if place is None:
-            lines.append(word)
+    """From left to right, since a superscript begins above its letter's row."""
+    done: list[Phrase] = []
+    in_reach: list[Phrase] = []
+    for word in sorted(words, key=lambda each: each.box.x0):
+        done += (line for line in in_reach if word.box.x0 - line.box.x1 > BULLET_GAP * line.size)
+        in_reach = [line for line in in_reach if word.box.x0 - line.box.x1 <= BULLET_GAP * line.size]
+        leading = [line for line in in_reach if _follows(line, word)]
+        if last := max(leading, key=lambda line: line.box.y_overlap(word.box), default=None):
+            in_reach[in_reach.index(last)] = merged([last, word], last.text + _glue(last, word) + word.text)
         else:
-            last = lines[place]
-            lines[place] = Phrase(last.text + _glue(last, word) + word.text, last.box.joined(word.box), last.size)
-    return lines
+            in_reach.append(word)
+    return done + in_reach
 
 
 def _follows(last: Phrase, word: Phrase) -> bool:
-    gap = (word.box.x0 - last.box.x1) / max(last.size, word.size)
     is_level = last.box.y_overlap(word.box) > 0.3 * min(last.box.height, word.box.height)
-    widest = 3.0 if BULLET.fullmatch(last.text) else WORD_GAP
-    # A subscript may start under a superscript.
-    is_after = gap > -1 or (word.size < 0.85 * last.size and "^" in last.text)
-    return (
-        is_level and is_after and word.box.x0 > last.box.x0 and gap < widest and not (last.is_number and word.is_number)
-    )
+    if not is_level or (last.is_number and word.is_number):
+        return False
+    gap = (word.box.x0 - last.box.x1) / max(last.size, word.size)
+    # A subscript and a superscript start one over the other.
+    is_second_script = word.size < SCRIPT_SIZE * last.size and ("^" in last.text or "_" in last.text)
+    is_after = word.box.x0 > last.box.x0 and (gap > -1 or is_second_script)
+    return is_after and gap < (BULLET_GAP if BULLET.fullmatch(last.text) else WORD_GAP)
 
 
 def _glue(last: Phrase, word: Phrase) -> str:
     gap, drop = (word.box.x0 - last.box.x1) / last.size, (word.box.centre_y - last.box.centre_y) / last.size
-    if word.size < 0.85 * last.size and gap < 0.25 and abs(drop) > 0.15:
-        return "_" if drop > 0 else "^"
-    return " "
+    if word.size > SCRIPT_SIZE * last.size or gap > SCRIPT_GAP or " " in word.text:
+        return " "
+    # A tall subscript is about level with a short letter, but ends below it.
+    is_lowered = drop > SCRIPT_SHIFT or word.box.y1 - last.box.y1 > SCRIPT_SHIFT / 2 * last.size
+    return "_" if is_lowered else "^" if drop < -SCRIPT_SHIFT else " "
 
 
 def _blocks(lines: Sequence[Phrase], is_parted: Parted) -> list[list[Phrase]]:

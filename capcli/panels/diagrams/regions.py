@@ -8,7 +8,7 @@ from typing import Literal
 from capcli.geometry import Box, hull
 from capcli.panel import Panel
 from capcli.panels.diagrams.graph import Graph, Pair
-from capcli.panels.diagrams.phrases import Phrase, in_reading_order
+from capcli.panels.diagrams.phrases import Phrase, in_reading_order, merged
 from capcli.panels.diagrams.shapes import Node
 from capcli.panels.diagrams.wording import readable, spoken
 
@@ -98,8 +98,7 @@ def _without_fragments(parts: Sequence[_Part], charts: Sequence[Box]) -> list[_P
 
 
 def _phrases(nodes: Sequence[Node]) -> list[Phrase]:
-    whole = [Phrase(node.name, hull(each.box for each in node.phrases), node.phrases[0].size) for node in nodes]
-    return in_reading_order(whole, lambda phrase: phrase.box)
+    return in_reading_order((merged(node.phrases, node.name) for node in nodes), lambda phrase: phrase.box)
 
 
 def _labels(nodes: Sequence[Node]) -> tuple[str, ...]:

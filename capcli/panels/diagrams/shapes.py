@@ -8,6 +8,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from capcli.geometry import Box, hull
+from capcli.panels.diagrams.names import is_plain, is_whole
 from capcli.panels.diagrams.outlines import BoxIndex, Points, convex_hull, depth, middle_of
 from capcli.panels.diagrams.phrases import Phrase
 from capcli.panels.diagrams.strokes import BLANK, JOINT, Line, Shape
@@ -18,7 +19,6 @@ SEAM = 0.02  # ems
 MOST_NEIGHBOURS = 12
 SAME_SHAPE = 0.72  # the overlap of a shape's fill, its border and its shadow
 FRONT_FACE = 0.45  # the least share of a solid, a stack or a double frame that its labelled face covers
-OPERATORS = "+×⊕⊗⊙∑∫"
 
 
 @dataclass(eq=False)
@@ -42,13 +42,15 @@ class Node:
 
     @property
     def has_name(self) -> bool:
-        """A number is a tick or a weight, unless it is whole and has a shape. Of signs, only operators are names."""
-        if not self.phrases or self.phrases[0].is_subcaption:
+        """A number is a tick or a weight, unless it is whole and has a shape. So must an operator have one."""
+        name = self.name
+        if not is_whole(name) or self.phrases[0].is_subcaption:
             return False
+        if any(each.is_guessed for each in self.phrases):
+            return is_plain(name)
         if self.kind == "text":
-            return not self.phrases[0].is_number and any(map(str.isalnum, self.name))
-        is_value = all(each.is_number for each in self.phrases) and not self.name.isdigit()
-        return not is_value and any(each.isalnum() or each in OPERATORS for each in self.name)
+            return not self.phrases[0].is_number and any(map(str.isalnum, name))
+        return name.isdigit() or not all(each.is_number for each in self.phrases)
 
     def is_within(self, other: "Node") -> bool:
         outer = self.parent

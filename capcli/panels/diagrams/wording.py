@@ -12,9 +12,8 @@ LONGEST_SYMBOL = 12  # characters; it may have any number of scripts
 BULLET = re.compile(r"^(?:[•◦▪■□●○◆♦➢➤►✓·\uf000-\uf8ff]\s*|[-–*] )")
 UNFINISHED = re.compile(r"(?:[-,&/+]|\b(?:an?|and|as|at|by|for|from|in|of|on|or|the|to|with))$")
 _SENTENCE = re.compile(r"[A-Z][a-z-]+ [a-z]{2}")
-_UNMAPPED = re.compile(r"""[_^][!"#$%&)]|[#$&!"]\(|_(\w)\1\1|[_^](?:\s|$)|[\u2303-\u2328\u232b\ufffd]""")
+_UNMAPPED = re.compile(r"""[_^][!"#$%&)]|[#$&!"]\(|_(\w)\1\1|[_^](?:\s|$)|[↵⇠-⇧✏\u2303-\u2328\u232b\ufffd]""")
 _STYLED = re.compile("[\U0001d400-\U0001d7ffℎ]+")
-_ACCENTS = {"ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˙": "\u0307"}
 
 
 def joined(lines: Sequence[str], *, are_blocks: bool = False) -> str:
@@ -68,15 +67,16 @@ def _is_wordy(text: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    """TeX sets an accent as a character of its own, and formula editors have an alphabet for each style."""
+    """Formula editors have an alphabet for each style."""
     text = _STYLED.sub(lambda found: unicodedata.normalize("NFKC", _once(found[0])), text)
-    accent, letter = f"(?P<accent>[{''.join(_ACCENTS)}])", r"(?P<letter>[^\W\d_ˆ])"
-    for pair in (letter + accent, f"{accent} ?{letter}"):
-        text = re.sub(pair, lambda found: found["letter"] + _ACCENTS[found["accent"]], text)
     shown = (each for each in unicodedata.normalize("NFC", text) if each.isprintable())
     return " ".join(word for word in "".join(shown).split() if not all(map(unicodedata.combining, word)))
 
 
+def is_doubled(text: str) -> bool:
+    """Some formula editors give each letter twice, and then often lose one or give it for its neighbours too."""
+    return any(_once(letters) != letters for letters in _STYLED.findall(text))
+
+
 def _once(letters: str) -> str:
-    """Some formula editors give each letter twice."""
     return letters[::2] if letters[::2] == letters[1::2] else letters

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from string import ascii_lowercase, ascii_uppercase, digits
+from functools import lru_cache
+from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 
 MINUS = "−"
 
@@ -23,8 +24,14 @@ _TEX = {
     | _table("kj201!>hifgr8p", "‖|∈′∞→⊤⟨⟩{}∇∀√")
     | _table("⇥⇤⇠⇡⌦✓⇢", "×∗∼≈⊗⊆⊂"),
     "cmr": _table("⇥⇤⌅⇧⌃⌥⌦¢", "ΘΛΞΠΣΥΩΔ"),
+    "cmex": _table("bcdefg", "ˆˆˆ˜˜˜"),
 }
-_TEX_FONT = re.compile(r"cm(mi|sy|r|ex)", re.IGNORECASE)
+# Bold faces, Latin Modern and the maths of Times and Palatino keep Computer Modern's codes.
+_TEX_FONT = re.compile(
+    r"(?P<cmmi>(?:cm|[tp]xb?)mi|lmmathitalic)|(?P<cmsy>(?:cm|[tp]x)b?sy|lmmathsymbols)"
+    r"|(?P<cmex>(?:cm|[tp]xb?)ex|lmmathextension)|(?P<cmr>cm(?:r|bx))",
+    re.IGNORECASE,
+)
 _SYMBOL = _table("abgdezhqiklmnxprstufcywDGLPSFYWQ-±´°", f"αβγδεζηθικλμνξπρστυφχψωΔΓΛΠΣΦΨΩΘ{MINUS}±×°")
 # The numbers of Calibri's glyphs, read as characters. Office gives these for ligatures, and some writers for all.
 _LIGATURES = {"Ɵ": "ti", "Ō": "ft", "Ʃ": "tt", "ƫ": "tti", "Ʀ": "tf"}
@@ -42,11 +49,10 @@ _GLYPH_NUMBERS = {3, *range(0x13, 0x1B)}  # of the space and the digits, in most
 def character(code: int, font: str) -> str:
     """Empty if there is no telling what it is."""
     text = chr(code)
-    if found := _TEX_FONT.search(font):
-        family = found[0].lower()
+    if family := _tex_family(font):
         if font.lower().startswith(_SHIFTED) and ord("!") <= code < 128:
-            return _TEX.get(family, {}).get(chr(code - ord("!")), "")
-        return "" if family == "cmex" else _TEX[family].get(text, "-" if code == 2 else text)
+            return _TEX[family].get(chr(code - ord("!")), "")
+        return _TEX[family].get(text, "" if family == "cmex" else "-" if code == 2 else text)
     if _PRIVATE < code < _PRIVATE + 256 and "symbol" in font.lower():
         plain = chr(code - _PRIVATE)
         return _SYMBOL.get(plain, plain)
@@ -55,6 +61,21 @@ def character(code: int, font: str) -> str:
     if 0x0900 <= code <= 0x1400 and "math" in font.lower():
         return ""  # Word gives the letters of its scripts the codes of Indian ones
     return "-" if code in (2, 0xAD, 0xFFFE) else unicodedata.normalize("NFKC", text) if code > 0xFFFF else text
+
+
+def is_known(code: int, font: str) -> bool:
+    """Whether the font's name tells what a code stands for, where the file does not."""
+    family, text = _tex_family(font), chr(code)
+    if not family:
+        return False
+    plain = {"cmr": ascii_letters + digits + "()[]+=,.:;/-", "cmmi": ascii_letters, "cmsy": ascii_uppercase}
+    return text in _TEX[family] or text in plain.get(family, "")
+
+
+@lru_cache
+def _tex_family(font: str) -> str | None:
+    found = _TEX_FONT.search(font)
+    return found.lastgroup if found else None
 
 
 def without_glyph_numbers(codes: list[int], fonts: list[str], owners: list[int]) -> list[int]:

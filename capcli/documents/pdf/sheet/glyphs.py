@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from ctypes import c_uint
 from itertools import repeat
@@ -12,7 +13,7 @@ import pypdfium2.raw as raw
 
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.page.spans import _font_names, _true_sizes
-from capcli.documents.pdf.sheet.encodings import MINUS, character, garbled_fonts, without_glyph_numbers
+from capcli.documents.pdf.sheet.encodings import MINUS, character, garbled_fonts, is_known, without_glyph_numbers
 from capcli.documents.pdf.sheet.objects import Matrix
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
@@ -34,6 +35,7 @@ class Glyph(NamedTuple):
     font: str
     owner: int
     spaced: bool
+    guessed: bool = False
 
     @property
     def bold(self) -> bool:
@@ -70,14 +72,18 @@ def glyphs_in(text_page: int, count: int, clips: dict[int, Box], matrix: Matrix)
         if font not in garbled and clip.x0 <= box.centre_x <= clip.x1 and clip.y0 <= box.centre_y <= clip.y1:
             spaced = index > 0 and native.char_code(handle, index - 1) in (32, 0xA0)
             text = _character(codes[index], font, box, size, angle)
-            glyphs.append(Glyph(text, box, x, y, size, angle + 0.0, font, owner, spaced))
+            is_unmapped = native.char_is_unmapped(text_page, index) == 1 and not is_known(codes[index], font)
+            guessed = text != MINUS and (is_unmapped or not text or unicodedata.category(text[0]) in ("Cc", "Co"))
+            glyphs.append(Glyph(text, box, x, y, size, angle + 0.0, font, owner, spaced, guessed))
     return glyphs
 
 
 def _character(code: int, font: str, box: Box, size: float, angle: float) -> str:
     text = character(code, font)
     is_dash = not angle and 0 < box.height < 0.12 * size and box.width > 0.4 * size
-    return MINUS if is_dash and text not in set("-–—_¯") else text
+    if code == 0 and not angle and not is_dash:
+        return ""  # TeX's minus sign has this code, and so has any character that PDFium cannot tell
+    return MINUS if is_dash and text not in set("-–—_¯ˆ˜") else text
 
 
 def with_drawn_minus_signs(glyphs: Sequence[Glyph], marks: Sequence[Mark]) -> tuple[list[Glyph], list[Mark]]:

@@ -15,7 +15,9 @@ from capcli.geometry import hull
 SPACED_GAP, LOOSE_GAP = 0.85, 0.6  # the widest space inside one text object, and between two
 NARROWEST_SPACE, WIDEST_SPACE, WIDEST_KERN = 0.1, 1.05, 0.42
 SET_SPACE = 0.3  # between two letters of a formula, which has no space characters
-SCRIPT_SHIFT = 0.65
+SCRIPT_SHIFT, SCRIPT_GAP, SCRIPT_SIZE = 0.65, 0.25, 0.85
+RUNS_IN_VIEW = 12
+ACCENT_REACH = 4  # characters from its letter
 _ACCENTS = {"ˆ": "\u0302", "˜": "\u0303", "¯": "\u0304", "˙": "\u0307"}
 _NUMBER = re.compile(r"[-−–+]?[\d.,:]+[%kKM]?(\^[-−]?\d+)?")
 
@@ -29,31 +31,48 @@ class _Set(NamedTuple):
     baseline: float
 
 
+class _Run(NamedTuple):
+    characters: list[_Set]
+    base: _Set
+    end: float
+
+    def takes(self, new: _Set) -> bool:
+        return _continues(self.base, self.characters[-1], self.end, new)
+
+    def has_script(self, new: _Set) -> bool:
+        em = self.base.glyph.size
+        is_close = new.start > self.base.start and new.start - self.end < SCRIPT_GAP * em
+        return new.glyph.size < SCRIPT_SIZE * em and is_close and self.takes(new)
+
+
 def words_of(glyphs: Sequence[Glyph]) -> list[Word]:
-    runs: list[list[_Set]] = []
-    base, end = None, 0.0
+    runs: list[_Run] = []
     for each in map(_measured, _with_accents(glyphs)):
-        if base and _continues(base, runs[-1][-1], end, each):
-            runs[-1].append(each)
-            base, end = (each if each.glyph.size > 1.1 * base.glyph.size else base), max(end, each.end)
-        else:
-            runs.append([each])
-            base, end = each, each.end
-    words = (_word(part) for run in runs for part in _numbers_apart(run))
+        # PDFium may put other labels of a row between a letter and its script.
+        earlier = (at for at in range(max(len(runs) - RUNS_IN_VIEW, 0), len(runs)) if runs[at].has_script(each))
+        at = -1 if runs and runs[-1].takes(each) else next(earlier, None)
+        characters, base, end = _Run([], each, each.end) if at is None else runs.pop(at)
+        characters.append(each)
+        runs.append(_Run(characters, each if each.glyph.size > 1.1 * base.glyph.size else base, max(end, each.end)))
+    words = (_word(part) for run in runs for part in _numbers_apart(run.characters))
     return list({(word.text, *map(round, word.box)): word for word in words if word.text}.values())
 
 
 def _with_accents(glyphs: Sequence[Glyph]) -> list[Glyph]:
-    """A hat or a bar is a character of its own, set over the letter before or after it."""
+    """A hat or a bar is a character of its own, set over a letter near it. A subscript may come between."""
     result = list(glyphs)
     for index, glyph in enumerate(glyphs):
         if glyph.text in _ACCENTS:
             accent = _measured(glyph)
-            beside = (at for at in (index + 1, index - 1) if 0 <= at < len(glyphs) and result[at].text.isalpha())
-            under = (
-                at for at in beside if (each := _measured(result[at])).start < accent.end and accent.start < each.end
-            )
-            if (at := next(under, None)) is not None:
+            near = range(max(index - ACCENT_REACH, 0), min(index + ACCENT_REACH + 1, len(glyphs)))
+            letters = {at: _measured(result[at]) for at in near if result[at].text.isalpha()}
+            shared = {
+                at: min(each.end, accent.end) - max(each.start, accent.start)
+                for at, each in letters.items()
+                if each.glyph.text not in _ACCENTS and abs(each.baseline - accent.baseline) < SCRIPT_SHIFT * glyph.size
+            }
+            at = max(shared, key=shared.__getitem__, default=None)
+            if at is not None and shared[at] > 0:
                 spaced = glyph.spaced if at > index else result[at].spaced
                 result[at] = result[at]._replace(text=result[at].text + _ACCENTS[glyph.text], spaced=spaced)
     return [glyph for glyph in result if glyph.text not in _ACCENTS]
@@ -70,7 +89,7 @@ def _measured(glyph: Glyph) -> _Set:
 
 def _continues(base: _Set, last: _Set, end: float, new: _Set) -> bool:
     em = max(base.glyph.size, new.glyph.size)
-    is_script = min(base.glyph.size, new.glyph.size) < 0.92 * em or new.start - end < 0.25 * em
+    is_script = min(base.glyph.size, new.glyph.size) < 0.92 * em or new.start - end < SCRIPT_GAP * em
     level = abs(new.baseline - base.baseline) <= (SCRIPT_SHIFT if is_script else 0.15) * em
     reach = SPACED_GAP if new.glyph.owner == last.glyph.owner else LOOSE_GAP
     if new.glyph.spaced and new.glyph.owner == last.glyph.owner and new.glyph.text.isalpha():
@@ -136,4 +155,5 @@ def _word(run: Sequence[_Set]) -> Word:
         pieces = [list(run[start:end]) for start, end in pairwise([0, *starts, len(run)])]
     parts = tuple(map(_word, pieces)) if len(pieces) > 1 and min(map(len, pieces)) > 1 and not base.angle else ()
     box = hull(each.glyph.box for each in run)
-    return Word(_text(run), box, base.size, base.angle, base.bold, colour_of(base), parts=parts)
+    guessed = any(each.glyph.guessed for each in run)
+    return Word(_text(run), box, base.size, base.angle, base.bold, colour_of(base), parts=parts, guessed=guessed)
