@@ -11,10 +11,11 @@ from capcli.panels.axes.categories import category_ruler
 from capcli.panels.axes.frames import Frame, possible_frames
 from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.numeric import numeric_ruler
+from capcli.panels.axes.printed import printed_scales
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.axes.rules import Rules, rules_of
 from capcli.panels.axes.sides import Edge, Side, Words
-from capcli.panels.shapes import is_white, table, text_size
+from capcli.panels.shapes import holds, is_white, table, text_size
 
 MOST_PLOTS, MOST_NODES = 150, 2_000
 INSET = 0.45  # of a plot's area, at most, is taken by a plot inside it
@@ -56,7 +57,18 @@ def find_plots(sheet: Sheet) -> list[Plot]:
     plots = [_with_right_axis(_without_borrowed(plot, plots), words, taken) for plot in plots]
     loose = Words([word for word in words.all if word not in taken])
     plots += [_without_borrowed(_with_names(plot, loose), plots) for plot in _unlabelled(frames, plots)]
-    return [_sharing(plot, plots, words) for plot in plots]
+    plots = [_sharing(plot, plots, words) for plot in plots]
+    return [*plots, *_without_axis(sheet, plots, loose, rules, em)]
+
+
+def _without_axis(sheet: Sheet, plots: Sequence[Plot], loose: Words, rules: Rules, em: float) -> Iterator[Plot]:
+    free = [word for word in loose.all if not any(holds(plot.frame, word.box) for plot in plots)]
+    for bars, ruler, horizontal in printed_scales(sheet.marks, free, em):
+        grown = hull([bars, *(word.box for word in ruler.words)]).padded(0.5 * em)
+        frame = grown._replace(x0=bars.x0) if horizontal else grown._replace(y1=bars.y1)
+        if names := category_ruler(Side(frame, "left" if horizontal else "bottom", rules), loose):
+            x, y = (ruler, names) if horizontal else (names, ruler)
+            yield Plot(frame, x, y, None, ruler.em, rules, ruler.words + names.words)
 
 
 def _not_in_nodes(sheet: Sheet, em: float) -> list[Word]:

@@ -305,6 +305,29 @@ def test_bars_that_lie_or_hang(read):
 
 
 @chart()
+def bars_without_axis(axes):
+    axes.bar_label(axes.bar(REGIONS, EARLY))
+    axes.set_yticks([])
+
+
+def test_values_printed_on_bars_stand_in_for_an_axis(read):
+    assert values(read["bars_without_axis"][0]) == {None: BARS["Early"]}
+
+
+@chart()
+def names_in_groups(axes):
+    axes.bar([0, 1, 2.5, 3.5], np.multiply(EARLY, 100), tick_label=["WT", "KO"] * 2)
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.0f}".replace(",", "."))
+    for place, day in ((0.5, "Day 1"), (3, "Day 7")):
+        axes.text(place, -450, day, ha="center")
+
+
+def test_repeated_names_take_their_groups_and_a_point_may_set_off_thousands(read):
+    names = ["Day 1, WT", "Day 1, KO", "Day 7, WT", "Day 7, KO"]
+    assert values(read["names_in_groups"][0]) == {None: points(names, np.multiply(EARLY, 100))}
+
+
+@chart()
 def cut_off_bar(axes):
     axes.bar(REGIONS, EARLY)
     axes.set_ylim(0, 20)

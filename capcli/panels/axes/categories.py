@@ -84,11 +84,31 @@ def _ruler(side: Side, row: list[Word], words: Words) -> Ruler | None:
     if not ticked and is_lopsided:
         return None
     names = tuple(joined(label) for label in labels)
+    used = tuple(word for label in labels for word in label)
+    if len(set(names)) < len(names) and (groups := _groups(side, used, places, words)):
+        names = tuple(f"{group.text}, {name}" for group, name in zip(groups, names, strict=True))
+        used += tuple(groups)
     if not ticked and (
         len(set(names)) < len(names) or (len(names) == 2 and all(number_in(n) is not None for n in names))
     ):
         return None
-    return Ruler("category", tuple(places), names, tuple(word for label in labels for word in label), ticked=ticked)
+    return Ruler("category", tuple(places), names, used, ticked=ticked)
+
+
+def _groups(side: Side, labels: Sequence[Word], places: Sequence[float], words: Words) -> list[Word] | None:
+    """Where names repeat, the word in a second row that each stands under. It is centred on its names."""
+    depth = max(side.out(word.box)[1] for word in labels)
+    further = [word for word in side.beside(words, depth / labels[0].size + 2.5) if side.out(word.box)[0] > depth]
+    row = first_row(side, further)
+    if not 1 < len(row) <= len(places) / 2:
+        return None
+    middles = np.array([side.middle(word.box) for word in row])
+    nearest = abs(np.subtract.outer(places, middles)).argmin(axis=1)
+    for index, middle in enumerate(middles.tolist()):
+        own = np.array(places)[nearest == index]
+        if len(own) < 2 or abs(own.mean() - middle) > labels[0].size:
+            return None
+    return [row[index] for index in nearest.tolist()]
 
 
 def _are_even(steps: Floats) -> bool:
@@ -115,7 +135,7 @@ def _lines_under(side: Side, row: list[Word], words: Words) -> list[list[Word]]:
             last = label[-1]
             gap = side.out(word.box)[0] - side.out(last.box)[1]
             is_under = -0.2 * em < gap < LINE_GAP * em and abs(word.box.centre_x - last.box.centre_x) < 0.4 * em
-            if is_under and abs(word.size / last.size - 1) < 0.15 and not word.angle:
+            if is_under and abs(word.size / last.size - 1) < 0.15 and not word.angle and word not in row:
                 label.append(word)
     longer = [label for label in labels if len(label) > 1]
     if len(longer) == 1 and abs(longer[0][-1].box.centre_x - side.frame.centre_x) < em:

@@ -50,6 +50,15 @@ def number_in(text: str) -> float | None:
     return None
 
 
+def values_in(labels: Sequence[str]) -> list[float]:
+    """Beside a plain 0 or 500, the point in 1.000 and 1.500 sets off thousands."""
+    grouped = [text for text in labels if re.fullmatch(r"[-−]?[1-9]\d{0,2}(\.\d{3})*\.\d00", text)]
+    plain = [text for text in labels if re.fullmatch(r"[-−]?\d{1,3}", text)]
+    if grouped and plain and len(grouped) + len(plain) == len(labels):
+        labels = [text.replace(".", "") for text in labels]
+    return [number_in(text) or 0.0 for text in labels]
+
+
 @lru_cache(maxsize=4096)
 def year_in(text: str) -> float | None:
     """A date as its year and the share of it that has passed."""

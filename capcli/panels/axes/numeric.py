@@ -9,7 +9,7 @@ import numpy as np
 
 from capcli.documents.sheet import Word
 from capcli.panels.axes.categories import anchors, first_row
-from capcli.panels.axes.numbers import is_date, number_in, offset_in, years_in
+from capcli.panels.axes.numbers import is_date, number_in, offset_in, values_in, years_in
 from capcli.panels.axes.rulers import Fit, Ruler, fit_pair, fit_scale
 from capcli.panels.axes.sides import Side, Words, snapped
 from capcli.panels.shapes import Floats
@@ -33,7 +33,7 @@ def numeric_ruler(side: Side, words: Words) -> Ruler | None:
     depth = min(side.out(word.box)[1] for word in row)
     if sum(word not in numbers and side.out(word.box)[0] < depth for word in beside) > len(row):
         return None
-    ruler = _fitted(side, row, [number_in(word.text) or 0.0 for word in row])
+    ruler = _fitted(side, row, values_in([word.text for word in row]))
     return ruler and _with_offset(ruler, side, words)
 
 

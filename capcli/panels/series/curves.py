@@ -30,7 +30,9 @@ def read_curves(plot: Plot, marks: Sequence[Mark], samples: Sequence[Style]) -> 
     areas = [
         mark for mark in rest if mark.closed and max(mark.box.width, mark.box.height) > 2 * LARGEST_MARKER * plot.em
     ]
-    lines = list(lines_among(strokes, plot, samples)) or list(area_tops(areas, plot))
+    lines, tops = list(lines_among(strokes, plot, samples)), list(area_tops(areas, plot))
+    are_outlines = len(lines) == len(tops) and not any(is_named(line.style, samples) for line in lines)
+    lines = tops if not lines or (are_outlines and all(is_named(top.style, samples) for top in tops)) else lines
     if (
         lines
         and lines[0].style.patch

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from capcli.documents.sheet import Mark, Word
@@ -53,9 +54,11 @@ def find_pies(marks: Sequence[Mark], words: Sequence[Word], legends: Sequence[Le
 def _slice(mark: Mark, box: Box) -> Slice | None:
     """About the pie's centre or, if it is pulled out, about the corner of its own that is nearest to that."""
     middle = np.array((box.centre_x, box.centre_y))
-    apex = mark.points[np.hypot(*(mark.points - middle).T).argmin()]
+    # Its straight sides may be drawn in many steps.
+    corners = cv2.approxPolyDP(mark.points.astype(np.float32), 0.001 * box.width, closed=True).reshape(-1, 2)
+    apex = corners[np.hypot(*(corners - middle).T).argmin()]
     for centre, is_ring in ((apex, False), (middle, True)):
-        offsets = mark.points - centre
+        offsets = corners.astype(np.float64) - centre
         radii = np.hypot(*offsets.T)
         on_rim, inner = radii > (1 - ROUND) * radii.max(), radii < radii.min() + ROUND * radii.max()
         is_sector = (on_rim | inner).all() and 1 < on_rim.sum() < len(on_rim) and radii.max() > 0.38 * box.width

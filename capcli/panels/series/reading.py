@@ -1,7 +1,7 @@
 """From a plot's marks to its named and checked series."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -94,6 +94,7 @@ def read_series(
     )
     complete = (
         drawing.whole
+        and not (drawing.kind in ("bar", "box") and across and _has_empty_category(series.values(), across))
         and len(shown) == len(drawing.series)
         and len(kept) == len(named) == len(series) > 0
         and all(each.points for each in series.values())
@@ -101,6 +102,11 @@ def read_series(
     )
     order = [entry.name for entry in entries]
     return Reading(tuple(sorted(series.values(), key=lambda each: [*order, each.name].index(each.name))), complete)
+
+
+def _has_empty_category(series: Iterable[Series], names: Ruler) -> bool:
+    given = {each for one in series for point in one.points for each in point}
+    return not names.is_numeric and not given.issuperset(names.names)
 
 
 def _shows(each: Drawn, ink: Ink, paper: np.ndarray, covers: Sequence[Box]) -> bool:
