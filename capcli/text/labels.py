@@ -5,8 +5,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from capcli.text import label_words as words
-from capcli.text.citations import cited_keys as cited_keys
-from capcli.text.citations import may_cite as may_cite
 from capcli.text.label_grammar import (
     BEFORE_NUMBER,
     DASHED_NUMBER,
@@ -25,7 +23,8 @@ _SEPARATOR = r"\s*(?P<separator>[:.|–—\-―•·∣│]+|(?<=[十一二三�
 _LABEL = re.compile(
     rf"{_LEAD}(?P<open>{_OPEN}\s?)?{NAME}(?::\s?(?=\d+(?:\.\d+)*(?:[.:]\s|\s(?-i:[A-Z])))|{BEFORE_NUMBER})"
     rf"(?P<round>\(\s?)?(?P<number>{DASHED_NUMBER})(?(round)\s?\))"
-    rf"(?:\s?[—–-]\s?figure supplement (?P<child>\d+))?(?P<panel>[a-z](?=[.:]|\s?\|))?(?!\d|(?![a-z]{{2}}|[a-z]$){LETTER})"
+    rf"(?:\s?[—–-]\s?figure supplement (?P<child>\d+))?(?P<panel>[a-z](?=[.:]|\s?\|))?"
+    rf"(?!\d|(?![a-z]{{2}}|[a-z]$){LETTER})"
     rf"(?(open)\.?\s?{_CLOSE}){_SEPARATOR}(?:\*\*{_SEPARATOR.replace('?P<separator>', '')})?",
     re.IGNORECASE,
 )

@@ -2,7 +2,8 @@
 
 import pytest
 
-from capcli.text.labels import cited_keys, may_cite, parse_label, starts_other_float, strip_label
+from capcli.text.citations import cited_keys, may_cite
+from capcli.text.labels import parse_label, starts_other_float, strip_label
 from capcli.text.leaks import CaptionGuard
 from capcli.text.sentences import sentences
 

@@ -2,7 +2,10 @@
 
 import pikepdf
 import pytest
+from reportlab.lib.enums import TA_CENTER, TA_JUSTIFY, TA_LEFT, TA_RIGHT
+from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import simpleSplit
+from reportlab.platypus import Paragraph
 
 from benchmarks.watermarks import PAINTS, Form, Watermark, figures_of, is_same, stamp
 from capcli.documents.pdf.page.letters import clean
@@ -28,12 +31,16 @@ def write(page, lines, x, top, size):
 
 @pytest.mark.parametrize("size", [8, 10])
 @pytest.mark.parametrize("width", [70, 110])
-@pytest.mark.parametrize("left", [False, True])
-def test_a_narrow_caption_beside_its_figure_stays_out_of_it(page, figures, size, width, left):
+@pytest.mark.parametrize(
+    ("left", "align"), [(False, TA_LEFT), (True, TA_RIGHT), (True, TA_JUSTIFY), (False, TA_CENTER)]
+)
+def test_a_narrow_caption_beside_its_figure_stays_out_of_it(page, figures, size, width, left, align):
     prose(page, 720)
     x = 72 + (width + 12) * left
     chart(page, x, 400, 300, 220)
-    write(page, caption_lines(size, width), 72 if left else 384, 612, size)
+    style = ParagraphStyle("caption", fontName="Times-Roman", fontSize=size, leading=1.2 * size, alignment=align)
+    caption = Paragraph(f"<b>Figure 1.</b> {CAPTION}", style)
+    caption.drawOn(page, 72 if left else 384, 620 - caption.wrap(width, 500)[1])
     prose(page, 240)
     (figure,) = figures()
     assert (figure.original_caption, figure.ocr) == (CAPTION, ())

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from capcli.documents.pdf.context.mentions import NEARBY_LETTERS, NEARBY_PARAGRAPHS, Context, without_caption
-from capcli.text.labels import cited_keys, may_cite
+from capcli.text.citations import cited_keys, may_cite
 from capcli.text.sentences import sentences
 
 # A cross-reference is marked with a character of Unicode's last private plane, whose number is the figure's place.

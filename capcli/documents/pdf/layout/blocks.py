@@ -89,20 +89,29 @@ def _claim(stack: list[Line], line: Line) -> tuple[bool, float]:
 def _mended(stacks: list[list[Line]]) -> list[list[Line]]:
     """Give back to paragraphs and captions the parts of their lines that a formula or a wide space cut off."""
     hosts = [
-        (hull(line.box for line in stack), stack) for stack in stacks if len(stack) > 1 and is_text(_widest(stack))
+        (hull(line.box for line in stack), stack)
+        for stack in stacks
+        if len(stack) > 1 and (is_text(_widest(stack)) or starts_float(stack[0]))
     ]
     kept = []
     for stack in stacks:
-        part = stack[0]
-        near = (each for each in hosts if each[0].y0 - part.size <= part.box.y1 <= each[0].y1 + part.size)
-        around = (host for box, host in near if len(stack) == 1 and part.box.share_in(box.padded(part.size)) == 1)
-        places = ((host, index) for host in around for index, line in enumerate(host) if _is_part(part, line))
-        if place := next(places, None):
-            host, index = place
-            host[index] = joined(*sorted((host[index], part), key=lambda line: line.box.x0))
-        else:
+        first = stack[0]
+        near = (each for each in hosts if each[0].y0 - first.size <= first.box.y1 <= each[0].y1 + first.size)
+        # In a narrow justified caption, the wide spaces of several lines may fall under each other.
+        possible = (each for each in near if each[1] is not stack and (len(stack) == 1 or starts_float(each[1][0])))
+        around = (host for box, host in possible if all(p.box.share_in(box.padded(p.size)) == 1 for p in stack))
+        if not any(_takes_back(host, stack) for host in around):
             kept.append(stack)
     return kept
+
+
+def _takes_back(host: list[Line], parts: list[Line]) -> bool:
+    places = [next((index for index, line in enumerate(host) if _is_part(part, line)), -1) for part in parts]
+    if -1 in places:
+        return False
+    for index, part in zip(places, parts, strict=True):
+        host[index] = joined(*sorted((host[index], part), key=lambda line: line.box.x0))
+    return True
 
 
 def _widest(stack: list[Line]) -> Line:
@@ -168,7 +177,10 @@ def _caption_goes_on(stack: list[Line], line: Line, style: Style) -> bool:
         return False  # a panel's letter, under the number that marks a page of artwork
     centred = abs(line.box.centre_x - last.box.centre_x) < em
     left = first.box.x0 - 3 * em < line.box.x0 < last.box.x0 + (8 if len(stack) == 1 else 3) * em
-    if not (centred or left):
+    is_ragged_left = any(abs(each.box.x0 - first.box.x0) > em / 4 for each in stack[1:])
+    is_ragged_left |= len(stack) == 1 and last.box.width < style.width / 3
+    right = is_ragged_left and all(abs(line.box.x1 - each.box.x1) < em / 2 for each in stack)
+    if not (centred or left or right):
         return False
     if not same_size(line.size, style.size) or all(is_bold(each.font) for each in stack):
         return True

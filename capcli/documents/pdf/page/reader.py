@@ -75,8 +75,6 @@ class PdfReader:
             native.set_active(item, False)
         return self._loaded[1]
 
-    _load = load
-
     def _unload(self) -> None:
         if self._loaded:
             self._loaded[1].close()

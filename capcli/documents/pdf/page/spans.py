@@ -13,7 +13,7 @@ from capcli.documents import limits
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.page.graphics import Graphics
 from capcli.documents.pdf.page.legibility import is_garbled
-from capcli.documents.pdf.page.letters import clean as clean
+from capcli.documents.pdf.page.letters import clean
 from capcli.documents.pdf.page.parts import Line
 from capcli.documents.pdf.page.right_to_left import BLANKS, in_reading_order, in_shown_order
 from capcli.geometry import Box, hull

@@ -24,7 +24,7 @@ def sheet_of(figure: Found, reader: PdfReader) -> Sheet:
     """The sheet can be rendered as long as `reader` is open."""
     page, turn, box = figure.page, figure.turn, figure.box.turned(figure.turn)
     matrix = _upright(page.turn + turn)
-    loaded = reader._load(page.number)
+    loaded = reader.load(page.number)
     objects = objects_in(native.address(loaded.raw), matrix, box.padded(MARGIN))
     marks, sampled = marks_of(objects)
     glyphs: list[Glyph] = []

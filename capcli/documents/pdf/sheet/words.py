@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from capcli.documents.pdf.page.spans import clean
+from capcli.documents.pdf.page.letters import clean
 from capcli.documents.pdf.sheet.glyphs import Glyph, colour_of
 from capcli.documents.sheet import Word
 from capcli.geometry import hull

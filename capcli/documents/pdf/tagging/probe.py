@@ -13,8 +13,8 @@ from pikepdf import Dictionary, Name
 
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.page.graphics import FLIP, Matrix, Walk
+from capcli.documents.pdf.page.letters import clean
 from capcli.documents.pdf.page.parts import SOFT_HYPHEN
-from capcli.documents.pdf.page.spans import clean
 from capcli.documents.pdf.tagging.content import END_MARK, MARKS, Content, Piece, copy_form, draw, drawn_names, mark
 from capcli.geometry import Box, hull
 
