@@ -9,8 +9,14 @@ ONLY_FIGURES = (
     r"|рис(?:ун(?:ок|к[а-я]{1,3}))?|фиг(?:ура)?|мал(?:юн(?:ок|к[а-я]{1,3}))?|σχήμα|εικόνα|[şs]ekil|joonis|hình|gambar"
     r"|illustrations?|ilustraci[óo]n"
 )
-JOINED_FIGURES = r"(?<![试試企意])[插挿]?[图圖図][表版]?|그림|도표|(?:ال)?(?:أش[كک]ال|ش[كک\u0370-\u03ff]ل(?:ين|ان)?)|איור|תרשים|รูปที่|ภาพที่|चित्र"
-"""In these scripts nothing need set the word off from the one before it. Some fonts give a joined kaf a Greek code."""
+JOINED_FIGURES = (
+    r"(?<![试試企意])[插挿]?[图圖図][表版]?|그림|도표"
+    r"|(?:ال)?(?:أش[كک]ال|ش[كک\u0370-\u03ff]ل(?:ين|ان)?)|איור|תרשים|รูปที่|ภาพที่|चित्र"
+)
+"""In these scripts nothing need set the word off from the one before it.
+
+Some fonts give a joined kaf a Greek code.
+"""
 
 OWN_SERIES = {
     "Scheme": r"schemes?|sch[eé]mas?|esquemas?|схем[аеыу]",

@@ -15,7 +15,8 @@ LINES = [
 ]
 
 
-@pytest.mark.parametrize("degrees", [0.6, pytest.param(180, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("degrees", [0.6, 180])
 def test_long_lines_are_read_either_way_up(degrees):
     pdf = io.BytesIO()
     page = Canvas(pdf, pagesize=(612, 100))

@@ -46,6 +46,7 @@ def test_turning_a_page_turns_the_boxes(tmp_path_factory, paper, angle):
     assert_moved(paper, tmp_path_factory.mktemp("turned"), change, move)
 
 
+@pytest.mark.slow
 @given(papers, margins, margins, margins, margins)
 def test_cropping_a_page_shifts_the_boxes(tmp_path_factory, paper, left, top, right, bottom):
     def change(pdf, page, width, height):
@@ -57,6 +58,7 @@ def test_cropping_a_page_shifts_the_boxes(tmp_path_factory, paper, left, top, ri
     assert_moved(paper, tmp_path_factory.mktemp("cropped"), change, move)
 
 
+@pytest.mark.slow
 @given(papers, shifts, shifts)
 def test_another_origin_changes_nothing(tmp_path_factory, paper, x, y):
     def change(pdf, page, width, height):

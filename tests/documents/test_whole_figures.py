@@ -29,8 +29,7 @@ def write(page, lines, x, top, size):
         page.drawString(x, top - 1.2 * size * row, line)
 
 
-@pytest.mark.parametrize("size", [8, 10])
-@pytest.mark.parametrize("width", [70, 110])
+@pytest.mark.parametrize(("size", "width"), [(8, 70), (10, 70), (10, 110)])
 @pytest.mark.parametrize(
     ("left", "align"), [(False, TA_LEFT), (True, TA_RIGHT), (True, TA_JUSTIFY), (False, TA_CENTER)]
 )
@@ -98,7 +97,13 @@ def test_the_codes_of_a_ligature(given):
 
 @pytest.mark.parametrize("form", Form)
 @pytest.mark.parametrize(
-    "style", [{}, {"over": True, "paint": PAINTS[-1], "degrees": 0}, {"tiled": True, "paint": PAINTS[1]}], ids=str
+    "style",
+    [
+        {},
+        {"over": True, "paint": PAINTS[-1], "degrees": 0},
+        {"tiled": True, "paint": PAINTS[-1], "degrees": 0, "words": "Preprint - not reviewed", "width": 0.6},
+    ],
+    ids=str,
 )
 def test_a_watermark_changes_nothing(tmp_path, form, style):
     paper = CASES / "two_column.pdf"

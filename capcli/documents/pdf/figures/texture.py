@@ -39,7 +39,7 @@ class Texture(NamedTuple):
     """The length of the straight edges that belong to no grid, as those of bars and boxes, in region sizes."""
     ruled: float
     """The length of those that do."""
-    colours: int
+    colours: float
     """How many fill areas. Those at the rims of letters fill none."""
     vivid: float
     """The share in strong colours, but for the commonest, which is the ground."""
@@ -54,16 +54,16 @@ def texture_of(image: Image.Image, typeset: Sequence[Box]) -> Texture:
     """For an RGB image of about `SIDE` pixels, with the boxes of the text that is known to be in it."""
     import cv2
 
-    pixels = cv2.copyMakeBorder(np.asarray(image), 1, 0, 1, 0, cv2.BORDER_REPLICATE)
+    pixels = np.pad(np.asarray(image, np.uint8), ((1, 0), (1, 0), (0, 0)), "edge")
     steps = (cv2.absdiff(pixels[1:, 1:], before) for before in (pixels[:-1, 1:], pixels[1:, :-1]))
     level, upright = ((np.maximum.reduce(cv2.split(step)) > CONTRAST).astype(np.uint8) for step in steps)
     words = np.zeros_like(level)
     for box in typeset:
         x0, y0, x1, y1 = (max(0, round(side)) for side in box.padded(2))
         words[y0:y1, x0:x1] = 1
-    across = np.asarray(cv2.morphologyEx(level, cv2.MORPH_OPEN, np.ones((1, STRAIGHT), np.uint8)))
-    down = np.asarray(cv2.morphologyEx(upright, cv2.MORPH_OPEN, np.ones((STRAIGHT, 1), np.uint8)))
-    free = ~(words | np.asarray(cv2.dilate(across | down, np.ones((3, 3), np.uint8))))
+    across = np.asarray(cv2.morphologyEx(level, cv2.MORPH_OPEN, np.ones((1, STRAIGHT), np.uint8)), np.uint8)
+    down = np.asarray(cv2.morphologyEx(upright, cv2.MORPH_OPEN, np.ones((STRAIGHT, 1), np.uint8)), np.uint8)
+    free = ~(words | np.asarray(cv2.dilate(across | down, np.ones((3, 3), np.uint8)), np.uint8))
     words |= _words(upright & free)
     drawn, dotted, longest = _drawing((level | upright) & free & ~words, words)
     (short, long), (low, high) = (_straight(*each) for each in ((across, words), (down.T, words.T)))

@@ -21,6 +21,7 @@ PROSE_LINES = 6  # long lines that make a page more than a figure
 SLANTED = 3  # degrees
 LARGE = 1.8  # times the size of the page's usual text
 PALE = 140  # the grey level on white from which black text can be read through a paint
+OPAQUE = 200  # of 255; running text is never fainter
 LEAST_EXTENT = 0.1  # of the page's width
 OUTERMOST = 0.1  # of a page's text, which may be painted before an underlay or after a stamp: a header, a footer
 TILES = 6  # copies of one text that make a pattern
@@ -95,8 +96,9 @@ class _Gatherer:
         styles: defaultdict[tuple[str, float, int, Paint], list[Run]] = defaultdict(list)
         paints, large = self._graphics.text_paints, LARGE * self._usual_size
         pale = set(filter(is_pale, set(paints.values())))
+        faint = pale | {paint for paint in set(paints.values()) if paint[3] < OPAQUE}
         for run in self._runs:
-            if run.slant >= SLANTED or run.line.size > large or (pale and paints.get(run.owner) in pale):
+            if run.slant >= SLANTED or run.line.size > large or (faint and paints.get(run.owner) in faint):
                 styles[run.line.font, run.line.size, run.slant, paints.get(run.owner, BLACK)].append(run)
         for (_, size, slant, paint), runs in styles.items():
             boxes = [run.line.box.turned(-run.line.turn) for run in runs]

@@ -82,8 +82,9 @@ def _is_veil(overlay: Overlay, render: Render) -> bool:
 
 def _is_stamped_text(overlay: Overlay, *, is_repeated: bool) -> bool:
     box, sheet, crossed = overlay.box, overlay.sheet, len(overlay.prose)
-    if overlay.is_tiled and box.area > PATTERN_AREA * sheet.area and (overlay.is_pale or crossed):
-        return overlay.is_slanted or is_repeated or crossed >= CROSSED_LINES_ONCE
+    is_pattern = overlay.is_tiled and box.area > PATTERN_AREA * sheet.area
+    if is_pattern and (overlay.is_pale or overlay.is_added or crossed):
+        return overlay.is_slanted or overlay.is_added or is_repeated or crossed >= CROSSED_LINES_ONCE
     is_banner = overlay.is_large and max(box.width, box.height) > BANNER * sheet.width
     if overlay.is_large and overlay.is_slanted and (overlay.is_added or is_repeated or (is_banner and overlay.is_pale)):
         return True
