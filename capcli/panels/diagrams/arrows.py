@@ -10,8 +10,9 @@ import numpy as np
 
 from capcli.geometry import Box
 from capcli.panels.diagrams.heads import Head, head_at, triangle_around
-from capcli.panels.diagrams.outlines import BoxIndex, Points, box_of, cross, distance
+from capcli.panels.diagrams.outlines import BoxIndex, Points, cross, distance
 from capcli.panels.diagrams.strokes import JOINT, Line, Shape, Strokes
+from capcli.panels.shapes import box_of
 
 # In ems.
 LARGEST_HEAD, LARGEST_OPEN_HEAD, SMALLEST_HEAD = 2.6, 1.7, 0.12

@@ -79,7 +79,7 @@ def _edges(net: Sequence[Line], ends: Mapping[Line, Sequence[End]], em: float) -
     heads = [end for _, end in outer if end.has_head]
     tails = [(line, end) for line, end in outer if not end.has_head]
     # With several of both, a net does not show which leads to which.
-    is_fork, is_merge = (len({end.node or id(end) for end in each}) == 1 for each in ([end for _, end in tails], heads))
+    is_fork, is_merge = _are_at_one_place([end for _, end in tails]), _are_at_one_place(heads)
     if len(net) > 1 and (is_fork or is_merge) and not _has_loop(net, ends):
         sure = [end for line, end in tails if is_fork or _feeds(line, end, whole)]
         pairs += product(sure, heads)
@@ -87,6 +87,10 @@ def _edges(net: Sequence[Line], ends: Mapping[Line, Sequence[End]], em: float) -
         is_meant = not _is_key(tail, head, em) and not _is_adrift(tail, head, em)
         if is_meant and tail.node and head.node and _can_join(tail.node, head.node):
             yield tail.node, head.node
+
+
+def _are_at_one_place(ends: Sequence[End]) -> bool:
+    return len(ends) == 1 or (len({end.node for end in ends}) == 1 and ends[0].node is not None)
 
 
 def _has_loop(net: Sequence[Line], ends: Mapping[Line, Sequence[End]]) -> bool:

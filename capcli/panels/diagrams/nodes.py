@@ -11,7 +11,7 @@ from capcli.panels.diagrams.outlines import BoxIndex, area, corners_of, depth, m
 from capcli.panels.diagrams.phrases import Phrase, phrases_of
 from capcli.panels.diagrams.shapes import Node, as_wholes, mark_groups, nested, with_patches_joined
 from capcli.panels.diagrams.strokes import SAMPLES, Line, Shape, Strokes
-from capcli.panels.diagrams.words import borders_in, checked_words
+from capcli.panels.diagrams.word_checks import borders_in, checked_words
 
 # In ems.
 CAPTION_GAP = 1.3
@@ -22,6 +22,8 @@ HEADING_BAND = 1.3  # from a group's top or bottom, where its name stands
 LONGEST_NAME = 400  # characters
 SHADOWED = 0.12  # the least share of a shadow that its text or shape covers
 MOST_PICTURES = 400
+MOST_PHRASES = 20  # of a shape, whose gaps are measured
+LABEL_GAP = 1.5  # ems between the phrases of one name
 
 
 def nodes_of(strokes: Strokes, sheet: Sheet, em: float) -> list[Node]:
@@ -73,12 +75,13 @@ def _holds(node: Node, word: Word) -> bool:
 
 def _is_its_text(holder: Node, phrases: Sequence[Phrase], em: float) -> bool:
     """Labels that are scattered over a shape, or off a picture's middle, name the things in it."""
-    gaps = [min((one.box.gap(other.box) for other in phrases if other is not one), default=0) for one in phrases[:20]]
+    first = phrases[:MOST_PHRASES]
+    gaps = [min((one.box.gap(other.box) for other in phrases if other is not one), default=0) for one in first]
     is_short = sum(len(each.text) for each in phrases) <= LONGEST_NAME
     middle = holder.box.padded(-0.4 * min(holder.box.width, holder.box.height))
     central = (each for each in phrases if middle.x0 < each.box.centre_x < middle.x1)
     is_placed = holder.kind == "shape" or any(each.box.gap(middle) < em / 2 for each in central)
-    return is_short and is_placed and max(gaps, default=0) < 1.5 * em
+    return is_short and is_placed and max(gaps, default=0) < LABEL_GAP * em
 
 
 def _name_by_captions(shapes: Sequence[Node], bare: Sequence[Node], lines: Sequence[Line], em: float) -> set[Node]:

@@ -25,10 +25,6 @@ def cross(one: Points, other: Points) -> float:
     return float(one[0] * other[1] - one[1] * other[0])
 
 
-def box_of(points: Points) -> Box:
-    return Box(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
-
-
 def middle_of(box: Box) -> Points:
     return np.array([box.centre_x, box.centre_y])
 

@@ -21,7 +21,7 @@ SCRIPT_GAP, SCRIPT_SHIFT = 0.25, 0.15  # after its letter, at most, and between 
 SCRIPT_SIZE = 0.85
 SIZE_RATIO = 1.45  # past it, two lines are a heading and its text
 
-LINES_IN_VIEW = 40  # open phrases that a line may continue, which bounds the work on a page of text
+LINES_IN_VIEW = 40  # phrases that a line may continue, which bounds the work on a page of text
 _PANEL_LETTER = re.compile(r"\(?[a-zA-Z]\)(?:\s|$)")
 _NUMBER = re.compile(r"[-−–+±<>~]?[\d.,: ]*\d[%kKM°]?(?:\^[-−]?\d+)?")
 
@@ -81,7 +81,7 @@ def in_reading_order(items: Iterable[T], box_of: Callable[[T], Box]) -> list[T]:
 
 
 def _lines(words: Sequence[Phrase]) -> list[Phrase]:
-    """From left to right, since a superscript begins above its letter's row."""
+    """From left to right, since a script may begin above its letter."""
     done: list[Phrase] = []
     in_reach: list[Phrase] = []
     for word in sorted(words, key=lambda each: each.box.x0):

@@ -9,10 +9,10 @@ from capcli.documents.sheet import Sheet
 from capcli.geometry import Box, clusters, hull
 from capcli.panel import Panel
 from capcli.panels.diagrams.cells import cells_of, is_in, within
-from capcli.panels.diagrams.graph import MOST_MARKS, graph_of
+from capcli.panels.diagrams.graph import MOST_MARKS, Graph, graph_of
 from capcli.panels.diagrams.photos import photographs
 from capcli.panels.diagrams.regions import panels_of
-from capcli.panels.diagrams.strokes import BLANK
+from capcli.panels.shapes import is_white
 
 PANEL_GAP = 0.8  # ems
 SMALLEST_PANEL = 0.4  # of a chart's width and height: less is its legend or its title
@@ -31,11 +31,7 @@ def read_others(sheet: Sheet, charts: Sequence[Panel], letters: Sequence[Box] = 
     graph = graph_of(rest, em)
     photos, ink = photographs(rest, [each.box for each in rest.pictures]) if rest.pictures else ([], [])
     photos, ink = ([box for box in each if _is_free(box, taken)] for each in (photos, ink))
-    drawn = [mark.box for mark in rest.marks if min(mark.stroke or mark.fill or (BLANK,)) < BLANK]
-    ink += drawn if len(drawn) < MOST_MARKS else nlargest(MOST_MARKS, drawn, key=lambda box: box.width + box.height)
-    # Dots stand for the part of a diagram that is left out, and so join its two halves.
-    ink += [*graph.arrows, *(word.box.padded(em) for word in rest.words if not word.text.strip(ELLIPSIS))]
-    ink += [one.box.joined(other.box) for one, other in (*graph.edges, *graph.links)]
+    ink += _drawn_ink(rest, graph, em)
     whole = hull([sheet.box, *photos, *ink]).padded(em)
     panels: list[Panel] = []
     for cell in cells_of(whole, [*photos, *ink, *taken, *(word.box for word in rest.words)], letters, em):
@@ -44,6 +40,15 @@ def read_others(sheet: Sheet, charts: Sequence[Panel], letters: Sequence[Box] = 
         own = replace(graph, nodes=[node for node in graph.nodes if is_in(cell, node.box)])
         panels += panels_of(regions or ([] if taken else [cell.clipped(sheet.box) or cell]), own, photos, taken, em)
     return tuple(panels)
+
+
+def _drawn_ink(sheet: Sheet, graph: Graph, em: float) -> list[Box]:
+    """The marks that show, and what else holds a drawing together."""
+    marks = [mark.box for mark in sheet.marks if not is_white(mark.stroke or mark.fill)]
+    # Dots stand for the part of a diagram that is left out, and so join its two halves.
+    dots = [word.box.padded(em) for word in sheet.words if not word.text.strip(ELLIPSIS)]
+    joints = [one.box.joined(other.box) for one, other in (*graph.edges, *graph.links)]
+    return [*nlargest(MOST_MARKS, marks, key=lambda box: box.width + box.height), *graph.arrows, *dots, *joints]
 
 
 def _is_free(box: Box, taken: Sequence[Box]) -> bool:

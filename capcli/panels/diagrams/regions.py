@@ -64,7 +64,7 @@ def _parts(region: Box, graph: Graph, photos: Sequence[Box]) -> list[_Part]:
 def _is_diagram(region: Box, nodes: Sequence[Node], graph: Graph, *, has_ticks: bool) -> bool:
     inside = {node for node in nodes if node.box.share_in(region) > 0.5}
     joints = sum(one in inside for one, _ in (*graph.edges, *graph.links))
-    boxes = {node for node in inside if node.kind == "shape" and node.has_name and not node.is_captioned}
+    boxes = {node for node in inside if node.kind == "shape" and node.holds_name}
     if has_ticks:
         return joints >= SURE_EDGES or sum(boxes.issuperset(pair) for pair in graph.edges) > 1
     arrows = sum(arrow.share_in(region) > 0.5 for arrow in graph.arrows)
@@ -115,9 +115,7 @@ def _diagram(part: _Part, graph: Graph) -> Panel:
     # Among arrows, a plain line is as often a leader, a guide or an arrow whose head was missed.
     links = links if len(links) > len(edges) else []
     joined = {node for pair in (*edges, *links) for node in pair}
-    shown = [
-        n for n in part.nodes if n in joined or (n.kind in ("shape", "picture") and n.has_name and not n.is_captioned)
-    ]
+    shown = [node for node in part.nodes if node in joined or (node.kind in ("shape", "picture") and node.holds_name)]
     names = _names(in_reading_order(shown, lambda node: node.phrases[0].box), joined)
     places = {node: place for place, node in enumerate(names)}
 

@@ -11,8 +11,9 @@ from capcli.geometry import Box, hull
 from capcli.panels.diagrams.names import is_plain, is_whole
 from capcli.panels.diagrams.outlines import BoxIndex, Points, convex_hull, depth, middle_of
 from capcli.panels.diagrams.phrases import Phrase
-from capcli.panels.diagrams.strokes import BLANK, JOINT, Line, Shape
+from capcli.panels.diagrams.strokes import JOINT, Line, Shape
 from capcli.panels.diagrams.wording import joined, spoken
+from capcli.panels.shapes import is_white
 
 SMALLEST_SHAPE = 0.3  # ems
 SEAM = 0.02  # ems
@@ -37,8 +38,9 @@ class Node:
         return spoken(joined([phrase.text for phrase in self.phrases], are_blocks=True))
 
     @property
-    def is_captioned(self) -> bool:
-        return any(phrase.box.share_in(self.box) < 0.3 for phrase in self.phrases)
+    def holds_name(self) -> bool:
+        """Whether it has a name that stands in it, and not beside it."""
+        return self.has_name and all(phrase.box.share_in(self.box) >= 0.3 for phrase in self.phrases)
 
     @property
     def has_name(self) -> bool:
@@ -70,7 +72,7 @@ def with_patches_joined(shapes: Sequence[Shape], em: float) -> Iterator[Shape]:
                 touching.merge(place, other)
     for places in touching.subsets():
         first, parts = patches[min(places)], [patches[each] for each in places]
-        if len(parts) == 1 or not first.fill or min(first.fill) >= BLANK:
+        if len(parts) == 1 or is_white(first.fill):
             yield from parts
         else:
             outline = convex_hull(np.vstack([part.outline for part in parts]))
@@ -91,7 +93,7 @@ def nested(shapes: Sequence[Shape], em: float) -> list[Node]:
         if same:
             same.hides = max(same.hides, hides)
             same.kind = "picture" if shape.is_picture else same.kind
-        elif shape.is_stroked or (shape.fill and shape.fill != backdrop and (backdrop or min(shape.fill) < BLANK)):
+        elif shape.is_stroked or (shape.fill and shape.fill != backdrop and (backdrop or not is_white(shape.fill))):
             parent = next((nodes[e] for e in around if depth(nodes[e].outline, middle_of(shape.box)) > 0), None)
             nodes[place] = Node(shape.outline, shape.box, "picture" if shape.is_picture else "shape", [], parent, hides)
     return list(nodes.values())

@@ -12,7 +12,8 @@ from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
 from capcli.panels.diagrams import outlines
 from capcli.panels.diagrams.heads import Head, heads_of_outline
-from capcli.panels.diagrams.outlines import BoxIndex, Points, box_of, distance, lengths_along, points_at
+from capcli.panels.diagrams.outlines import BoxIndex, Points, distance, lengths_along, points_at
+from capcli.panels.shapes import box_of, is_white
 
 # In ems.
 THICKEST_LINE = 0.3
@@ -22,7 +23,8 @@ FINEST_DETAIL = 0.03
 MOST_CORNERS = 150  # of an outline that may be a line or an arrow
 LEAST_DASHES = 4
 SAMPLES = 40  # along a line, to see what it passes through
-BLANK = 250  # channels from here up don't show on white
+SLENDER_BAR, SLENDER_OUTLINE = 4.4, 14  # lengths to a width; a bar may be stubbier, since it cannot be a narrow head
+CONVEX = 0.97  # the share of its hull that an outline without barbs covers
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,6 @@ class Line:
     """Its place in the order of painting."""
     heads: tuple[Head | None, Head | None] = (None, None)
     """At its first point and at its last."""
-    colour: Colour | None = None
 
     @cached_property
     def box(self) -> Box:
@@ -77,12 +78,12 @@ def strokes_of(marks: Sequence[Mark], em: float) -> Strokes:
         points, extent = mark.points, max(mark.box.width, mark.box.height)
         returns = len(points) > 3 and distance(points[0], points[-1]) < min(JOINT * em, extent / 20)
         if not (mark.closed or returns):
-            if mark.stroke and min(mark.stroke) < BLANK and extent:
-                found.lines.append(Line(points, mark.width, order, colour=mark.stroke))
+            if not is_white(mark.stroke) and extent:
+                found.lines.append(Line(points, mark.width, order))
         elif line := _outlined_line(mark, order, em):
             found.lines.append(line)
         else:
-            is_stroked = mark.stroke is not None and min(mark.stroke) < BLANK
+            is_stroked = not is_white(mark.stroke)
             is_opaque = mark.fill is not None and mark.opacity == 1
             found.shapes.append(Shape(points, mark.box, order, mark.fill, is_stroked, is_opaque))
     return _with_loops_closed(found, em)
@@ -122,15 +123,13 @@ def _is_dash(mark: Mark, em: float) -> bool:
 
 def _outlined_line(mark: Mark, order: int, em: float) -> Line | None:
     """An arrow or a thin line that is painted as a filled outline."""
-    colour = mark.stroke or mark.fill
-    if colour is None or min(colour) >= BLANK or max(mark.box.width, mark.box.height) < em / 6:
+    if is_white(mark.stroke or mark.fill) or max(mark.box.width, mark.box.height) < em / 6:
         return None
     half, area = outlines.perimeter(mark.points) / 2, outlines.area(mark.points)
     width = area / half
-    # A bar can be stubbier than other outlines, since it cannot be a narrow head.
     is_bar = len(mark.points) == 4 and np.allclose(mark.points[::2].sum(0), mark.points[1::2].sum(0), atol=width / 2)
-    is_thin = width < min(THICKEST_LINE * em, half / (4.4 if is_bar and not mark.stroke else 14))
-    if not is_thin and area > 0.97 * outlines.area(outlines.convex_hull(mark.points)):
+    is_thin = width < min(THICKEST_LINE * em, half / (SLENDER_BAR if is_bar and not mark.stroke else SLENDER_OUTLINE))
+    if not is_thin and area > CONVEX * outlines.area(outlines.convex_hull(mark.points)):
         return None
     corners = outlines.simplified(mark.points, max(FINEST_DETAIL * em, width / 10))
     if not 2 <= len(corners) <= MOST_CORNERS:
@@ -145,7 +144,7 @@ def _outlined_line(mark: Mark, order: int, em: float) -> Line | None:
     first, second = (*heads.values(), None, None)[:2]
     if second and distance(second.tip, line[-1]) > second.length:
         return None
-    return Line(line, min(width, THICKEST_LINE * em) + mark.width, order, (first, second), colour)
+    return Line(line, min(width, THICKEST_LINE * em) + mark.width, order, (first, second))
 
 
 def _middle_line(ring: Points, start: float | None) -> Points | None:
