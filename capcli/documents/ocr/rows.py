@@ -3,13 +3,14 @@
 import cv2
 import numpy as np
 
-from capcli.documents.ocr.ink import blots_of
+from capcli.documents.ocr.ink import blots_of, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.geometry import Box, hull
 
 # Lengths are in heights of a digit of the smaller print.
 LETTER_GAP, LOWEST, TALLEST, LONGEST_BLOT = 0.45, 0.6, 3.2, 14
 SPACE = 1.1  # of a line's own height
+CLEAR = 0.12  # the share of ink around a line, at most
 MOST_ROWS = 40
 
 
@@ -29,7 +30,17 @@ def rows_in(mask: Pixels, size: float) -> list[Box]:
     for seed in sorted(seeds, key=lambda box: -box.width)[: 4 * MOST_ROWS]:
         if not any(seed.share_in(row) > 0.5 for row in rows):
             rows.append(_with_other_words(seed, boxes))
-    return [row for row in rows if not _is_across_lines(row, boxes, size)][:MOST_ROWS]
+    return [row for row in rows if _stands_clear(row, mask, size) and not _is_across_lines(row, boxes, size)][
+        :MOST_ROWS
+    ]
+
+
+def _stands_clear(row: Box, mask: Pixels, size: float) -> bool:
+    """As a title does, and the specks of a photograph or the parts of a drawing do not."""
+    around = within(mask, row.padded(0.3 * size))
+    own = within(mask, row.padded(1))
+    is_print = 0.12 < own.mean() < 0.75
+    return bool(is_print and around.sum() - own.sum() < CLEAR * (around.size - own.size))
 
 
 def _is_across_lines(row: Box, boxes: Pixels, size: float) -> bool:

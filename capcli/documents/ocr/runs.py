@@ -132,9 +132,11 @@ class Run:
 
     def tints(self) -> Pixels:
         """For each blot, how its colour differs from a grey."""
-        labels, own = self.cutout.labels.ravel(), [blot.label for blot in self.blots]
-        sums = np.column_stack([np.bincount(labels, each.ravel())[own] for each in cv2.split(self.cutout.pixels)])
-        colours = sums / np.bincount(labels)[own, None] - self.cutout.paper
+        pixels, labels = self.cutout.pixels, self.cutout.labels
+        inks = (
+            cv2.mean(within(pixels, box), (within(labels, box) == label).view(np.uint8)) for label, box, _ in self.blots
+        )
+        colours = np.array(list(inks))[:, :3] - self.cutout.paper
         return np.asarray(colours - colours.mean(axis=1, keepdims=True))
 
 
@@ -154,7 +156,8 @@ def runs_in(strip: Strip, pixels: Pixels) -> list[Run]:
     free = [blot for blot in blots if blot.box.share_in(whole.padded(-1)) == 1]
     middle = Box(inner.x0, inner.y0 + 0.12 * inner.height, inner.x1, inner.y1 - 0.12 * inner.height)
     letters = [blot for blot in free if blot.box.share_in(middle) > 0.3]
-    letters = [blot for blot in letters if not _is_axis(blot, letters)]
+    tallest = max((blot.box for blot in letters), key=lambda box: box.height, default=inner)
+    letters = [blot for blot in letters if not _is_axis(blot, tallest)]
     if letters or strip.length > 2 * strip.height:  # else it is a marker on a line
         letters += _caught(labels, [blot for blot in blots if blot.box.share_in(whole.padded(-1)) < 1], letters, inner)
     if not letters:
@@ -184,9 +187,9 @@ def _have_other_hue(run: Run) -> dict[Blot, bool]:
     return dict(zip(run.blots, (abs(tints - usual).max(axis=1) > OTHER_HUE).tolist(), strict=True))
 
 
-def _is_axis(blot: Blot, row: list[Blot]) -> bool:
+def _is_axis(blot: Blot, tallest: Box) -> bool:
     """A tick or a level line, above or below the letters."""
-    box, tallest = blot.box, max((other.box for other in row), key=lambda each: each.height)
+    box = blot.box
     is_tick = box.height > max(1.3 * box.width, 0.2 * tallest.height) and blot.area > 0.8 * box.area
     is_line = box.width > 1.5 * tallest.height and box.height < 0.3 * tallest.height
     return box.y_overlap(tallest) <= 0 and box.height < 0.9 * tallest.height and (is_tick or is_line)

@@ -86,8 +86,12 @@ def _upright_lines(pixels: Pixels, mask: Pixels, engine: Engine, size: float) ->
     columns = (Box(y0, x0, y1, x1) for x0, y0, x1, y1 in rows_in(cv2.transpose(mask.view(np.uint8)), size))
     lines = []
     for box in columns:
-        strip = Strip.of(box.padded(0.15 * box.width))
-        words = _best_of([strip.turned(1), strip.turned(-1)], lambda way: runs_in(way, pixels), engine)
+        strip = Strip.of(box).turned(1).padded(0.6 * box.width, 0.15 * box.width)
+        words = [word for run in runs_in(strip, pixels) for word in _read(run, engine)]
+        # Upside down, a title is still read as several letters.
+        if any(len(word.text) > 3 and word.confidence < SURE_CONFIDENCE for word in words):
+            other = [word for run in runs_in(strip.turned(2), pixels) for word in _read(run, engine)]
+            words = max(words, other, key=_confidence)
         lines += [word for word in words if word.confidence >= SURE_UPRIGHT and _is_wording(word.text)]
     return _each_once([word for word in lines if not _is_sparse(word)], ())
 
@@ -119,7 +123,7 @@ def _without_drawings(words: list[Print]) -> list[Print]:
         if _IDEOGRAPHS.search(word.text):
             return not has_ideographs and (len(word.text) < 6 or word.confidence < SURE_CONFIDENCE)
         if len(word.text) <= 3 and (word.strip.angle or np.ptp(word.colour) > COLOURED):
-            return word.confidence < SURE_CONFIDENCE  # markers
+            return word.confidence < (SURE_CONFIDENCE if len(word.text) == 1 else 0.8)  # markers
         is_large = word.digit_height > LARGE * usual and (
             word.confidence < SURE_CONFIDENCE or word.digit_height > 3 * LARGE * usual
         )
@@ -160,23 +164,22 @@ def _level(strip: Strip) -> Strip:
 
 def _best_way_round(strip: Strip, pixels: Pixels, engine: Engine, size: float) -> list[Print]:
     runs = cache(lambda way: runs_in(way, pixels))
-    return _best_of(_ways(strip, runs, size), runs, engine)
-
-
-def _best_of(ways: Sequence[Strip], runs: Callable[[Strip], list[Run]], engine: Engine) -> list[Print]:
     best: list[Print] = []
     best_score = 0.0
-    for way in ways:
+    for way in _ways(strip, runs, size):
         words = [word for run in runs(way) for word in _read(run, engine)]
         # On its side, almost anything is one sure letter.
         words = [word for word in words if not way.angle or len(word.text) > 1 or word.strip.length < word.strip.height]
-        letters = sum(len(word.text) for word in words)
-        score = sum(word.confidence * len(word.text) for word in words) / max(letters, 1)
+        score = _confidence(words)
         if score > best_score + 0.05:
             best, best_score = words, score
         if score >= SURE_CONFIDENCE:
             break
     return [word for word in best if word.confidence >= LEAST_CONFIDENCE]
+
+
+def _confidence(words: Sequence[Print]) -> float:
+    return sum(word.confidence * len(word.text) for word in words) / max(sum(len(word.text) for word in words), 1)
 
 
 def _ways(strip: Strip, runs_of: Callable[[Strip], list[Run]], size: float) -> list[Strip]:
