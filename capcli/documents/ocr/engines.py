@@ -89,8 +89,8 @@ def _without_denormals(model: bytes) -> bytes:
 
     The fields are read by their numbers in ONNX's format, since importing `onnx` takes longer than a figure does.
     """
-    from google.protobuf.empty_pb2 import Empty
-    from google.protobuf.unknown_fields import UnknownFieldSet
+    from google.protobuf.empty_pb2 import Empty  # type: ignore[import-untyped]
+    from google.protobuf.unknown_fields import UnknownFieldSet  # type: ignore[import-untyped]
 
     def fields(message: bytes, number: int) -> list[Any]:
         return [field.data for field in UnknownFieldSet(Empty.FromString(message)) if field.field_number == number]
@@ -133,7 +133,8 @@ class _EasyOcr:
         with warnings.catch_warnings(action="ignore"):
             (level,), (slanted,) = self._reader.detect(pixels, min_size=0, mag_ratio=scale)
         return [
-            Strip.around(corners) for corners in (*([(a, c), (b, c), (b, d), (a, d)] for a, b, c, d in level), *slanted)
+            Strip.around(np.asarray(corners))
+            for corners in (*([(a, c), (b, c), (b, d), (a, d)] for a, b, c, d in level), *slanted)
         ]
 
     def read(self, line: Pixels) -> tuple[str, float]:

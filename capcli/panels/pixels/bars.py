@@ -53,7 +53,7 @@ def fill_labels(pixels: Pixels, fills: Sequence[Colour], paper: Colour) -> Pixel
     for label, colour in enumerate((paper, *fills)):
         off = contrast(pixels, colour)
         np.copyto(labels, label, where=off < least)
-        least = cv2.min(least, off)
+        np.minimum(least, off, out=least)
     return labels
 
 

@@ -65,7 +65,7 @@ def _whisker(box: Box, is_ink: Pixels, direction: int, em: float) -> tuple[float
     rows = np.arange(round(edge), -1 if direction < 0 else len(is_ink), direction).clip(0, len(is_ink) - 1)
     across = is_ink[rows, int(box.x0) : int(box.x1)]
     middle = across.shape[1] // 2
-    runs = stretches(across[:, max(middle - 2, 0) : middle + 2].any(axis=1), DASH_GAP * em)
+    runs = stretches(across[:, max(middle - 2, 0) : middle + 2].max(axis=1, initial=False), DASH_GAP * em)
     if (
         not runs
         or runs[0][0] > DASH_GAP * em

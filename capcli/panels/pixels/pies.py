@@ -51,8 +51,8 @@ def _slices(pixels: Pixels, x: float, y: float, radius: float) -> list[Mark]:
         return []
     bounds = [(before[1] + after[0] - 1) / 2 for before, after in pairwise([(0, runs[-1][1] - STEPS), *runs])]
     marks = []
-    for (start, end), colour in zip(pairwise([*bounds, bounds[0] + STEPS]), colours, strict=True):
-        arc = (first + np.linspace(start, end, round((end - start) / 10) + 3)) * math.tau / STEPS
+    for (low, high), colour in zip(pairwise([*bounds, bounds[0] + STEPS]), colours, strict=True):
+        arc = (first + np.linspace(low, high, round((high - low) / 10) + 3)) * math.tau / STEPS
         points = np.vstack([(0, 0), np.column_stack([np.cos(arc), np.sin(arc)])]) * radius + (x + 0.5, y + 0.5)
         marks.append(polygon(points, as_colour(colour), curved=True))
     return marks

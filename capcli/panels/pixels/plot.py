@@ -97,8 +97,8 @@ def _boxes(plot: Plot, fills: list[Colour], pixels: Pixels, plain: Pixels, paper
     for _, horizontal in _value_axes(plot) if patches else ():
         upright = [Patch(transposed(box), colour) for box, colour in patches] if horizontal else patches
         upright = [patch for patch in upright if patch.box.width < 0.6 * (frame.height if horizontal else frame.width)]
-        turned = (cv2.transpose(pixels), cv2.transpose(plain)) if horizontal else (pixels, plain)
-        if boxes := boxes_among(upright, *turned, paper, em, horizontal=horizontal):
+        turned, gridless = (cv2.transpose(each) if horizontal else each for each in (pixels, plain))
+        if boxes := boxes_among(upright, turned, gridless, paper, em, horizontal=horizontal):
             return boxes
     return []
 
