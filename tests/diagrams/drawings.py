@@ -2,7 +2,7 @@
 
 import math
 import random
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from matplotlib.textpath import TextPath
@@ -157,6 +157,29 @@ def annotated_plot(page):
     page.drawString(60, 60, "Before")
     page.drawString(160, 60, "After")
     arrow(page, (87, 63), (157, 63))
+
+
+def graph_beside_plot(page):
+    """Coloured nodes in a column, each with text beside it, as a legend's keys have."""
+    page.rect(20, 20, 150, 120)
+    for place in range(4):
+        page.line(20 + 50 * place, 20, 20 + 50 * place, 17)
+        page.drawCentredString(20 + 50 * place, 8, str(10 * place))
+        page.line(20, 20 + 40 * place, 17, 20 + 40 * place)
+        page.drawRightString(15, 17 + 40 * place, str(place))
+    polygon(page, [(20, 30), (70, 120), (120, 90), (170, 60)], closed=False, fill=False)
+    for y, colour, names in ((120, "red", "AB"), (96, "blue", "CD"), (72, "green", "EF")):
+        page.setStrokeColor(colour)
+        for x, name in zip((215, 275), names, strict=True):
+            page.circle(x, y, 8)
+            page.drawCentredString(x, y - 3, name)
+        arrow(page, (223, y), (267, y))
+
+
+def matrix(page):
+    """Its first column and its last row count evenly, as ticks do."""
+    for row, column in product(range(4), repeat=2):
+        box(page, 90 + 30 * column, 20 + 30 * row, str(row + column), width=30, height=30)
 
 
 def lettered_chains(page):

@@ -15,6 +15,8 @@ NAMED = (
     "undirected",
     "bus",
     "annotated_plot",
+    "graph_beside_plot",
+    "matrix",
     "grid_of_photographs",
     "flat_drawing",
     "lettered_chains",
@@ -98,6 +100,17 @@ def test_a_shared_line_gives_no_edges(read):
 def test_a_plot_with_an_arrow_is_no_diagram(read):
     [panel], _ = read["annotated_plot"]
     assert panel["kind"] != "diagram"
+
+
+def test_a_graph_beside_a_plot_is_not_its_legend(read):
+    (plot, *rest), _ = read["graph_beside_plot"]
+    assert [series["name"] for series in plot["series"]] == [None]
+    assert {edge for panel in rest for edge in pairs(panel)} == {("A", "B"), ("C", "D"), ("E", "F")}
+
+
+def test_a_matrix_is_no_chart(read):
+    [panel], _ = read["matrix"]
+    assert (panel["kind"], panel["x"], panel["y"]) == ("other", None, None)
 
 
 def test_photographs_in_one_bitmap_are_panels_with_their_titles(read):
