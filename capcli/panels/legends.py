@@ -55,6 +55,7 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
     for on_left in (True, False):
         entries = [entry for word in words if (entry := _entry(word, sheet.marks, boxes, on_left=on_left))]
         entries = [entry for entry in entries if not _holds_text(entry.sample, places)]
+        entries = [entry for entry in entries if not _is_in_node(entry, sheet.marks, boxes)]
         entries += _far_entries(entries, words, sheet.marks, boxes) if on_left else []
         found = list(_groups(_one_for_each_sample(entries), frames, on_left=on_left))
         groups += [(group, on_left) for group in found if not _are_labelled_points(group, found, frames)]
@@ -117,6 +118,14 @@ def _is_twin(mark: Mark, lead: Mark) -> bool:
 def _holds_text(sample: Box, words: Floats) -> bool:
     """Then it is a diagram's node."""
     return bool(((words[:, :2] >= sample[:2]) & (words[:, 2:] <= sample[2:])).all(axis=1).any())
+
+
+def _is_in_node(entry: Entry, marks: Sequence[Mark], boxes: Floats) -> bool:
+    """A legend's border takes in its samples. A node's parts its name from the lines beside it."""
+    word = entry.words[0].box
+    around = np.flatnonzero(((boxes[:, :2] <= word[:2]) & (boxes[:, 2:] >= word[2:])).all(axis=1))
+    borders = (mark for index in around.tolist() if (mark := marks[index]).closed and not is_white(mark.stroke))
+    return any(not mark.traced and mark.box.x_overlap(entry.sample) < entry.sample.width / 4 for mark in borders)
 
 
 def _far_entries(entries: Sequence[Entry], words: Sequence[Word], marks: Sequence[Mark], boxes: Floats) -> list[Entry]:

@@ -160,7 +160,7 @@ def annotated_plot(page):
 
 
 def graph_beside_plot(page):
-    """Coloured nodes in a column, each with text beside it, as a legend's keys have."""
+    """Coloured nodes in a column, each with a line beside it, as a legend's names have."""
     page.rect(20, 20, 150, 120)
     for place in range(4):
         page.line(20 + 50 * place, 20, 20 + 50 * place, 17)
@@ -174,6 +174,8 @@ def graph_beside_plot(page):
             page.circle(x, y, 8)
             page.drawCentredString(x, y - 3, name)
         arrow(page, (223, y), (267, y))
+    for y in (120, 96):
+        arrow(page, (275, y - 8), (275, y - 16))
 
 
 def matrix(page):

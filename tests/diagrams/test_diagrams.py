@@ -105,7 +105,7 @@ def test_a_plot_with_an_arrow_is_no_diagram(read):
 def test_a_graph_beside_a_plot_is_not_its_legend(read):
     (plot, *rest), _ = read["graph_beside_plot"]
     assert [series["name"] for series in plot["series"]] == [None]
-    assert {edge for panel in rest for edge in pairs(panel)} == {("A", "B"), ("C", "D"), ("E", "F")}
+    assert {edge for panel in rest for edge in pairs(panel)} == set(map(tuple, ("AB", "CD", "EF", "BD", "DF")))
 
 
 def test_a_matrix_is_no_chart(read):
