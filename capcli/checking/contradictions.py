@@ -7,6 +7,7 @@ from capcli.checking.claims.comparisons import comparison_claims
 from capcli.checking.claims.counts import count_claims
 from capcli.checking.claims.layout import absent_letters, panel_claims
 from capcli.checking.claims.styles import style_claims
+from capcli.checking.claims.subjects import subject_claims
 from capcli.checking.claims.trends import trend_claims
 from capcli.checking.claims.values import value_claims
 from capcli.checking.facts.wording import counted
@@ -37,10 +38,13 @@ def _claims(text: str, panels: Sequence[Panel]) -> Iterator[Contradiction]:
     sentences = list(read_sentences(text, panels))
     for sentence in sentences:
         yield from style_claims(sentence.whole, panels)
-        yield from count_claims(sentence.whole, panels)
         for clause in sentence.clauses:
+            yield from count_claims(clause, panels)
             for claims in (value_claims, trend_claims, comparison_claims):
                 yield from claims(clause)
+    for sentence in sentences:
+        if sentence is sentences[0] or (sentence.pointers and sentence.pointers[0].panels):
+            yield from subject_claims(sentence)
     yield from panel_claims(sentences, panels)
     letters = {letter for each in sentences for pointer in each.pointers for letter in pointer.letters}
     for letter in absent_letters(letters, panels):

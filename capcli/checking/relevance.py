@@ -16,7 +16,7 @@ _EMPTY = """
     interested able help helps want like made make makes you its way ways worth noting noted please refer
 """
 EMPTY_WORDS = COMMON_WORDS | frozenset(_EMPTY.split())
-# Of 700 published captions of this length, none has a share of telling words as low as this.
+# Published captions of this length have a larger share of telling words: the lowest of 358 had 0.26.
 LEAST_WORDS, LEAST_TELLING_SHARE = 25, 0.2
 # Fewer terms than this may miss, or meet, another text's by chance.
 ENOUGH_TERMS, ENOUGH_OF_ANOTHER = 8, 3

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
+from statistics import mean
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.claims import verdicts
 from capcli.checking.contradictions import find_contradictions
 from capcli.checking.facts import fact_sheet
 from capcli.checking.rater import Rater
@@ -99,3 +101,10 @@ def test_score_finds_the_false_captions_caps_their_ratings_and_gates(tiny_evalua
     assert done.code == 1 and done.err.count("Gate failed") == 6 and "Dense is blue" in done.err
     assert run_cli("score", *flags, "--fail-on", "uncited").code == 0
     assert "--fail-on takes" in run_cli("score", *flags, "--fail-on", "typo").err
+
+
+@pytest.mark.parametrize(("name", "least_caught"), [("developed", 0.75), ("unseen", 0.6)])
+def test_the_wordings_of_a_writer_who_does_not_know_the_rules(name, least_caught):
+    judged = list(verdicts(PAPER.with_name(f"{name}.toml")))
+    assert mean(bool(each.found) for each in judged if each.is_false) >= least_caught
+    assert mean(bool(each.found) for each in judged if not each.is_false) <= 0.04

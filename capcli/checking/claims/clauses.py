@@ -24,16 +24,18 @@ _VERB = (
 _BREAK = re.compile(
     rf"[;:] |,? (?:while|whilst|whereas|but|yet|although|though|because|so that|since|despite|unlike) "
     rf"|, (?:and|so|where|with|followed by|suggesting|indicating|showing) |,? (?=which )"
-    rf"|,? and (?={_VERB}|its |their |it |they )|, (?=then )"
+    rf"|,? and (?={_VERB}|its |their |it |they )|, (?=then |it |they )"
 )
 # "A rises and B falls" has two clauses, and "A and B fall" one.
 _SECOND_SUBJECT = re.compile(rf"\b{_VERB}[^,]*?(?P<link> and )(?=(?:the |that of )?[§¤]+ (?:\w+ )?{_VERB})")
 _NEXT_PANEL = re.compile(r"(?<=\.) (?=\(?[a-h](?:[,–-] ?[a-h])*[),:] )")
 _CARRIES_ON = re.compile(rf"(?:{POINTER}+ )?(?:{_VERB}|its?\b|their\b|they\b|which\b)")
 _IN_DOUBT = re.compile(
-    r"\b(?:not|no|never|neither|nor|none|cannot|n't|without|hardly|barely|rarely|fails?|unless|if|whether|would|could"
-    r"|might|may|should|expect\w*|previous\w*|except|apart from|aside from|other than|excluding|only when|sometimes"
-    r"|fig\w*\.? ?\d|table|appendix|supplement\w*|inset|e\.g)\b|n['’]t\b|\bis better\)"
+    r"\b(?:not|no|never|nowhere|neither|nor|none|cannot|n't|without|hardly|barely|rarely|fails?|unless|if|whether"
+    r"|would|could|might|may|should|expect\w*|previous\w*|except\w*|apart from|aside from|other than"
+    r"|excluding|only when|sometimes"
+    r"|fig\w*\.? ?\d|table|appendix|supplement\w*|inset|e\.g"
+    r"|absolute terms|together|combined|sums? to|add up)\b|n['’]t\b|\bis better\)"
 )
 
 
@@ -67,6 +69,10 @@ class Clause:
     def names_with_subject(self) -> list[Name]:
         return [*filter(None, [self.subject]), *self.names()]
 
+    def has_verb(self, start: int) -> bool:
+        """Whether one follows, so that what stands before is no title."""
+        return bool(re.match(rf" (?!(?:is|are) (?:plotted|shown)){_VERB}", self.pattern[start:]))
+
     def names(self, start: int = 0, end: int | None = None, role: Role | None = None) -> list[Name]:
         """Its series and categories."""
         within = (each.name for each in self.mentions if start <= each.start < (len(self.text) if end is None else end))
@@ -77,17 +83,24 @@ class Clause:
     def charts(self) -> list[list[Curve]]:
         """The curves of each panel that it may be about. None, if one of those was not read or it speaks of more."""
         own = stems_of(*(word for word in re.findall(r"[a-z]\w*", self.pattern) if word not in COMMON_WORDS))
-        fits = [len(own & stems_of(*_measures(panel))) for panel in self.panels]
+        own = with_synonyms(own) - stems_of(*(axes_of(panel)[0].title for panel in self.panels))
+        named = {each.text for each in self.names(role=Role.CATEGORY)}
+        fits = [
+            (len(own & stems_of(*_measures(each))), named <= {*axes_of(each)[0].categories}) for each in self.panels
+        ]
         panels = [panel for panel, fit in zip(self.panels, fits, strict=True) if fit == max(fits)]
-        known = stems_of(
-            *(text for panel in panels for text in (*_measures(panel), axes_of(panel)[0].title, panel.title))
-        )
+        known = stems_of(*(text for panel in panels for text in _printed(panel)))
         charts = [curves_of(panel) for panel in panels if panel.kind != "diagram"]
         return charts if all(charts) and quantities_in(self.pattern) <= with_synonyms(known) else []
 
 
 def _measures(panel: Panel) -> tuple[str | None, ...]:
     return axes_of(panel)[1].title, panel.y2.title if panel.y2 else None
+
+
+def _printed(panel: Panel) -> tuple[str | None, ...]:
+    along = axes_of(panel)[0]
+    return *_measures(panel), along.title, *along.categories, panel.title
 
 
 class Sentence(NamedTuple):

@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from capcli.checking.claims.clauses import Clause, Contradiction
-from capcli.checking.claims.names import Name, Role, stems_of
+from capcli.checking.claims.names import Name, Role, is_a_bound, stem, stems_of
 from capcli.checking.claims.scales import COMPARING, is_extreme, judges, needs_than, sign_of
 from capcli.checking.claims.spots import EVERYWHERE, named_curves, places_in
 from capcli.checking.facts.curves import Curve
@@ -15,22 +15,22 @@ from capcli.panel import Coordinate
 
 # Of the places where two curves can be compared. Curves cross by chance, above all at their start.
 MOST_BY_CHANCE, LEAST_AGAINST = 0.1, 0.4
+PREFIX = 5
 _THAN = re.compile(r"\b(?:than|compared (?:to|with)|relative to|versus|vs)\b")
 _THE_REST = re.compile(r"\b(?:others?|all|rest|baselines|alternatives|competitors|remaining|every|any|both)\b")
 # In "at the highest dose", the word names a place.
 _BEFORE_A_PLACE = re.compile(r"\b(?:at|for|(?<![§¤ds] )with|on|under|in) (?:the |a )?$")
 _AFTER_A_PREPOSITION = re.compile(r"\b(?:on|in|for|among|at|under|with|of)(?: the)? $")
+_PLACED_CATEGORY = re.compile(r"\b(?:on|in|for|at|under|with)(?: \w+)? ¤")
 _NARROWED = re.compile(
-    r"\b(?:second|third|next|one of|among(?! (?:the )?§)|close to|near\w*|almost|as \w+ as|comparabl\w+|similar\w*"
-    r"|match\w*|tie[ds]?|par|after [§¤]|its \w+est|their \w+est|at (?:most|least|best)|is better\W*$|or)\b"
-)
-# A bound is drawn for reference, and nobody counts it among the rivals.
-_BOUND = re.compile(
-    r"(?i)oracle|optim|bound|truth|true|expert|ideal|reference|exact|theor|human|chance|target|total|\ball\b"
+    r"\b(?:second|third|next|one of|among(?! (?:\w+ ){0,2}[§¤])|close to|near\w*|almost|as \w+ as|comparabl\w+"
+    r"|similar\w*|match\w*|tie[ds]?|par|after [§¤]|its \w+est|their \w+est|at (?:most|least|best)|is better\W*$|or)\b"
 )
 # "more stable" and "converges faster" compare something that no axis shows.
+_MANNER = re.compile(r"(?:more|most|less|least) (\w+(?:ble|ive|ent|ant|ous|ful|ly|ic|al|ed|ust))\b")
+_NOUN_AND_COPULA = re.compile(r"^(?:the )?(?:[a-z]+ )?([a-z]+) (?:is|are|was|were) (?:\w+ly )?$")
 _OF_ANOTHER_KIND = re.compile(
-    r"\b(?:more|most|less|least) (?:\w+(?:ble|ive|ent|ant|ous|ful|ly|ic|al|ed|ust)|of|§|¤|cases)\b"
+    r"\b(?:more|most|less|least) (?:of\b|§|¤|cases)"
     r"|\b(?:ris|fall|grow|increas|decreas|declin|drop|decay|degrad|improv|scal|var|chang)\w+ (?:\w+ )?"
     r"(?:fast|slow|more|most|less|least)|converg|learn|trade-?off|calibrat|generali|\bfit"
 )
@@ -58,45 +58,65 @@ class Duel(NamedTuple):
 
 
 def comparison_claims(clause: Clause) -> Iterator[Contradiction]:
-    charts, claim = clause.charts(), _stated_claim(clause)
-    if not (charts and claim):
+    charts = clause.charts()
+    if not charts or not (readings := _readings(clause, charts[0])):
         return
-    faults = [_fault(clause, claim, chart) for chart in charts]
+    each_reading = [[_fault(clause, claim, chart) for claim in readings] for chart in charts]
+    faults = [each[0] if all(each) else None for each in each_reading]
     is_of_each = EVERYWHERE.search(clause.pattern) and len({each[0].measure.title for each in charts}) == 1
     if all(faults) or (is_of_each and any(faults)):
         yield Contradiction(clause.text, next(filter(None, faults)))
 
 
-def _stated_claim(clause: Clause) -> Claim | None:
+def _readings(clause: Clause, chart: Sequence[Curve]) -> list[Claim]:
+    """The claim "A is highest on Code" has two: A against the other series, and Code against the other categories."""
     pattern = clause.pattern
     words = (each for each in COMPARING.finditer(pattern) if not _BEFORE_A_PLACE.search(pattern[: each.start()]))
     word = next(words, None)
-    if not word or clause.is_in_doubt or _OF_ANOTHER_KIND.search(pattern) or _NARROWED.search(pattern):
-        return None
+    if not word or clause.is_in_doubt or _NARROWED.search(pattern) or _is_of_another_kind(pattern, word, chart[0]):
+        return []
+    # "A does best at 150" may tell where its own curve peaks.
+    if is_extreme(word[0]) and re.match(r" (?:at|near|around) [~\d]", pattern[word.end() :]):
+        return []
     than = _THAN.search(pattern, word.end())
-    if needs_than(word[0]) and not than:
-        return None
-    split = len(pattern) if is_extreme(word[0]) else than.start() if than else word.end()
+    is_of_two = len(chart) == 2 and pattern.endswith("the ", 0, word.start()) and not than
+    is_top = is_extreme(word[0]) or is_of_two
+    if needs_than(word[0]) and not (than or is_top):
+        return []
+    split = len(pattern) if is_top else than.start() if than else word.end()
     ours, theirs = [*filter(None, [clause.subject]), *clause.names(0, split)], clause.names(split)
     has_rivals = re.match(r"[^§¤]{0,30}[§¤]", pattern[split:]) if theirs else _THE_REST.search(pattern, split)
-    if not (has_rivals or is_extreme(word[0])):
-        return None
-    role = theirs[0].role if theirs else _role_of_extreme(clause, ours, word)
-    own = [each for each in ours if each.role is role]
-    rivals = [each for each in theirs if each.role is role and each not in own]
-    return Claim(word[0], own[0], rivals) if len(own) == 1 else None
+    roles = [theirs[0].role] if theirs else _roles_of_extreme(clause, ours, word)
+    # "On A, our method beats the rest" compares no A.
+    if not (theirs or is_top) and _PLACED_CATEGORY.search(pattern[:split]) and roles == [Role.CATEGORY]:
+        return []
+    owners = [[each for each in ours if each.role is role] for role in roles]
+    if not (has_rivals or is_top) or any(len(each) != 1 for each in owners):
+        return []
+    return [
+        Claim(word[0], own, [each for each in theirs if each.role is own.role and each != own]) for (own,) in owners
+    ]
 
 
-def _role_of_extreme(clause: Clause, names: Sequence[Name], word: re.Match[str]) -> Role | None:
+def _is_of_another_kind(pattern: str, word: re.Match[str], curve: Curve) -> bool:
+    """As in "more stable", or "Degradation is greatest", unless the axis has such a word."""
+    titled = {each[:PREFIX] for each in stems_of(curve.measure.title, curve.panel.title)}
+    noun = _NOUN_AND_COPULA.search(pattern[: word.start()])
+    manner = _MANNER.match(pattern, word.start())
+    said = (noun and noun[1]) or (manner and manner[1])
+    is_general = said in ("performance", "value", "values", "strongly", "intensely", "abundant", "it")
+    return bool(_OF_ANOTHER_KIND.search(pattern) or (said and not is_general and stem(said)[:PREFIX] not in titled))
+
+
+def _roles_of_extreme(clause: Clause, names: Sequence[Name], word: re.Match[str]) -> list[Role]:
     """With a series and a category, the one that no preposition leads to: "on Code, A is best"."""
     if len({each.role for each in names}) < 2:
-        return names[0].role if names else None
+        return [each.role for each in names[:1]]
     free = [each for each in clause.mentions if not _AFTER_A_PREPOSITION.search(clause.pattern[: each.start])]
     roles = {each.name.role for each in free if each.start < word.start()} - {Role.TITLE}
     if len(roles) == 1 and not re.search(r"\b(?:is|are|was|peaks) $", clause.pattern[: word.start()]):
-        return roles.pop()
-    # "A is highest on Code" may be either, and so is left alone, but "A is best on Code" is not.
-    return Role.SERIES if roles == {Role.SERIES} and judges(word[0]) else None
+        return list(roles)
+    return [Role.SERIES] if roles == {Role.SERIES} and judges(word[0]) else [Role.SERIES, Role.CATEGORY]
 
 
 def _fault(clause: Clause, claim: Claim, chart: Sequence[Curve]) -> str | None:
@@ -126,7 +146,7 @@ def _rivals(claim: Claim, chart: Sequence[Curve]) -> list[str]:
         everyone = [each.series.name for each in chart if each.series.name]
     else:
         everyone = list(dict.fromkeys(place for each in chart for place in each.places if isinstance(place, str)))
-    meant = [each.text for each in claim.rivals] or [each for each in everyone if not _BOUND.search(each)]
+    meant = [each.text for each in claim.rivals] or [each for each in everyone if not is_a_bound(each)]
     return [each for each in meant if each in everyone and each != claim.own.text and claim.own.text in everyone]
 
 

@@ -21,6 +21,10 @@ _PLAIN_WORDS = COMMON_WORDS | {"measurement", "same", "gives", "give", "versus",
 _BEFORE_AN_OPENING_POINTER = re.compile(
     r"(?:^|[,;:.] |\b(?:and|or|vs|versus|of|for|in|on|with|shows?|showing|while|whereas) )$"
 )
+_IS_IN = re.compile(
+    rf"(?P<subject>[^,;{POINTER}]+) (?:is|are|appears?)"
+    r"(?: shown| plotted| given| displayed| reported)? (?:in|at) (?:the )?"
+)
 _PHRASE_START = re.compile(rf"^|[,;:] (?:and |whereas |while )?|{POINTER}+ (?:and |but )?")
 _PHRASE_END = re.compile(
     rf"[,;:.](?: |$)|{POINTER}| (?:and|while|whereas|which|where) (?=(?:the )?{POINTER}|which|where)|$"
@@ -111,7 +115,9 @@ def _phrases(sentence: Sentence) -> Iterator[tuple[Pointer, str]]:
         for last in sentence.pointers[-1:]
     )
     for pointer in sentence.pointers:
-        if closes and pointer.start:
+        if is_in := _IS_IN.fullmatch(pattern, 0, pointer.start):
+            yield pointer, text[: is_in.end("subject")]
+        elif closes and pointer.start:
             start = max(each.end() for each in _PHRASE_START.finditer(pattern[: pointer.start]))
             yield pointer, text[start : pointer.end]
         elif end := _PHRASE_END.search(pattern, pointer.end + 1):

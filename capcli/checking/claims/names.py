@@ -1,5 +1,6 @@
 """Find the figure's own names in a text: its series, its categories and its panels' titles."""
 
+import calendar
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,12 +11,19 @@ from capcli.checking.facts.colours import COLOUR_WORDS
 from capcli.checking.facts.curves import axes_of, curves_of
 from capcli.panel import Panel
 from capcli.text.terms import COMMON_WORDS
+from capcli.text.words import one_line
 
 MOST_WORDS = 8
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|[+%*]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|ies|es|(?<!s)s|e|y)$")
 _OURS = re.compile(r"(?i)\b(?:ours?|proposed)\b")
+_BOUND = re.compile(
+    r"(?i)oracle|optim|bound|truth|true|expert|ideal|reference|exact|theor|human|chance|target|total|\ball\b"
+)
 _OUR_WAYS = ("ours", *(f"{who} {what}" for who in ("our", "proposed") for what in ("method", "model", "approach")))
+# "Healthy controls" are the controls.
+_GROUPS = frozenset(("control", "patient", "baselin", "mutant", "placebo"))
+_MONTHS = {each[:3].casefold(): each for each in calendar.month_name if each}
 
 
 class Role(StrEnum):
@@ -42,8 +50,13 @@ def stem(word: str) -> str:
     return _ENDING.sub("", re.sub(r"(?<=\w{3})iz(?=e|ation|ing)", "is", word.casefold()))
 
 
+def is_a_bound(name: str) -> bool:
+    """It is drawn for reference, and nobody counts it among the rivals."""
+    return bool(_BOUND.search(name))
+
+
 def stems_of(*texts: str | None) -> set[str]:
-    return {stem(word) for text in texts for word in _TOKEN.findall(text or "")}
+    return {stem(word) for text in texts for word in _TOKEN.findall(one_line(text or ""))}
 
 
 class Names:
@@ -83,18 +96,23 @@ def _names_in(panel: Panel) -> Iterator[Name]:
 
 
 def _key(text: str) -> str:
-    return "".join(map(stem, _TOKEN.findall(text)))
+    return "".join(map(stem, _TOKEN.findall(one_line(text))))
 
 
 def _other_ways(name: str, axes: set[str], uses: Counter[str]) -> Iterator[str]:
-    """Without its brackets, as "our method", or by a first word that nothing else in the figure has."""
+    """Without its brackets, as "our method", or by a first or last word that nothing else in the figure has."""
     yield re.sub(r"\(.*\)|\[.*\]", "", name)
     if _OURS.search(name):
         yield from _OUR_WAYS
-    first = (_TOKEN.findall(name) or [""])[0]
-    is_plain = first.casefold() in COMMON_WORDS or first.casefold() in COLOUR_WORDS or stem(first) in axes
-    if len(first) > 3 and uses[stem(first)] == 1 and not is_plain and not re.search(r"[\d=+]", name):
-        yield first
+    tokens = _TOKEN.findall(name)
+    for word in (*tokens[:1], *(each for each in tokens[-1:] if stem(each) in _GROUPS or not each[1:].islower())):
+        is_plain = word.casefold() in COMMON_WORDS or word.casefold() in COLOUR_WORDS or stem(word) in axes
+        if len(word) > 3 and uses[stem(word)] == 1 and not is_plain and not re.search(r"[\d=+]", name):
+            yield word
+    if len(tokens) > 1 and all(each.istitle() for each in tokens):
+        yield "".join(each[0] for each in tokens)
+    if month := _MONTHS.get(name.casefold()):
+        yield month
 
 
 def _stands_for(name: Name, text: str, start: int, end: int) -> bool:
@@ -104,7 +122,10 @@ def _stands_for(name: Name, text: str, start: int, end: int) -> bool:
         r"[^\W_]|[.,]\d|[-/][A-Z\d]|\+", text[end:]
     )
     is_short = len(written) < 3 or (name.text.isupper() and written.casefold() in COMMON_WORDS)
+    is_initials = len(written) > 1 and written.isupper() and " " in name.text
     is_article = written in ("A", "a") and re.match(r" [a-z]", text[end:]) and not text[:start].strip()
     is_across = re.search(r"[,;:]", written) and not re.search(r"[,;:]", name.text)
     is_colour = written.casefold() in COLOUR_WORDS
-    return not (is_part or is_article or is_across or is_colour or (is_short and written != name.text))
+    return not (
+        is_part or is_article or is_across or is_colour or (is_short and written != name.text and not is_initials)
+    )

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from capcli.panel import Panel
 
 _LETTERS = r"[a-hA-H](?:\s?(?:[,–\-&]|and|to)\s?[a-hA-H])*"
-_SIDE = r"(?i:left|right|top|bottom|upper|lower|middle|cent(?:re|er))"
+_SIDE = r"(?i:(?:top|bottom|upper|lower)[- ](?:left|right)|left|right|top|bottom|upper|lower|middle|cent(?:re|er))"
 _POINTER = re.compile(
-    rf"(?<![^\W_])\((?P<bracketed>{_LETTERS})\)|\b[Pp]anels? \(?(?P<named>{_LETTERS})\b\)?"
+    rf"(?<![^\W_])\((?P<bracketed>{_LETTERS})\)|\b(?i:panels?|(?:sub)?figures?(?= \()) \(?(?P<named>{_LETTERS})\b\)?"
     rf"|(?:^|(?<=[.;:] ))(?P<opening>[a-hA-H])[),:] "
     rf"|\((?P<aside>{_SIDE})(?: (?:panel|plot))?\)|(?:^|(?<=[.;:] ))(?P<lead>{_SIDE})(?: (?:panel|plot))?[:,] "
     rf"|\b(?:[Tt]he )?(?P<side>{_SIDE})(?:[- ]hand)? (?:panel|plot|chart|graph|figure|subplot)\b"
+    rf"|\b(?<=at )(?P<corner>(?:top|bottom)[- ](?:left|right))\b"
     rf"|\b(?i:on|at) the (?P<edge>(?i:left|right))\b(?! (?:y|axis|of|side of|vertical))"
 )
 
@@ -57,8 +58,12 @@ def _by_letter(panels: Sequence[Panel], used: set[str]) -> dict[str, list[Panel]
 
 
 def _at_side(side: str, panels: Sequence[Panel]) -> tuple[Panel, ...] | None:
-    """Of a single row or column. In a grid, "left" is often part of "top left"."""
+    """Of a single row or column, or a corner of two by two."""
     boxes = [each.frame or each.bbox for each in panels]
+    if (corner := re.fullmatch(r"(\w+)[- ](\w+)", side)) and len(panels) == 4:
+        rows = panels[:2], panels[2:]
+        is_grid = all(_at_side("left", row) for row in rows) and _at_side("top", panels[::2])
+        return _at_side(corner[2], rows[corner[1] in ("bottom", "lower")]) if is_grid else None
     if len(panels) not in (2, 3) or not all(boxes):
         return None
     for start, sides in ((0, ("left", "right")), (1, ("top upper", "bottom lower"))):

@@ -16,13 +16,14 @@ class Scale(NamedTuple):
 _TIME = r"time|latency|duration|wait|delay|\((?:s|ms|min)\)"
 _SCALES = (
     Scale(
-        r"higher|highest|greater|greatest|larger|largest|bigger|biggest|more|most|above|exceeds?|tops|maximum",
-        r"lower|lowest|smaller|smallest|less|least|fewer|fewest|below|beneath|minimum",
+        r"higher|highest|greater|greatest|larger|largest|bigger|biggest|more|most|above|exceed(?:s|ed)?|tops"
+        r"|outweighs?|outnumbers?|outgrows?|outstrips?",
+        r"lower|lowest|smaller|smallest|less|least|fewer|fewest|below|beneath",
     ),
     Scale("longer|longest", "shorter|shortest", rf"{_TIME}|length"),
     Scale("slower|slowest", "faster|fastest|quicker|quickest", _TIME),
     Scale("faster|fastest", "slower|slowest", r"speed|throughput|velocity|per second|/s\b"),
-    Scale("stronger|strongest", "weaker|weakest", "strength|intensity|absorb|signal"),
+    Scale("stronger|strongest", "weaker|weakest", "strength|intensity|absorb|signal|fold|stress"),
     Scale("heavier|heaviest", "lighter|lightest", "weight|mass"),
     Scale("taller|tallest", "shorter|shortest", "height"),
     Scale("costlier|costliest|(?:more|most) expensive", "cheaper|cheapest", "cost|price"),
@@ -37,9 +38,9 @@ _BAD = (
     r"|(?:lags? )?behind|ranks last"
 )
 COMPARING = re.compile(rf"\b(?:{_BAD}|{_GOOD}|{'|'.join(f'{each.more}|{each.less}' for each in _SCALES)})\b")
-_EXTREME = re.compile(r".*(?:est|most|least|best|worst|first|last|wins?|leads|imum)(?: accurate\w*| expensive)?")
+_EXTREME = re.compile(r".*(?:est|most|least|best|worst|first|last|wins?|leads)(?: accurate\w*| expensive)?")
 _WITHOUT_THAN = re.compile(
-    r"above|below|beneath|exceed|top|outperform|beat|surpass|superior|inferior|ahead|improves|dominat|under|trail|lag"
+    r"above|below|beneath|exceed|top|out|beat|surpass|superior|inferior|ahead|improves|dominat|under|trail|lag"
     r"|behind"
 )
 

@@ -16,16 +16,24 @@ NUMBER = re.compile(
     r"(?: ?(?P<size>thousand|million|billion)\b|(?P<letter>k)\b)? ?(?P<unit>%|per ?cent\b|[^\W\d][\w/]*|[°×]\w?)?"
 )
 SIZES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+_FRACTIONS = {"half": 50, "a third": 33, "a quarter": 25, "a fifth": 20, "two thirds": 67, "three quarters": 75}
+_FRACTION = re.compile(rf"\b({'|'.join(_FRACTIONS)})(?= of (?:all|the (?!§|¤)))")
+FRACTION_STEP = 10
 _AT_END = re.compile(
-    r"\b(?:final\w*|ends?|ending|ended|finish\w*|eventually|ultimately|asymptot\w*|last|converges? to|plateau\w*"
-    r"|levels? (?:off|out)|saturat\w+|stalls?|settles?|stabili[sz]es?|flattens?)\b"
+    r"\b(?:at the (?:largest|highest|longest) \w+|final\w*|ends?|ending|ended|finish\w*|eventually|ultimately"
+    r"|asymptot\w*|last|converges? to|plateau\w*|levels? (?:off|out)|saturat\w+|stalls?|settles?"
+    r"|stabili[sz]es?|flattens?)\b"
 )
 _AT_START = re.compile(r"\b(?:initial\w*|starts?|starting|begins?|at first|at the (?:start|beginning|outset))\b")
 EVERYWHERE = re.compile(
-    r"\b(?:throughout|always|(?:at|in|on|for|across|under) (?:all|every|each|both)|(?:whole|entire) (?:range|period))\b"
+    r"\b(?:throughout|always|consistently|(?:at|in|on|for|across|under) (?:all|every|each|both)"
+    r"|(?:whole|entire) (?:range|period))\b"
+)
+_LEADS_TO_SPAN = re.compile(
+    r"\b(?:(?P<both>between|from)|(?P<until>until|before|up to|below)|after|beyond|past|above|since)(?: [a-z]+)? $"
 )
 _LEADS_TO_PLACE = re.compile(
-    r"\b(?:at|after|in|by|for|with|on|near|around)(?: about| around| roughly)?(?: [a-z=]+){0,3} $"
+    r"\b(?:at|after|in|by|for|with|on|near|around)(?: about| around| roughly)?(?: [a-z=]+){0,4} $|^an? $"
 )
 
 
@@ -56,6 +64,8 @@ def numbers_in(clause: Clause) -> list[Number]:
                 match.end() if unit == "%" else match.end("digits"),
             )
         )
+    for match in _FRACTION.finditer(clause.pattern):
+        found.append(Number(_FRACTIONS[match[1]], FRACTION_STEP, "%", *match.span()))
     return found
 
 
@@ -67,7 +77,9 @@ def is_place(number: Number, clause: Clause, curve: Curve) -> bool:
     before = re.search(r"([a-z]+)(?: of| ?=)? ?$", clause.pattern[: number.start])
     beside = {stem(number.unit), stem(before[1]) if before else ""} - {"", "of", "in", "per"}
     is_year = (
-        number.step == 1 and 1800 < number.value < 2200 and re.search(r"\b(?:in|by) $", clause.pattern[: number.start])
+        number.step == 1
+        and 1800 < number.value < 2200
+        and re.search(r"\b(?:in|by|between|and|from|to|since|after) $", clause.pattern[: number.start])
     )
     has_unit = number.unit and number.unit == unit_of(curve.along).lower() != unit_of(curve.measure).lower()
     return bool(beside & (along - measure) or is_year or has_unit)
@@ -95,6 +107,29 @@ def places_in(clause: Clause, curve: Curve, *, apart_from: Sequence[Name] = ()) 
         if words.search(clause.pattern)
     ]
     return ends if curve.is_function else []
+
+
+def span_in(clause: Clause, curve: Curve) -> list[float]:
+    """The values along the stretch that it speaks of, as in "after day 5" or "from A to B". Empty if it names none."""
+    if curve.is_categorical:
+        ends = [curve.at(each.text) for each in clause.names(role=Role.CATEGORY)]
+        is_span = len(ends) > 1 and re.search(
+            r"\b(?:from|between) (?:the )?¤+ (?:\w+ )?(?:through ¤+ )?(?:to|and) (?:the )?¤", clause.pattern
+        )
+        return [each for each in ends if each is not None] if is_span and None not in ends else []
+    numbers = numbers_in(clause)
+    lead = _LEADS_TO_SPAN.search(clause.pattern[: numbers[0].start]) if numbers else None
+    is_placed = (
+        lead and len(numbers) == (2 if lead["both"] else 1) and any(is_place(each, clause, curve) for each in numbers)
+    )
+    if not (lead and is_placed and curve.is_function):
+        return []
+    first, last = float(curve.places[0]), float(curve.places[-1])
+    low, high = (first, numbers[0].value) if lead["until"] else (numbers[0].value, last)
+    high = numbers[-1].value if lead["both"] else high
+    inner = [place for place in curve.places if low < float(place) < high]
+    values = [curve.at(place) for place in (low, *inner, high)]
+    return [each for each in values if each is not None] if low < high and None not in values else []
 
 
 def named_curves(chart: Sequence[Curve], names: Sequence[Name]) -> list[Curve]:

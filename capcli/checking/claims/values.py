@@ -38,7 +38,7 @@ _VERBS = (
 )
 # What comes before a number that is given as a value.
 _STATED = re.compile(
-    rf"(?:\b(?:{_VERBS}|at|to|of|from|with|near|around) |\(|, (?={_HEDGE})|\b(?=(?:{_ABOVE}|{_BELOW}) ))"
+    rf"(?:(?P<lead>\b(?:{_VERBS}|at|to|of|from|with|near|around) |(?<!= )\(|, (?={_HEDGE}))|(?<= ))"
     rf"(?P<hedge>(?:{_HEDGE}|(?:well |a little |slightly )?(?:(?P<above>{_ABOVE})|(?P<below>{_BELOW})) )*)[$€£]?$"
 )
 # What comes after a number that is a difference, a factor, a share of something else or the start of a range.
@@ -48,21 +48,28 @@ _RELATIVE = re.compile(
     r"|credible|quantile|percentile|interval|of (?:the |its |their )?(?:[§¤]|time|runs|cases|data|samples|that|what)"
     r"|to \d|and \d|or \d|±)"
 )
+_BEFORE_A_CHANGE = re.compile(
+    r"\b(?:by|than|within|an?|the|top|(?:los|gain|sav|add|shed|cut|drop|ris|fall|fell|rose|gr[oe]w"
+    r"|remov|recover)\w*) $"
+)
 _NO_UNIT = stems_of(
     "at in on for with and after by while but when to of before under across versus vs as within from around is"
 )
+# As in "60% of the controls survived".
+_OPENING_SHARE = re.compile(r"(?<=, )[\d.]+ ?% of (?:the )?§")
 _OWNER_FOLLOWS = re.compile(r"(?: ?[\w/%]+)? (?:for|in|with|on|under) (?:the )?[§¤]")
 _HAS_ITS_VALUE = re.compile(r"\d[^,]{0,8} (?:for|in|with|on) (?:the )?$")
 _MAY_LEAD_TO_A_PLACE = re.compile(r"\b(?:at|from|to|around|near|of|with|above|below|over|beyond)\b")
 _HIGHEST = re.compile(r"\b(?:peak\w*|maxim\w+|tops? out|highest|at best|at most)\b")
 _LOWEST = re.compile(r"\b(?:bottom\w*|minim\w+|lowest|trough)\b")
+_OF_A_MEDIAN = re.compile(r"(?:median|typical)(?!.*(?:box|whisker|quartile|iqr|range|outlier))")
 _GOAL = re.compile(r"\b(?:reach|achiev|attain)")
 _ON_THE_WAY = re.compile(
     r"\b(?:earl|soon|fast|quick|slow|first|before|within|fewer|after|alread|cross|pass|when|once|until|need|requir)"
 )
 _TURN = re.compile(
     r"\b(?:(?P<top>peak\w*|maxim\w+|highest)|bottoms out|minim\w+|lowest)(?: is| occurs| lies)?"
-    rf" (?:at|on|in|near|around) {_HEDGE}*(?:an? )?(?:[a-z]+ )?(?:of )?$"
+    rf" (?:at|on|in|near|around) {_HEDGE}*(?:an? )?(?:[a-z]+ )?(?:of )?{_HEDGE}*$"
 )
 _SHARE_TITLE = re.compile(r"(?i)accura|rate|share|proportion|fraction|probab|precision|recall|surviv")
 _SCALED_TITLE = re.compile(r"(?i)thousand|million|billion|[×x] ?10|\blog|\(\s*[kmb]\s*\)")
@@ -83,8 +90,10 @@ def value_claims(clause: Clause) -> Iterator[Contradiction]:
         # A lone number need only be right for one of the clause's names.
         names = _owners(clause, number) if len(numbers) > 1 else clause.names_with_subject
         curves = [curve for chart in charts for curve in named_curves(chart, names)]
-        is_owned = names or all(len(each) == 1 for each in charts) or _HIGHEST.search(clause.pattern)
-        if is_owned and is_all_read(charts, names) and not _RELATIVE.match(clause.pattern, number.end):
+        is_named = any(_follows_title(number, clause, each) for each in curves)
+        is_owned = names or is_named or all(len(each) == 1 for each in charts) or _HIGHEST.search(clause.pattern)
+        is_a_share = _OPENING_SHARE.match(clause.pattern, number.start)
+        if is_owned and is_all_read(charts, names) and (is_a_share or not _RELATIVE.match(clause.pattern, number.end)):
             faults = [_misplaced_turn(clause, number, each) or _fault(clause, number, each, names) for each in curves]
             if all(faults):
                 yield Contradiction(clause.text, str(faults[0]), is_detail=True)
@@ -96,7 +105,7 @@ def _owners(clause: Clause, number: Number) -> list[Name]:
     pattern = clause.pattern
     before = [each for each in clause.mentions if each.end <= number.start and each.name.role is not Role.TITLE]
     own = []
-    if _OWNER_FOLLOWS.match(pattern, number.end):
+    if _OWNER_FOLLOWS.match(pattern, number.end) or _OPENING_SHARE.match(pattern, number.start):
         own = clause.names(number.end)[:1]
     elif before and re.fullmatch(r"[^\d,]*", pattern[before[-1].end : number.start]):
         # In "34 for A to 11", A is done with.
@@ -106,11 +115,17 @@ def _owners(clause: Clause, number: Number) -> list[Name]:
 
 def _fault(clause: Clause, number: Number, curve: Curve, names: Sequence[Name]) -> str | None:
     stated, claimed = _STATED.search(clause.pattern[: number.start]), _in_units(number, curve.measure)
-    if not stated or claimed is None or _may_be_a_place(number, stated[0], clause, curve):
+    if (
+        not stated
+        or claimed is None
+        or not _is_a_value(stated, number, curve)
+        or _may_be_a_place(number, stated[0], clause, curve)
+    ):
         return None
     # Any dot or whisker may be meant.
     is_spread = curve.is_categorical and curve.panel.kind in ("box", "scatter")
-    if curve.panel.kind == "histogram" or (is_spread and not re.search(r"median|typical", clause.pattern)):
+    is_median = _OF_A_MEDIAN.search(clause.pattern[: number.start])
+    if curve.panel.kind == "histogram" or (is_spread and not is_median):
         return None
     meant = _meant(_around(clause, number), curve, names, is_origin=stated[0].startswith("from"))
     slack = HEDGED if stated["hedge"] or stated[0].startswith(("near", "around")) else PLAIN
@@ -131,10 +146,33 @@ def _fault(clause: Clause, number: Number, curve: Curve, names: Sequence[Name]) 
     return f"{curve.series.name or 'the value'} {shown} {meant.place}".strip()
 
 
+def _is_a_value(stated: re.Match[str], number: Number, curve: Curve) -> bool:
+    """After a word that leads to one, or in the axis's own unit."""
+    is_a_change = _BEFORE_A_CHANGE.search(stated.string, 0, stated.start())
+    return bool(
+        stated["lead"] or stated["above"] or stated["below"] or (_has_unit(number, curve.measure) and not is_a_change)
+    )
+
+
+def _has_unit(number: Number, measure: Axis) -> bool:
+    unit = stems_of(number.unit) - _NO_UNIT
+    return bool(unit) and unit <= stems_of(measure.title, unit_of(measure))
+
+
+def _follows_title(number: Number, clause: Clause, curve: Curve) -> bool:
+    """As in "a loss of 0.3"."""
+    before = re.search(rf"(\w+) (?:of|is|was) {_HEDGE}*$", clause.pattern[: number.start])
+    own = stems_of(curve.measure.title) - stems_of(curve.along.title)
+    return bool(before and stems_of(before[1]) <= own)
+
+
 def _may_be_a_place(number: Number, lead: str, clause: Clause, curve: Curve) -> bool:
     is_within = not curve.is_categorical and 0 <= share(curve.along, number.value) <= 1
-    is_bare = number.unit != "%" and stem(number.unit) not in stems_of(curve.measure.title)
-    return is_place(number, clause, curve) or bool(is_within and is_bare and _MAY_LEAD_TO_A_PLACE.search(lead))
+    is_bare = not (_has_unit(number, curve.measure) or _follows_title(number, clause, curve))
+    is_year = is_bare and number.step == 1 and 1800 < number.value < 2200
+    return (
+        is_year or is_place(number, clause, curve) or bool(is_within and is_bare and _MAY_LEAD_TO_A_PLACE.search(lead))
+    )
 
 
 def _around(clause: Clause, number: Number) -> Clause:
@@ -180,7 +218,7 @@ def _meant(clause: Clause, curve: Curve, names: Sequence[Name], *, is_origin: bo
 
 
 def _at_places(curve: Curve, places: Sequence[Coordinate], *, is_named: bool) -> Meant:
-    found = [each for place in places if (each := curve.at(place)) is not None]
+    found = [each for place in places for each in curve.around(place)]
     if curve.panel.stacked and not is_named:
         found += [sum(each.at(place) or 0 for each in curves_of(curve.panel)) for place in places]
     return Meant([(each, each) for each in found], where(curve, places[0]) if len(places) == 1 else "")

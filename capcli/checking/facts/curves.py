@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from statistics import median
+from statistics import correlation, median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ PERCENT = Axis(title="%", scale="linear", range=(0, 100))
 USUAL_TOLERANCE = 0.01
 LEAST_GAP = 0.01  # a reader does not see less
 LEAST_CHANGE = 0.05
+NEARBY = 0.05
 # Shares of a curve's own rise or fall.
 WOBBLE = 0.25
 TAIL_CHANGE = 0.1
@@ -24,7 +25,9 @@ TAIL_CHANGE = 0.1
 VALLEY, SUMMIT = 0.25, 0.55
 SAMPLES = 41
 DENSE = 30  # points; with more, the jitter between neighbours is noise
-LEAST_DOTS, CLEAR_CORRELATION = 8, 0.6
+# Fewer dots than enough must lie nearly in order.
+LEAST_DOTS, ENOUGH_DOTS = 5, 8
+CLEAR_CORRELATION, CLOSE_CORRELATION = 0.6, 0.9
 
 
 class Shape(Enum):
@@ -83,6 +86,13 @@ class Curve:
         if self.measure.scale == "log" and min(self.values) > 0:
             return float(np.exp(np.interp(wanted, self.steps, np.log(self.values))))
         return float(np.interp(wanted, self.steps, self.values))
+
+    def around(self, place: Coordinate) -> list[float]:
+        """Its value there, or those of a cloud's dots nearby."""
+        if self.is_function or isinstance(place, str):
+            return [] if (found := self.at(place)) is None else [found]
+        distances = np.abs(self.steps - share(self.along, place))
+        return [each for each, distance in zip(self.values, distances, strict=True) if distance <= NEARBY]
 
     @cached_property
     def steps(self) -> NDArray[np.float64]:
@@ -145,8 +155,9 @@ class Curve:
         ranks = [np.argsort(np.argsort(each, kind="stable")) for each in (self.steps, self.values)]
         if len(self.values) < LEAST_DOTS or min(np.ptp(self.steps), np.ptp(self.profile)) < LEAST_CHANGE:
             return Shape.MIXED
-        correlation = np.corrcoef(np.array(ranks))[0, 1]
-        return Shape.MIXED if abs(correlation) < CLEAR_CORRELATION else Shape.RISE if correlation > 0 else Shape.FALL
+        order = correlation(*(each.tolist() for each in ranks))
+        needed = CLEAR_CORRELATION if len(self.values) >= ENOUGH_DOTS else CLOSE_CORRELATION
+        return Shape.MIXED if abs(order) < needed else Shape.RISE if order > 0 else Shape.FALL
 
 
 def setback(heights: NDArray[np.float64]) -> float:
