@@ -139,6 +139,10 @@ def label(
         Path | None,
         typer.Option("--alt-text-from", metavar="FILE", help="Rate nothing, and store this table's alt_text column."),
     ] = None,
+    pairs: Annotated[
+        Path | None,
+        typer.Option("--pairs-from", metavar="FILE", help="Rate nothing, and store this table's rated pairs."),
+    ] = None,
     split: Annotated[
         list[str] | None, typer.Option(metavar="train|val|test", help="Rate only this split. Repeatable.")
     ] = None,
@@ -149,7 +153,7 @@ def label(
 ) -> None:
     """Rate the authors' captions from 1 to 6, in original_rating. Running again goes on where it stopped."""
     from capcli_training.data.dataset import SPLITS, Dataset, name_split
-    from capcli_training.data.labels import label_with, read_ratings, store_alt_texts, store_ratings
+    from capcli_training.data.labels import label_with, read_ratings, store_alt_texts, store_pairs, store_ratings
     from capcli_training.data.store import open_store
     from capcli_training.data.teachers import plan_teacher
 
@@ -157,11 +161,15 @@ def label(
         raise UsageError("--from stores all of a file's ratings: --teacher and --split do not go with it")
     if alt_texts and (ratings or teacher or split):
         raise UsageError("--alt-text-from rates nothing: --from, --teacher and --split do not go with it")
+    if pairs and (alt_texts or ratings or teacher or split):
+        raise UsageError("--pairs-from rates nothing, and goes with no other flag that labels")
     Dataset(folder).splits()
     splits = list(dict.fromkeys(map(name_split, split or SPLITS)))
     with open_store(folder) as store:
         if alt_texts:
             stored, failed = store_alt_texts(alt_texts, store), 0
+        elif pairs:
+            stored, failed = store_pairs(pairs, store), 0
         elif ratings:
             read = read_ratings(ratings, store)
             store_ratings(store, read, ratings.name)
@@ -170,7 +178,7 @@ def label(
             plan = plan_teacher(teacher, replace(asked.running, batch_size=batch_size))
             with interruptible("The ratings so far are kept"):
                 stored, failed = label_with(plan, store, splits, overwrite=overwrite)
-    show(f"Stored {stored} {'alt texts' if alt_texts else 'ratings'}.")
+    show(f"Stored {stored} {'alt texts' if alt_texts else 'pairs' if pairs else 'ratings'}.")
     _finish(store)
     if failed:
         show(f"{failed} captions were not rated: run the command again to try them once more.")

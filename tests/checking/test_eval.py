@@ -8,7 +8,7 @@ from PIL import Image
 
 from capcli.checking.rater import Rater
 from capcli_training.data.dataset import Example
-from capcli_training.trainer.negatives import Fault, make_negatives
+from capcli_training.trainer.negatives import SHARES, make_negatives
 from tests.datasets import write_dataset
 from tests.helpers import read_jsonl, run_cli
 from tests.training.parts import squares, train
@@ -82,12 +82,30 @@ def test_made_up_captions_are_worse_than_the_real_ones_and_are_marked(tiny_model
     ]
     real = {each.id: each for each in figures}
     negatives = make_negatives(list(map(Example, figures)), 2, seed=0)
-    assert {each.fault for each in negatives} == set(Fault)
+    assert {each.origin for each in negatives} == set(SHARES)
     for made_up in (each.example.figure for each in negatives):
         assert made_up.original_caption != real[made_up.id].original_caption
         assert made_up.original_rating < real[made_up.id].original_rating
     data = write_dataset(tmp_path / "data", {"train": figures}).folder
     assert train("evaluator", data, tmp_path / "out", base=tiny_model, negatives=2, max_steps=1).code == 0
     assert [each["made_up"] for each in read_jsonl(tmp_path / "out" / "negatives.jsonl")] == [
-        each.fault for each in negatives
+        each.origin for each in negatives
     ]
+
+
+def test_rated_pairs_are_stored_learned_from_and_scored(tiny_model, tiny_evaluator, tmp_path, monkeypatch):
+    figures = {"train": squares([0]), "test": squares([1])}
+    data, table = write_dataset(tmp_path / "data", figures).folder, tmp_path / "pairs.csv"
+    worse = ["Padding.", "Padding.", "A long padding.", "Padding."]
+    rows = [f"{figure.id};Says much.;5;{text};2" for figure, text in zip(figures["test"], worse, strict=False)]
+    header = f"ID;Better;Better rating;Worse;Worse rating\n{figures['train'][0].id};Says much.;5;Padding.;"
+    table.write_text("\n".join([f"{header}6", *rows]))
+    assert "must be higher" in run_cli("dataset", "label", data, "--pairs-from", table).err
+    table.write_text("\n".join([f"{header}2", *rows]))
+    assert "Stored 4 pairs" in run_cli("dataset", "label", data, "--pairs-from", table).err
+    assert train("evaluator", data, tmp_path / "out", base=tiny_model, max_steps=1).code == 0
+    learned = [(each["caption"], each["rating"]) for each in read_jsonl(tmp_path / "out" / "negatives.jsonl")]
+    assert learned == [("Says much.", 5), ("Padding.", 2)]
+    monkeypatch.setattr(Rater, "rate", lambda _, figure, captions: [1 + len(each.split()) for each in captions])
+    done = run_cli("eval", data, "--model", tiny_evaluator, *ON_TORCH, "--format", "json")
+    assert json.loads(done.out)["systems"][0]["metrics"]["over_worse"]["value"] == pytest.approx(2 / 3, abs=0.001)

@@ -17,7 +17,7 @@ from capcli.captioning.writer import Target
 from capcli.errors import InputError, UsageError
 from capcli.files import write_whole
 from capcli.records import Figure
-from capcli_training.data.entries import Entry, read_entries
+from capcli_training.data.entries import Entry, RatedPair, read_entries
 
 SPLITS = ("train", "val", "test")
 PROFILES = "profiles"
@@ -40,6 +40,7 @@ class Example:
     figure_type: str | None = None
     printed_label: str | None = None
     alt_text: str | None = None
+    rated_pair: RatedPair | None = None
 
 
 class Dataset:
@@ -90,7 +91,14 @@ class Dataset:
             return nearest_profiles(entry.figure, near, MAX_PROFILES)
 
         return [
-            Example(entry.figure, tuple(profiles(entry, place)), entry.figure_type, entry.printed_label, entry.alt_text)
+            Example(
+                entry.figure,
+                tuple(profiles(entry, place)),
+                entry.figure_type,
+                entry.printed_label,
+                entry.alt_text,
+                entry.rated_pair,
+            )
             for entry, place in zip(entries, places, strict=True)
         ]
 

@@ -16,6 +16,17 @@ LOWEST_RATING, HIGHEST_RATING = 1, 6
 LEVELS = list(range(LOWEST_RATING, HIGHEST_RATING + 1))
 
 
+class RatedPair(BaseModel):
+    """Two other captions for a figure, of about one length, so that only what they say tells them apart."""
+
+    model_config = ConfigDict(frozen=True)
+
+    better: str
+    better_rating: float = Field(ge=LOWEST_RATING, le=HIGHEST_RATING)
+    worse: str
+    worse_rating: float = Field(ge=LOWEST_RATING, le=HIGHEST_RATING)
+
+
 class _Line(BaseModel):
     """The fields that capcli knows. Any of them but the id may be null or left out."""
 
@@ -39,6 +50,7 @@ class _Line(BaseModel):
     printed_label: str | None = None
     rated_by: str | None = None
     alt_text: str | None = None
+    rated_pair: RatedPair | None = Field(None, strict=False)
 
 
 @dataclass(frozen=True)
@@ -52,12 +64,13 @@ class Entry:
     rated_by: str | None = None
     """The teacher or file that `original_rating` comes from."""
     alt_text: str | None = None
+    rated_pair: RatedPair | None = None
     other: Mapping[str, Any] = field(default_factory=dict)
     """Fields that a user added, which are written back as they came."""
 
     def to_json(self) -> str:
         known = {name: value for name, value in vars(self).items() if name in _Line.model_fields and value is not None}
-        return json.dumps({**self.figure.to_dict(), **known, **self.other})
+        return json.dumps({**self.figure.to_dict(), **known, **self.other}, default=BaseModel.model_dump)
 
     @classmethod
     def parse(cls, line: str, where: str) -> Self:
@@ -75,7 +88,8 @@ class Entry:
         except UsageError as error:
             raise InputError(where, str(error)) from error
         profile, other = None if read.profile is None else tuple(read.profile), read.model_extra or {}
-        return cls(figure, profile, read.figure_type, read.printed_label, read.rated_by, read.alt_text, other)
+        labels = read.rated_by, read.alt_text, read.rated_pair
+        return cls(figure, profile, read.figure_type, read.printed_label, *labels, other)
 
 
 def nearest_level(rating: float) -> int:

@@ -1,4 +1,4 @@
-"""Put ratings of the authors' captions, and alt texts, into a data set."""
+"""Put ratings of the authors' captions, alt texts and rated pairs into a data set."""
 
 import logging
 import time
@@ -10,7 +10,7 @@ from pathlib import Path
 from capcli.errors import InputError
 from capcli.tables.reading import Columns
 from capcli.tables.rows import Row
-from capcli_training.data.entries import HIGHEST_RATING, Entry
+from capcli_training.data.entries import HIGHEST_RATING, Entry, RatedPair
 from capcli_training.data.lookup import ID_NAMES, Lookup, Value, values_by_figure
 from capcli_training.data.store import Store
 from capcli_training.data.teachers import Teacher, rate_figures, teacher_name
@@ -21,6 +21,10 @@ COLUMNS = Columns(
     {"id": ID_NAMES, "rating": ("original rating", "rating", "ratings", "score", "quality", "grade")}, ("id", "rating")
 )
 ALT_COLUMNS = Columns({"id": ID_NAMES, "alt_text": ("alt text", "alt", "description")}, ("id", "alt_text"))
+PAIR_COLUMNS = Columns(
+    {"id": ID_NAMES, **{name: (name.replace("_", " "),) for name in RatedPair.model_fields}},
+    ("id", *RatedPair.model_fields),
+)
 SAVE_SECONDS = 5
 # A large data set is rewritten less often, so that this never takes over.
 SAVE_PAUSE_FACTOR = 20
@@ -46,6 +50,19 @@ def store_alt_texts(path: Path, store: Store) -> int:
     texts = _read(path, store, ALT_COLUMNS, lambda row: row.optional("alt_text"), "No alt text was stored")
     _store(store, texts, lambda entry, text: replace(entry, alt_text=text))
     return len(texts)
+
+
+def store_pairs(path: Path, store: Store) -> int:
+    pairs = _read(path, store, PAIR_COLUMNS, _pair, "No pair was stored")
+    _store(store, pairs, lambda entry, pair: replace(entry, rated_pair=pair))
+    return len(pairs)
+
+
+def _pair(row: Row) -> RatedPair:
+    high, low = row.rating("better_rating", HIGHEST_RATING), row.rating("worse_rating", HIGHEST_RATING)
+    if not (high and low and high > low):
+        raise row.error("better_rating must be higher than worse_rating")
+    return RatedPair(better=row.required("better"), better_rating=high, worse=row.required("worse"), worse_rating=low)
 
 
 def _read(

@@ -10,9 +10,12 @@ import numpy as np
 from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
+from capcli.checking.contradictions import capped, contradicted
+from capcli.checking.rater import Rater
 from capcli.errors import UsageError
 from capcli.pipeline.loading import EvaluatorPlan
 from capcli.records import Figure
+from capcli_training.data.dataset import Example
 from capcli_training.data.entries import LEVELS, nearest_level
 from capcli_training.evaluation.bootstrap import Estimate, Numbers, estimate, estimate_mean
 from capcli_training.evaluation.options import AGREEMENT_METRICS
@@ -92,8 +95,18 @@ def _evaluator(plan: EvaluatorPlan, split: Split, figures: Sequence[Figure]) -> 
         ratings.append(own)
         for metric, rating in zip(spoiled, worse, strict=True):
             wins[metric].append((own > rating, figure.document))
+    for example in counted([each for each in split.examples if each.rated_pair], f"pairs rated by {name}"):
+        wins["over_worse"].append((_prefers_the_better(rater, split, example), example.figure.document))
     shares = {metric: estimate_mean(*zip(*each, strict=True)) for metric, each in wins.items() if each}
     return _agreement(name, Kind.MODEL, figures, np.array(ratings), shares)
+
+
+def _prefers_the_better(rater: Rater, split: Split, example: Example) -> bool:
+    """As `score` would rate them: where the data set has the figure's panels, a contradiction caps a rating."""
+    assert example.rated_pair
+    figure, texts = split.dataset.with_crop(example.figure), (example.rated_pair.better, example.rated_pair.worse)
+    better, worse = map(capped, rater.rate(figure, texts), (contradicted(each, figure.panels or ()) for each in texts))
+    return better > worse
 
 
 def _by_length(known: Sequence[Figure], figures: Sequence[Figure]) -> Numbers:

@@ -20,7 +20,13 @@ from capcli_training.evaluation.systems import Kind
 NAMES = dict(
     zip(
         AGREEMENT_METRICS,
-        ("Spearman", "QWK", "Outranks its first three words", "Outranks another paper's caption"),
+        (
+            "Spearman",
+            "QWK",
+            "Outranks its first three words",
+            "Outranks another paper's caption",
+            "Better of a pair wins",
+        ),
         strict=True,
     )
 )

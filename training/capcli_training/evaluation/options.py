@@ -6,7 +6,7 @@ ORDERS = (1, 2, 3, 4)
 BLEU_METRICS = tuple(f"bleu{order}" for order in ORDERS)
 ROUGE_METRICS = (*(f"rouge{order}" for order in ORDERS), "rougeL")
 METRICS = (*BLEU_METRICS, *ROUGE_METRICS)
-AGREEMENT_METRICS = ("spearman", "qwk", "over_start", "over_moved")
+AGREEMENT_METRICS = ("spearman", "qwk", "over_start", "over_moved", "over_worse")
 HEADLINE = "rougeL"
 
 

@@ -1,4 +1,4 @@
-"""Made-up bad captions for an evaluator to learn from, since papers print hardly any."""
+"""Made-up captions for an evaluator to learn from, since papers print hardly any bad ones."""
 
 import json
 import random
@@ -22,40 +22,52 @@ EMPTY_WORDS, FRAGMENT_WORDS, FRAGMENT_RATING = 4, 8, 2
 ATTEMPTS_PER_NEGATIVE = 20
 
 
-class Fault(StrEnum):
+class Origin(StrEnum):
     OTHER_PAPER = "from another paper"
     OTHER_FIGURE = "from another figure"
     CUT_SHORT = "cut short"
     WRONG_NUMBERS = "with wrong numbers"
+    BETTER = "the better of a pair"
+    WORSE = "the worse of a pair"
 
 
 # The last two are hard to see, and more of them would make the evaluator doubt every real caption.
-SHARES = {Fault.OTHER_PAPER: 0.64, Fault.CUT_SHORT: 0.24, Fault.OTHER_FIGURE: 0.06, Fault.WRONG_NUMBERS: 0.06}
+SHARES = {Origin.OTHER_PAPER: 0.64, Origin.CUT_SHORT: 0.24, Origin.OTHER_FIGURE: 0.06, Origin.WRONG_NUMBERS: 0.06}
 
 
 @dataclass(frozen=True)
-class Negative:
+class MadeUp:
     example: Example
-    fault: Fault
+    origin: Origin
 
     def to_json(self) -> str:
         figure = self.example.figure
-        values = {"id": figure.id, "made_up": self.fault, "caption": figure.original_caption}
+        values = {"id": figure.id, "made_up": self.origin, "caption": figure.original_caption}
         return json.dumps({"version": RECORD_VERSION, **values, "rating": figure.original_rating})
 
 
-def make_negatives(examples: Sequence[Example], per_example: float, seed: int) -> list[Negative]:
+def make_negatives(examples: Sequence[Example], per_example: float, seed: int) -> list[MadeUp]:
     """Fewer than asked for, if the captions do not lend themselves to a fault."""
     maker = _Maker([each.figure for each in examples], random.Random(seed))
     return [
         each
-        for fault, share in SHARES.items()
-        for each in maker.make(fault, round(share * per_example * len(examples)))
+        for origin, share in SHARES.items()
+        for each in maker.make(origin, round(share * per_example * len(examples)))
     ]
 
 
-def count_negatives(negatives: Sequence[Negative]) -> str:
-    return ", ".join(f"{count} {fault}" for fault, count in Counter(each.fault for each in negatives).items())
+def from_pairs(examples: Sequence[Example]) -> list[MadeUp]:
+    """Both captions of each rated pair. Without the better ones, it would learn their writer's style."""
+    made = []
+    for figure, pair in ((each.figure, each.rated_pair) for each in examples if each.rated_pair):
+        sides = (Origin.BETTER, pair.better, pair.better_rating), (Origin.WORSE, pair.worse, pair.worse_rating)
+        for side, caption, rating in sides:
+            made.append(MadeUp(Example(replace(figure, original_caption=caption, original_rating=rating)), side))
+    return made
+
+
+def count_negatives(negatives: Sequence[MadeUp]) -> str:
+    return ", ".join(f"{count} {origin}" for origin, count in Counter(each.origin for each in negatives).items())
 
 
 class _Maker:
@@ -65,20 +77,20 @@ class _Maker:
         for figure in figures:
             self._papers[figure.document].append(figure)
 
-    def make(self, fault: Fault, count: int) -> list[Negative]:
+    def make(self, origin: Origin, count: int) -> list[MadeUp]:
         spoil = {
-            Fault.OTHER_PAPER: self._from_other_paper,
-            Fault.OTHER_FIGURE: self._from_other_figure,
-            Fault.CUT_SHORT: self._cut_short,
-            Fault.WRONG_NUMBERS: self._with_wrong_numbers,
-        }[fault]
-        made: list[Negative] = []
+            Origin.OTHER_PAPER: self._from_other_paper,
+            Origin.OTHER_FIGURE: self._from_other_figure,
+            Origin.CUT_SHORT: self._cut_short,
+            Origin.WRONG_NUMBERS: self._with_wrong_numbers,
+        }[origin]
+        made: list[MadeUp] = []
         for _ in range(count * ATTEMPTS_PER_NEGATIVE):
             figure = self._chance.choice(self._figures)
             caption, rating = spoil(figure, figure.original_caption or "")
             if caption and caption != figure.original_caption:
                 rating = max(min(rating, figure.original_rating or rating), LOWEST_RATING)
-                made.append(Negative(Example(replace(figure, original_caption=caption, original_rating=rating)), fault))
+                made.append(MadeUp(Example(replace(figure, original_caption=caption, original_rating=rating)), origin))
                 if len(made) == count:
                     break
         return made

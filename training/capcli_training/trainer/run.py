@@ -25,7 +25,7 @@ from capcli_training.trainer import loop
 from capcli_training.trainer.features import FeatureCache, int8_encoder, own_encoder
 from capcli_training.trainer.folder import STEP_STATE_FILE, RunFolder
 from capcli_training.trainer.machine import open_machine, uses_bf16
-from capcli_training.trainer.negatives import NEGATIVES_FILE, Negative, count_negatives, make_negatives
+from capcli_training.trainer.negatives import NEGATIVES_FILE, MadeUp, count_negatives, from_pairs, make_negatives
 from capcli_training.trainer.options import TrainOptions
 from capcli_training.trainer.progress import StepProgress
 from capcli_training.trainer.report import History, model_card, plot_losses
@@ -42,6 +42,7 @@ def train(name: str, recipe: Recipe, options: TrainOptions) -> str | None:
     with open_machine(options) as machine:
         examples, val = choose_examples(dataset, recipe)
         negatives = make_negatives(examples, recipe.negatives, recipe.seed) if isinstance(recipe, VlmRecipe) else []
+        negatives += from_pairs(examples) if isinstance(recipe, VlmRecipe) and recipe.task == "evaluator" else []
         if negatives:
             logger.info("Made-up captions are added: %s.", count_negatives(negatives))
         sources = find_sources(recipe)
@@ -61,7 +62,7 @@ class _Run:
     options: TrainOptions
     dataset: Dataset
     examples: Sequence[Example]
-    negatives: Sequence[Negative]
+    negatives: Sequence[MadeUp]
     val: Sequence[Example]
     sources: Mapping[str, ModelSource]
     folder: RunFolder
