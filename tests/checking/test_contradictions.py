@@ -103,7 +103,7 @@ def test_score_finds_the_false_captions_caps_their_ratings_and_gates(tiny_evalua
     assert "--fail-on takes" in run_cli("score", *flags, "--fail-on", "typo").err
 
 
-@pytest.mark.parametrize(("name", "least_caught"), [("developed", 0.75), ("unseen", 0.6)])
+@pytest.mark.parametrize(("name", "least_caught"), [("developed", 0.8), ("unseen", 0.65)])
 def test_the_wordings_of_a_writer_who_does_not_know_the_rules(name, least_caught):
     judged = list(verdicts(PAPER.with_name(f"{name}.toml")))
     assert mean(bool(each.found) for each in judged if each.is_false) >= least_caught

@@ -18,6 +18,8 @@ _ALIKE = (
     "weight mass",
     "cost price",
     "density od",
+    "incidence cases",
+    "strength stress",
 )
 # Kinds of quantity that nobody takes for one another.
 _KINDS = {
@@ -81,7 +83,7 @@ _NO_QUANTITY = re.compile(
     r"|(?:whole|entire|full|the) range|error bars?|(?:large|wide|small|clear) margin|performance|instance|a constant"
     r"|(?:remains?|stays?|is|are|\w+ly|almost) constant|experience|presence|absence|reference|sequence|city|evidence"
     r"|(?:an?|the) (?:\w+ )?(?:increase|decrease|drop)(?= in\b)|(?<=§ )(?:dose|band|area)s?"
-    r"|(?:largest|smallest|similar|same) size)\b"
+    r"|(?:largest|smallest|similar|same) size|all sizes|(?<=r )count)\b"
 )
 _ALSO_VERBS = stems_of("increase decrease drop gain yield change range return cost wait")
 _HIGH_IS_GOOD = re.compile(

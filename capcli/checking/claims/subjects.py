@@ -41,10 +41,15 @@ def subject_claims(sentence: Sentence) -> Iterator[Contradiction]:
     measures = [axes_of(each)[each.kind != "histogram"].title for each in panels]
     alongs = [axes_of(each)[0].title for each in panels]
     measured, along = _MEASURED.match(pattern, start), _ALONG.match(pattern, start)
+    is_an_axis = bool(
+        measured
+        and along
+        and _AGAINST_FOLLOWS.match(pattern, measured.end())
+        and any(_is_printed(each["words"], panels) or kinds_in(each["words"]) for each in (measured, along))
+    )
     for match, titles in ((measured, measures), (along, alongs)):
         if not match or clause.has_verb(match.end()) or _is_printed(match["words"], panels):
             continue
-        is_an_axis = bool(measured and along and _AGAINST_FOLLOWS.match(pattern, measured.end()))
         if all(_differs(match["words"], each or "", panels, is_an_axis=is_an_axis) for each in titles):
             shown = listed(list(dict.fromkeys(map(str, titles))))
             yield Contradiction(clause.text[match.start("words") : match.end()], f"the axis shows {shown}")

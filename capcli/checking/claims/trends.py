@@ -44,7 +44,7 @@ _DRIVER = re.compile(r"\b(?:as|with|when|over|during|across|along|against|for|ve
 _SHRINKING = re.compile(rf"\b(?:{_DOWN}|smalle\w+|lowe\w+|fewer|less|shorter|weaker|reduc\w+|cool\w*|younger)\b")
 _GROWING = re.compile(
     rf"\b(?:{_UP}|larger|higher|more|greater|longer|stronger|bigger|older|progress\w*|advanc\w+|proceeds?|goes on"
-    r"|added|raised)\b"
+    r"|added|raised|warm\w+)\b"
 )
 # "for both methods" says of whom it holds, not what drives it.
 _FOR_WHOM = re.compile(
@@ -53,13 +53,13 @@ _FOR_WHOM = re.compile(
 _TIME = stems_of("time year month week day hour epoch step iteration round cycle episode training period decade date")
 _NO_DRIVER = stems_of(
     "all every each both whole entire range case group panel setting curve series condition gets becomes",
-    "during along against versus throughout",
+    "during along against versus throughout it progressively",
 )
 _ANY_CURVE = stems_of("curve line series value performance both all trend signal response")
 # "drops below B" compares, and "increases the error" tells of a cause.
 _NO_TREND = re.compile(
-    r" (?:\w+ly )?(?:below|above|behind|short|within|between (?!\d)|outside|into|on (?!\w+ing)|in (?:the )?§|than|out"
-    r"|the |[§¤]|rate|order)"
+    r" (?:\w+ly )?(?:below|above|behind|short|within|between (?!(?:\w+ )?[\d¤])|outside|into|on (?!\w+ing)"
+    r"|in (?:the )?§|than|out|the |[§¤]|rate|order)"
 )
 _COMPARES = re.compile(r"\bthan\b|compared|relative to")
 _BEFORE_A_PARTICIPLE = re.compile(r"\b(?:is|are|keeps?|shows? an?) (?:\w+ly )?$|[§¤]\S* $")
@@ -109,7 +109,7 @@ def _stated_trend(pattern: str) -> Trend | None:
     is_cause = word[0].endswith("ing") and not _BEFORE_A_PARTICIPLE.search(subject)
     if is_cause or re.search(r"\b(?:as|when)\b", subject) or _TREND.search(pattern, word.end(), end):
         return None
-    return Trend(subject, word, leading[0] if leading else pattern[end:])
+    return Trend(subject, word, leading[0] if leading and "§" not in leading[0] else pattern[end:])
 
 
 def _is_measured(subject: str, curve: Curve) -> bool:
@@ -122,13 +122,14 @@ def _is_measured(subject: str, curve: Curve) -> bool:
 def _direction(driver: str, curve: Curve) -> int | None:
     """1 if the clause follows the horizontal axis, -1 if it goes against it, and None if it follows something else."""
     driver = _FOR_WHOM.sub("", driver)
+    heated = stems_of("temperature") if re.search(r"\b(?:warm|heat|cool)(?:ed|ing)\b", driver) else set()
     said = re.findall(r"[a-z]\w*", _GROWING.sub("", _SHRINKING.sub("", driver)))
     own = stems_of(*(each for each in said if each == "time" or each not in COMMON_WORDS)) - _NO_DRIVER
     along = with_synonyms(stems_of(curve.along.title, *(each for each in curve.places if isinstance(each, str))))
     is_years = not curve.along.title and re.fullmatch(r"(?:19|20)\d\d(?:\.0)?", str(curve.places[0]))
     is_time = bool(along & _TIME or is_years or curve.along.dated)
     is_meanwhile = own <= _TIME or driver.startswith(("over the ", "throughout "))
-    follows = own & along or (is_time and is_meanwhile) or not (own or curve.is_categorical)
+    follows = (own | heated) & along or (is_time and is_meanwhile) or not (own or curve.is_categorical)
     # "as the step is refined" does not say which way it goes.
     is_unclear = re.search(r"\b(?:is|are) \w+ed\b", driver) and not (
         _GROWING.search(driver) or _SHRINKING.search(driver)
@@ -159,7 +160,8 @@ def _fault(clause: Clause, trend: Trend, curve: Curve) -> str | None:
         return None
     if not curve.is_function:
         actual = {Shape.RISE: 1, Shape.FALL: -1}.get(curve.shape)
-        return f"{name} {_VERBS[actual]} from left to right" if actual and actual == -claimed and not span else None
+        is_wrong = actual == -claimed if claimed else np.ptp(curve.profile) > CLEAR_CHANGE
+        return f"{name} {_VERBS[actual]} from left to right" if actual and is_wrong and not span else None
     values = span or list(curve.values)
     if not _is_refuted(clause.pattern, claimed, np.array([curve.height(each) for each in values]), curve, bool(span)):
         return None

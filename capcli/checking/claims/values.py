@@ -56,7 +56,7 @@ _NO_UNIT = stems_of(
     "at in on for with and after by while but when to of before under across versus vs as within from around is"
 )
 # As in "60% of the controls survived".
-_OPENING_SHARE = re.compile(r"(?<=, )[\d.]+ ?% of (?:the )?§")
+_OPENING_SHARE = re.compile(r"(?:^|(?<=, )|(?<=^some )|(?<=^about ))[\d.]+ ?% of (?:the )?[§¤]")
 _OWNER_FOLLOWS = re.compile(r"(?: ?[\w/%]+)? (?:for|in|with|on|under) (?:the )?[§¤]")
 _HAS_ITS_VALUE = re.compile(r"\d[^,]{0,8} (?:for|in|with|on) (?:the )?$")
 _MAY_LEAD_TO_A_PLACE = re.compile(r"\b(?:at|from|to|around|near|of|with|above|below|over|beyond)\b")
@@ -72,6 +72,7 @@ _TURN = re.compile(
     rf" (?:at|on|in|near|around) {_HEDGE}*(?:an? )?(?:[a-z]+ )?(?:of )?{_HEDGE}*$"
 )
 _SHARE_TITLE = re.compile(r"(?i)accura|rate|share|proportion|fraction|probab|precision|recall|surviv")
+_FACTOR_TITLE = re.compile(r"(?i)speed-?up|fold")
 _SCALED_TITLE = re.compile(r"(?i)thousand|million|billion|[×x] ?10|\blog|\(\s*[kmb]\s*\)")
 
 
@@ -93,7 +94,11 @@ def value_claims(clause: Clause) -> Iterator[Contradiction]:
         is_named = any(_follows_title(number, clause, each) for each in curves)
         is_owned = names or is_named or all(len(each) == 1 for each in charts) or _HIGHEST.search(clause.pattern)
         is_a_share = _OPENING_SHARE.match(clause.pattern, number.start)
-        if is_owned and is_all_read(charts, names) and (is_a_share or not _RELATIVE.match(clause.pattern, number.end)):
+        is_plotted_factor = number.unit == "×" and all(
+            _FACTOR_TITLE.search(each.measure.title or "") for each in curves
+        )
+        is_absolute = is_a_share or is_plotted_factor or not _RELATIVE.match(clause.pattern, number.end)
+        if is_owned and is_absolute and is_all_read(charts, names):
             faults = [_misplaced_turn(clause, number, each) or _fault(clause, number, each, names) for each in curves]
             if all(faults):
                 yield Contradiction(clause.text, str(faults[0]), is_detail=True)
@@ -192,7 +197,7 @@ def _in_units(number: Number, measure: Axis) -> float | None:
         top = max(map(abs, measure.range or (0,)))
         is_share = unit == "%" or (not unit and _SHARE_TITLE.search(title) and top <= 110)
         return number.value / (100 if top <= 1.1 and not unit else 1) if is_share else None
-    is_known = not number.unit or stem(number.unit) in _NO_UNIT or stems_of(number.unit) <= stems_of(title)
+    is_known = number.unit in ("", "×") or stem(number.unit) in _NO_UNIT or stems_of(number.unit) <= stems_of(title)
     is_scaled = _SCALED_TITLE.search(title) and measure.scale != "log"
     is_fraction = unit == "%" and number.value <= 1
     is_in_sight = -1 < share(measure, number.value) < 2
