@@ -52,11 +52,12 @@ def _is_next_dash(last: Mark, mark: Mark, em: float) -> bool:
         return False
     if max(mark.box.width, mark.box.height, last.box.width, last.box.height) > LONGEST_STROKE * em:
         return False
-    (x0, y0), (x1, y1), (x2, y2) = *last.points[-2:].tolist(), mark.points[0].tolist()
+    (x0, y0), (x1, y1) = last.points[-2:].tolist()
+    x2, y2 = mark.points[0].tolist()
     if not (last.box.height or mark.box.height) and abs(y2 - y1) > 0.01 * em:
         return False  # the medians or caps of neighbouring boxes
     gap, step = math.hypot(x2 - x1, y2 - y1), math.hypot(x1 - x0, y1 - y0)
-    return 0.05 * em < gap < em and (x1 - x0) * (x2 - x1) + (y1 - y0) * (y2 - y1) > 0.5 * gap * step > 0
+    return bool(0.05 * em < gap < em and (x1 - x0) * (x2 - x1) + (y1 - y0) * (y2 - y1) > 0.5 * gap * step > 0)
 
 
 def _pattern(long: float, short: float, gap: float) -> tuple[float, ...]:

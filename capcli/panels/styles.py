@@ -114,8 +114,9 @@ def mismatch(drawn: Style, sample: Style) -> float | None:
     """From 0 for the very same style. None if the colours differ, so that it cannot be that entry's series."""
     traced = drawn.traced or sample.traced
     ours, theirs = drawn.colour, sample.colour
-    if drawn.dot and sample.dot and not drawn.line and not drawn.patch:
-        theirs = sample.dot.colour
+    if drawn.dot and sample.dot and not drawn.patch:
+        is_marker = not sample.line and (sample.dot.hollow or not sample.patch)
+        ours, theirs = (drawn.dot.colour, sample.dot.colour) if is_marker or not drawn.line else (ours, theirs)
     if drawn.patch and sample.patch:
         theirs = patch_colour(sample.patch)
         if drawn.patch.texture != sample.patch.texture:

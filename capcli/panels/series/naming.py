@@ -43,7 +43,9 @@ def matched(series: Sequence[Drawn], entries: Sequence[Entry]) -> dict[Drawn, En
 
 def _cost(each: Drawn, entry: Entry) -> float | None:
     """Markers alone are not the series of a plain line, nor is a dashed line that of a marker."""
-    is_stray = entry.style.line and not (each.style.line or each.style.patch or entry.style.dot)
+    own, shown = each.style.dot, entry.style.dot
+    is_odd = len(each.places) < 3 and own and not own.marks[0].traced and (not shown or own.shape != shown.shape)
+    is_stray = not (each.style.line or each.style.patch) and (is_odd or (entry.style.line and not shown))
     is_guide = (
         each.style.line and each.style.line.dashes and not (each.style.dot or entry.style.line or entry.style.patch)
     )
