@@ -148,3 +148,24 @@ def test_a_bar_that_ends_under_the_legend_has_no_value(tmp_path):
     figure.axes[0].legend(loc="upper right", framealpha=1, handlelength=5)
     young = dict(values_of(chart_of(saved(figure, tmp_path / "hidden.png")))["Young"])
     assert young == pytest.approx({"Liver": 42, "Kidney": 25}, abs=1)
+
+
+@slow
+def test_bars_on_a_faint_grid_without_axis_lines(tmp_path):
+    figure = bars(("#f8766d", "#00bfc4"))
+    [axes] = figure.axes
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, pad=6)
+    axes.grid(color="#ebebeb")
+    axes.set(axisbelow=True, ylim=(-3, 64))
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    assert_named_values(chart_of(saved(figure, tmp_path / "minimal.jpg")), UPTAKE)
+
+
+@slow
+def test_the_drops_of_a_survival_curve_are_no_error_bars(tmp_path):
+    figure, axes = blank("Days", "Survival (%)")
+    days, alive = np.array([0, 4, 7, 15, 19, 31, 40]), np.array([100, 85, 70, 50, 35, 20, 20])
+    axes.step(days, alive, "r", where="post")
+    [points] = values_of(chart_of(saved(figure, tmp_path / "steps.png"))).values()
+    np.testing.assert_allclose(np.interp(days[:-1] + 1.5, *np.transpose(points)), alive[:-1], atol=2)

@@ -57,8 +57,8 @@ def _crosses(rules: Rules, em: float) -> Iterator[Frame]:
 
 
 def _is_part(box: Box, drawn: Iterable[Box], em: float) -> bool:
-    """Whether a drawn frame starts at the same axis, and holds it or lies in it."""
-    return any(abs(box.x0 - each.x0) < 1.3 * em and max(box.share_in(each), each.share_in(box)) > 0.8 for each in drawn)
+    """Whether a drawn frame starts at the same axis, and holds it."""
+    return any(abs(box.x0 - each.x0) < 1.3 * em and box.share_in(each) > 0.8 for each in drawn)
 
 
 def _long(rules: Floats, em: float) -> Floats:

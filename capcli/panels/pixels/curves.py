@@ -43,12 +43,7 @@ def without_error_bars(mask: Pixels, em: float) -> Pixels:
     """Thin upright strokes, if there are several, and the caps at their ends."""
     tall = morphed(mask, cv2.MORPH_OPEN, 1, odd(SHORTEST_BAR * em))
     stems = [blot.box for blot in blots_of(tall)[1] if blot.box.width <= STEM * em + 1] if tall.any() else []
-    # The pieces of a steep line run on at their ends.
-    stems = [
-        box
-        for box in stems
-        if not any(within(mask, Box(box.x0 - 3, y, box.x1 + 3, y + 2)).any() for y in (box.y0 - 5, box.y1 + 3))
-    ]
+    stems = [box for box in stems if _has_free_ends(box, mask)]
     if not 3 <= len(stems) <= MOST_BARS:
         return mask
     rest = mask.copy()
@@ -62,6 +57,15 @@ def without_error_bars(mask: Pixels, em: float) -> Pixels:
         if is_flat and (abs(ends - (box.centre_x, box.centre_y)).max(axis=1) < STEM * em + 1).any():
             within(rest, box)[within(labels, box) == label] = False
     return rest
+
+
+def _has_free_ends(stem: Box, mask: Pixels) -> bool:
+    """A steep line runs on at its ends, and a step turns to one side."""
+    for end, beyond in ((stem.y0, stem.y0 - 5), (stem.y1 - 2, stem.y1 + 3)):
+        left, right = (within(mask, Box(x, end, x + 1, end + 2)).any() for x in (stem.x0 - 3, stem.x1 + 2))
+        if left != right or within(mask, Box(stem.x0 - 3, beyond, stem.x1 + 3, beyond + 2)).any():
+            return False
+    return True
 
 
 def by_length(mask: Pixels, em: float, *, dashed: bool) -> Pixels:

@@ -13,7 +13,7 @@ from capcli.panels.pixels.curves import Course, bridged, by_length, course_of, d
 from capcli.panels.pixels.inks import SAME, WIDEST, Inks, sorted_inks, steps_between
 from capcli.panels.pixels.keys import Key
 from capcli.panels.pixels.markers import depths_of, markers_at, peaks, scattered
-from capcli.panels.shapes import is_tint
+from capcli.panels.shapes import is_tint, table
 
 TWINS = 0.3 * SAME  # squared steps within which a legend's colours cannot be told apart
 SHORTEST_NAMED, SHORTEST_UNNAMED = 0.08, 0.35  # of the plot's width
@@ -42,18 +42,37 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
             if not (is_band or _is_area(contrast(pixels, colour) < OWN_COLOUR, mask, em)):
                 traced[index] = _line(course, mask, inks, colour, em)
         elif not (key and key.has_line and len(key.marks) == 1):
-            found = scattered(mask, em)
-            if found and (
-                found[1] > 0.6 * key.marks[-1].box.width * key.has_line
-                if key
-                else len(found[0]) >= FEWEST_UNNAMED_MARKERS
-            ):
-                markers = markers_at(*found, mask, colour)
-                traced |= {index: markers} if _explain(markers, contrast(pixels, colour) < OWN_COLOUR) else {}
+            markers = _markers(mask, key, colour, contrast(pixels, colour) < OWN_COLOUR, em)
+            if markers and (key or not _lie_on(markers, [mark for each in traced.values() for mark in each])):
+                traced[index] = markers
     marks = [mark for each in traced.values() for mark in each]
     if marks and all(mark.closed for mark in marks) and min(traced) >= len(keys):
         return marks if _explain(marks, contrast(pixels, paper) > 2 * OWN_COLOUR) else []
     return marks
+
+
+def _markers(mask: Pixels, key: Key | None, colour: Colour, is_own: Pixels, em: float) -> list[Mark]:
+    """In a dot plot, the line of a mean joins them, and they are looked for again without it."""
+    is_in_columns = mask.any(axis=0).mean() < 0.7 and not (key and key.has_line)
+    for each in (mask, morphed(mask, cv2.MORPH_OPEN, odd(0.22 * em), odd(0.22 * em)))[: 1 + is_in_columns]:
+        if found := scattered(each, em):
+            places, size = found
+            # Where a line was not found, its dashes must not pass for its markers.
+            are_apart = len(places) < 2 or np.median(np.diff(np.sort(places[:, 0]))) > 1.5 * size
+            is_like_key = key and (not key.has_line or (are_apart and size > 0.6 * key.marks[-1].box.width))
+            markers = markers_at(places, size, each, colour)
+            if (is_like_key or (not key and len(places) >= FEWEST_UNNAMED_MARKERS)) and _explain(markers, is_own):
+                return markers
+    return []
+
+
+def _lie_on(markers: Sequence[Mark], others: Sequence[Mark]) -> bool:
+    """Then, or if they are much smaller, they are only the edge of those, or where a line crosses them."""
+    boxes = table(mark.box.padded(0.2 * mark.box.width) for mark in others if mark.closed)
+    if len(boxes) and markers[0].box.width < 0.45 * np.median(boxes[:, 2] - boxes[:, 0]):
+        return True
+    middles = np.array([(mark.box.centre_x, mark.box.centre_y) for mark in markers])[:, None]
+    return bool(((middles >= boxes[:, :2]) & (middles <= boxes[:, 2:])).all(axis=2).any(axis=1).mean() > 0.6)
 
 
 def _ink_of(index: int, inks: Inks, keys: Sequence[Key], paper: Colour, em: float) -> Pixels:
@@ -101,10 +120,8 @@ def _is_shadow(colour: Colour, inks: Inks, traced: dict[int, list[Mark]]) -> boo
 def _is_line(course: Course, em: float) -> bool:
     """A row of markers has gaps, and is as thick as a marker all along."""
     span = np.ptp(course.columns) + 1
-    return (
-        course.is_seen.sum() > 0.9 * span
-        or course.is_seen.sum() > (0.3 if course.width < 0.27 * em else 0.5 if course.width < 0.45 * em else 1) * span
-    )
+    least = 0.3 if course.width < 0.27 * em else 0.5 if course.width < 0.45 * em else 0.9
+    return bool(course.is_seen.sum() > least * span)
 
 
 def _line(course: Course, mask: Pixels, inks: Inks, colour: Colour, em: float) -> list[Mark]:
