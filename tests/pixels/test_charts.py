@@ -169,3 +169,11 @@ def test_the_drops_of_a_survival_curve_are_no_error_bars(tmp_path):
     axes.step(days, alive, "r", where="post")
     [points] = values_of(chart_of(saved(figure, tmp_path / "steps.png"))).values()
     np.testing.assert_allclose(np.interp(days[:-1] + 1.5, *np.transpose(points)), alive[:-1], atol=2)
+
+
+@slow
+def test_names_under_groups_of_narrow_bars_stay_whole(tmp_path):
+    figure = bars()
+    figure.axes[0].set_xlim(-1.5, 3.5)
+    figure.axes[0].tick_params(axis="x", length=0)
+    assert_named_values(chart_of(saved(figure, tmp_path / "groups.png")), UPTAKE)

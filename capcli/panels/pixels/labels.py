@@ -28,15 +28,20 @@ def parted_at_ticks(word: Word, plots: Sequence[Plot], ticks: Sequence[Mark], da
         return [word]
     letter = box.width / len(word.text)
     spaces = [found.start() for found in re.finditer(" ", word.text)]
+    # Without ticks, a long title could be cut anywhere to fit the bars.
+    if len(spaces) < len(places) - 1 or (not on_axis and len(spaces) >= len(places) + 2):
+        return [word]
     cuts = [-1]
     for place in places[:-1]:
         end = 2 * (place - box.x0) / letter - cuts[-1] - 1
-        cuts.append(min(spaces, key=lambda space: abs(space - end), default=-1))
+        cuts.append(min(spaces, key=lambda space: abs(space - end)))
     parts = [
         replace(word, text=word.text[a + 1 : b], box=box._replace(x0=box.x0 + (a + 1) * letter, x1=box.x0 + b * letter))
         for a, b in pairwise([*cuts, len(word.text)])
     ]
     offsets = [place - part.box.centre_x for part, place in zip(parts, places, strict=True)]
-    if not all(part.text for part in parts) or max(map(abs, offsets)) > OFF_CENTRE * word.size:
+    if not all(part.text for part in parts) or max(map(abs, offsets)) > OFF_CENTRE * word.size * (
+        1 if on_axis else 0.5
+    ):
         return [word]
     return [replace(part, box=part.box.moved(offset, 0)) for part, offset in zip(parts, offsets, strict=True)]
