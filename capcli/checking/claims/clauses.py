@@ -22,7 +22,7 @@ _VERB = (
     r"|climb|saturat|stall|settl|improv|perform|rank|scor|start)(?:e?s|e|ies|y|ed)?)\b"
 )
 _BREAK = re.compile(
-    rf"[;:] |,? (?:while|whilst|whereas|but|yet|although|though|because|so that|since|despite|unlike) "
+    rf"[;:] |,? (?:while|whilst|whereas|but(?! the \w+est)|yet|although|though|because|so that|since|despite|unlike) "
     rf"|, (?:and|so|where|with|followed by|suggesting|indicating|showing) |,? (?=which )"
     rf"|,? and (?={_VERB}|its |their |it |they )|, (?=then |it |they )"
 )
@@ -35,7 +35,7 @@ _IN_DOUBT = re.compile(
     r"|would|could|might|may|should|expect\w*|previous\w*|except\w*|apart from|aside from|other than"
     r"|excluding|only when|sometimes"
     r"|fig\w*\.? ?\d|table|appendix|supplement\w*|inset|e\.g"
-    r"|absolute terms|together|combined|sums? to|add up)\b|n['’]t\b|\bis better\)"
+    r"|absolute terms|excluded|but the \w+est|together|combined|sums? to|add up)\b|n['’]t\b|\bis better\)"
 )
 
 

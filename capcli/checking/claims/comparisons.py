@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from capcli.checking.claims.clauses import Clause, Contradiction
 from capcli.checking.claims.names import Name, Role, is_a_bound, stem, stems_of
-from capcli.checking.claims.scales import COMPARING, is_extreme, judges, needs_than, sign_of
+from capcli.checking.claims.scales import COMPARING, is_extreme, needs_than, sign_of
 from capcli.checking.claims.spots import EVERYWHERE, named_curves, places_in
 from capcli.checking.facts.curves import Curve
 from capcli.checking.facts.messages import side_by_side, value, where
@@ -32,7 +32,8 @@ _NOUN_AND_COPULA = re.compile(r"^(?:the )?(?:[a-z]+ )?([a-z]+) (?:is|are|was|wer
 _OF_ANOTHER_KIND = re.compile(
     r"\b(?:more|most|less|least) (?:of\b|§|¤|cases)"
     r"|\b(?:ris|fall|grow|increas|decreas|declin|drop|decay|degrad|improv|scal|var|chang)\w+ (?:\w+ )?"
-    r"(?:fast|slow|more|most|less|least)|converg|learn|trade-?off|calibrat|generali|\bfit"
+    r"(?:fast|slow|more|most|less|least)|converg|learn|trade-?off|calibrat|generali|\bfit|\bmost[,.]?$"
+    r"|\d \S+ (?:above|below) the [a-z]"
 )
 
 
@@ -79,7 +80,12 @@ def _readings(clause: Clause, chart: Sequence[Curve]) -> list[Claim]:
     if is_extreme(word[0]) and re.match(r" (?:at|near|around) [~\d]", pattern[word.end() :]):
         return []
     than = _THAN.search(pattern, word.end())
-    is_of_two = len(chart) == 2 and pattern.endswith("the ", 0, word.start()) and not than
+    is_of_two = (
+        len(chart) == 2
+        and len(clause.names(role=Role.SERIES)) == 1
+        and pattern.endswith("the ", 0, word.start())
+        and not than
+    )
     is_top = is_extreme(word[0]) or is_of_two
     if needs_than(word[0]) and not (than or is_top):
         return []
@@ -114,9 +120,9 @@ def _roles_of_extreme(clause: Clause, names: Sequence[Name], word: re.Match[str]
         return [each.role for each in names[:1]]
     free = [each for each in clause.mentions if not _AFTER_A_PREPOSITION.search(clause.pattern[: each.start])]
     roles = {each.name.role for each in free if each.start < word.start()} - {Role.TITLE}
-    if len(roles) == 1 and not re.search(r"\b(?:is|are|was|peaks) $", clause.pattern[: word.start()]):
+    if len(roles) == 1 and not re.search(r"\b(?:is|are|was|peaks|works|does) $", clause.pattern[: word.start()]):
         return list(roles)
-    return [Role.SERIES] if roles == {Role.SERIES} and judges(word[0]) else [Role.SERIES, Role.CATEGORY]
+    return [Role.SERIES, Role.CATEGORY]
 
 
 def _fault(clause: Clause, claim: Claim, chart: Sequence[Curve]) -> str | None:

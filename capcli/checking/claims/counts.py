@@ -27,14 +27,14 @@ _SOME_PANELS = re.compile(r"left|right|top|bottom|upper|lower|row|column")
 _PANELS = stems_of("panels plots subplots subfigures charts")
 # Whatever the noun, these count what is drawn.
 _BEFORE_ALL = re.compile(
-    r"\b(?:(?:divided|split|grouped|separated|broken down) into|contains|compares|follows|each of the|for all) $"
+    r"\b(?:(?:divided|split|grouped|separated|broken down) into|contains|compares|follows|for all) $"
 )
 _AFTER_ALL = re.compile(r"(?: of \w+)? (?:are|were) (?:compared|plotted|shown|overlaid|followed|drawn|displayed)\b")
 _REPEATS = stems_of("runs seeds trials replicates points realisations experiments folds measurements")
 _CURVES = stems_of("curves lines traces spectra distributions series")
 _SERIES = stems_of(
     "methods algorithms schemes models classes groups conditions strains variants agents treatments arms",
-    "approaches optimisers strategies policies configurations architectures techniques solvers systems species",
+    "approaches optimisers strategies policies configurations architectures techniques solvers systems",
     "genotypes catalysts alloys materials categories regions countries sectors sources cohorts estimators classifiers",
     "families types scenarios planners schedulers formats drugs doses",
 )

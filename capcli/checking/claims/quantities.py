@@ -118,7 +118,7 @@ def quantities_in(pattern: str) -> set[str]:
         r"(?P<before>\b(?:the|a|an|its|their|of|in|\w+e(?:r|st)) )?\b(?P<word>[a-z]+)\b", _NO_QUANTITY.sub("", pattern)
     ):
         word = stem(match["word"])
-        is_verb = match["word"].endswith(("ing", "ed")) or (word in _ALSO_VERBS and not match["before"])
+        is_verb = re.search(r"(?:ing|[^e]ed)$", match["word"]) or (word in _ALSO_VERBS and not match["before"])
         if (word in _QUANTITIES and not is_verb) or _ABSTRACT.fullmatch(match["word"]):
             found.add(word)
     return found

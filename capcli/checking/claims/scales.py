@@ -56,14 +56,14 @@ def needs_than(word: str) -> bool:
     return not (is_extreme(word) or _WITHOUT_THAN.match(word))
 
 
-def judges(word: str) -> bool:
+def _judges(word: str) -> bool:
     """Whether it says good or bad, not high or low."""
     return bool(re.fullmatch(f"{_GOOD}|{_BAD}", word))
 
 
 def sign_of(word: str, title: str | None) -> int | None:
     """1 if it means higher on an axis of that title, -1 if lower, and None if it may be about something else."""
-    if judges(word):
+    if _judges(word):
         good = good_end(title)
         return good and (-good if re.fullmatch(_BAD, word) else good)
     for scale in _SCALES:

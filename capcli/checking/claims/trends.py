@@ -61,8 +61,10 @@ _NO_TREND = re.compile(
     r" (?:\w+ly )?(?:below|above|behind|short|within|between (?!(?:\w+ )?[\d¤])|outside|into|on (?!\w+ing)"
     r"|in (?:the )?§|than|out|the |[§¤]|rate|order)"
 )
+_BEFORE_A_VERB = re.compile(r"\w+ly|is|are|was|were|has|have|keeps?|kept|continue[sd]?|to|also|then|levels?|†+:?")
 _COMPARES = re.compile(r"\bthan\b|compared|relative to")
 _BEFORE_A_PARTICIPLE = re.compile(r"\b(?:is|are|keeps?|shows? an?) (?:\w+ly )?$|[§¤]\S* $")
+_OPENS_A_CAUSE = re.compile(r"(?:in|de)creased (?!from|to|by|with|over|\w+ly)")
 _OF_A_PART = re.compile(
     r"\b(?:after|before|until|beyond|first|initial\w*|then|early|late\w*|once|from \d|between|above|below|brief\w*"
     r"|end|up to|past)\b"
@@ -89,7 +91,8 @@ def trend_claims(clause: Clause) -> Iterator[Contradiction]:
     is_of_one_category = len(clause.names(role=Role.CATEGORY)) == 1
     if not (trend and curves and is_all_read(charts, names)) or is_of_one_category:
         return
-    if not all(names or _is_measured(trend.subject, each) for each in curves):
+    is_named = clause.subject or re.search("[§¤]", trend.subject)
+    if not all(is_named or _is_measured(trend.subject, each) for each in curves):
         return
     faults = [_fault(clause, trend, each) for each in curves]
     is_of_each = EVERYWHERE.search(clause.pattern) or len(clause.names(0, trend.word.start())) > 1
@@ -106,7 +109,7 @@ def _stated_trend(pattern: str) -> Trend | None:
     subject, later = pattern[start : word.start()], _DRIVER.search(pattern, word.end())
     end = later.start() if later else len(pattern)
     # In "increasing the dose", the word is about the cause, and in "rises and falls" it is half of the claim.
-    is_cause = word[0].endswith("ing") and not _BEFORE_A_PARTICIPLE.search(subject)
+    is_cause = not _BEFORE_A_PARTICIPLE.search(subject) if word[0].endswith("ing") else _OPENS_A_CAUSE.match(pattern)
     if is_cause or re.search(r"\b(?:as|when)\b", subject) or _TREND.search(pattern, word.end(), end):
         return None
     return Trend(subject, word, leading[0] if leading and "§" not in leading[0] else pattern[end:])
@@ -115,7 +118,10 @@ def _stated_trend(pattern: str) -> Trend | None:
 def _is_measured(subject: str, curve: Curve) -> bool:
     """Whether the clause's subject is the plotted quantity, or a word for the curves."""
     head = re.split(r" (?:of|in|for|on) ", subject)[0].split()
-    own = stems_of(*head[-1:], *(each for each in head if each in ("both", "all")))
+    own = stems_of(
+        *[each for each in head if not _BEFORE_A_VERB.fullmatch(each)][-1:],
+        *(each for each in head if each in ("both", "all")),
+    )
     return bool(own & (with_synonyms(stems_of(curve.measure.title, curve.panel.title)) | _ANY_CURVE)) or "¶" in subject
 
 

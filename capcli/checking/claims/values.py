@@ -52,6 +52,11 @@ _BEFORE_A_CHANGE = re.compile(
     r"\b(?:by|than|within|an?|the|top|(?:los|gain|sav|add|shed|cut|drop|ris|fall|fell|rose|gr[oe]w"
     r"|remov|recover)\w*) $"
 )
+# Its numbers are differences, ratios or the rest of a whole, or are paired off.
+_OF_DERIVED_VALUES = re.compile(
+    r"\b(?:respectively|twice|half of|ratio|lost|died|failed|than the \d|of them)\b|\d \w+ between"
+    r"|\bby (?:\w+ )?[\d.]+ ?%, or"
+)
 _NO_UNIT = stems_of(
     "at in on for with and after by while but when to of before under across versus vs as within from around is"
 )
@@ -84,7 +89,7 @@ class Meant(NamedTuple):
 
 
 def value_claims(clause: Clause) -> Iterator[Contradiction]:
-    if clause.is_in_doubt or "respectively" in clause.pattern or not (numbers := numbers_in(clause)):
+    if clause.is_in_doubt or _OF_DERIVED_VALUES.search(clause.pattern) or not (numbers := numbers_in(clause)):
         return
     charts = clause.charts()
     for number in numbers:
