@@ -229,6 +229,8 @@ def _is_marker(text: str, run: Run) -> bool:
         return True
     if re.fullmatch(r"[xXvVAΔ△ ]{1,3}", text) and np.ptp(run.colour()) > COLOURED:
         return True
+    if re.fullmatch(r"[TIHO]{1,3}", text) and (run.strip.angle or np.ptp(run.colour()) > COLOURED):
+        return True  # an error bar
     is_stroke = len(text) == len(run.blots) == 1 and run.blots[0].area > 0.85 * run.box.area
     return is_stroke or bool(_MARKERS.fullmatch(text))
 
