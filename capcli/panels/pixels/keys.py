@@ -102,6 +102,11 @@ def _key(own: Pixels, pixels: Pixels, strength: Pixels, box: Box, middle: float,
     if min(box.width, box.height) > 0.36 * em and filled.mean() > 0.88:
         return _swatch(pixels, box, middle, em)
     is_strong = own & (strength > 0.45 * strength[own].max())
+    # JPEG leaves a ragged halo around a swatch of strong colour.
+    x, y, width, height = cv2.boundingRect(is_strong.view(np.uint8))
+    core = Box(x, y, x + width, y + height)
+    if min(width, height) > 0.45 * em and width > 0.8 * box.width and within(is_strong, core).mean() > 0.93:
+        return _swatch(within(pixels, core), core.moved(box.x0, box.y0), middle, em)
     if box.height > 1.8 * em or abs(box.centre_y - middle) > 0.45 * em:
         return None
     columns = own & (strength > 0.5 * (strength * own).max(axis=0))

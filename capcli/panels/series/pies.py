@@ -56,6 +56,8 @@ def _slice(mark: Mark, box: Box) -> Slice | None:
     middle = np.array((box.centre_x, box.centre_y))
     # Its straight sides may be drawn in many steps.
     corners = cv2.approxPolyDP(mark.points.astype(np.float32), 0.001 * box.width, closed=True).reshape(-1, 2)
+    if np.hypot(*(corners - middle).T).min() > 0.2 * box.width > np.hypot(*(mark.points - middle).T).min() * 20:
+        corners = mark.points  # a half, whose apex lies on a straight side
     apex = corners[np.hypot(*(corners - middle).T).argmin()]
     for centre, is_ring in ((apex, False), (middle, True)):
         offsets = corners.astype(np.float64) - centre
