@@ -14,11 +14,11 @@ from capcli.geometry import Box, clusters
 Render = Callable[[Page, Box, float], Image.Image]
 """The pixels in a box of a page, at so many to a point."""
 
-# A logistic regression on the square roots of the measures. docs/extraction.md says what it was fitted on.
-WEIGHTS = Texture(drawn=5.1, dotted=1.2, longest=6.1, written=-6.8, loose=2.1, ruled=-0.3, colours=1.2, vivid=5.6)
+# WEIGHTS and BIAS are what `python -m capcli_training.trainer.regions labels/regions.csv` prints.
+WEIGHTS = Texture(drawn=0.9, dotted=5.4, longest=8.7, written=-6.2, loose=4.1, ruled=-0.2, colours=0.8, vivid=5.0)
 CEILINGS = Texture(drawn=1, dotted=1, longest=1, written=1, loose=4, ruled=12, colours=30, vivid=1)
-BIAS = -1.3
-BUILT = 3.0  # added for an axis or for linked nodes, since a sparse plot or diagram has little else to show
+BIAS = -2.3
+BUILT = 4.0  # added for an axis or for linked nodes, since a sparse plot or diagram has little else to show
 MOST_MARKS = 200  # a diagram with more has enough to show
 ENOUGH, STRONG = -0.5, 1.0
 """The log-odds that a figure needs. Where the other figures have labels, one without is suspect."""
@@ -37,8 +37,12 @@ def evidence(page: Page, box: Box, render: Render) -> float:
     is_built = _has_axis(lines) or _has_linked_nodes(marks, lines)
     if not is_built and (texture.is_plain or _is_typeset_table(marks, texture)):
         return -math.inf
-    terms = zip(WEIGHTS, texture, CEILINGS, strict=True)
-    return BIAS + BUILT * is_built + sum(weight * math.sqrt(min(value, most)) for weight, value, most in terms)
+    return BIAS + BUILT * is_built + sum(weight * term for weight, term in zip(WEIGHTS, terms(texture), strict=True))
+
+
+def terms(texture: Texture) -> list[float]:
+    """What the regression weighs. Roots, since the first trace of a curve says more than the rest of it."""
+    return [math.sqrt(min(value, most)) for value, most in zip(texture, CEILINGS, strict=True)]
 
 
 def _is_typeset_table(marks: Sequence[Mark], texture: Texture) -> bool:
