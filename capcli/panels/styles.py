@@ -155,7 +155,7 @@ def _dot_mismatch(drawn: Style, sample: Style, *, traced: bool) -> float:
     if not (ours and theirs):
         return 0.0 if drawn.patch or bool(ours) == bool(theirs) else 0.1 if traced else 0.7
     if traced:
-        return 0.3 * (ours.shape != theirs.shape)
+        return 0.3 * (ours.shape != theirs.shape) + 0.3 * (ours.hollow != theirs.hollow)
     same_colour = difference(ours.colour, theirs.colour) <= shapes.SAME_COLOUR or is_tint(ours.colour, theirs.colour)
     return (
         1.0 * ((ours.shape, ours.form) != (theirs.shape, theirs.form))

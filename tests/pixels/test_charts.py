@@ -177,3 +177,21 @@ def test_names_under_groups_of_narrow_bars_stay_whole(tmp_path):
     figure.axes[0].set_xlim(-1.5, 3.5)
     figure.axes[0].tick_params(axis="x", length=0)
     assert_named_values(chart_of(saved(figure, tmp_path / "groups.png")), UPTAKE)
+
+
+@pytest.mark.parametrize("markers", ["os^", pytest.param("ooD", marks=slow), pytest.param("s^o", marks=slow)])
+def test_black_lines_are_told_apart_by_their_markers(tmp_path, markers):
+    figure, axes = blank()
+    for (name, values), marker, fill in zip(GROWTH.items(), markers, "kwk", strict=True):
+        axes.plot(
+            HOURS,
+            values + 8 * (name == "Control"),
+            marker=marker,
+            color="k",
+            markerfacecolor=fill,
+            label=name,
+            linewidth=1,
+        )
+    axes.set_ylim(-8, 140)
+    axes.legend(frameon=False, loc="upper left")
+    assert_lines(chart_of(saved(figure, tmp_path / "black.png")), GROWTH | {"Control": GROWTH["Control"] + 8})

@@ -118,10 +118,16 @@ class Run:
         if blot.box.width < 1.3 * self.digit_height:
             return False
         own = within(self.cutout.labels, blot.box) == blot.label
-        rows = np.flatnonzero(own.mean(axis=1) > 0.9)
-        heights, end = own.sum(axis=0), max(own.shape[1] // 6, 2)
-        is_thin = min(heights[:end].max(), heights[-end:].max()) < 0.4 * self.digit_height
-        return bool(is_thin and (abs(rows + 0.5 - blot.box.height / 2) <= 0.2 * blot.box.height).any())
+        end, middle = max(own.shape[1] // 5, 4), blot.box.height / 2
+        ends = [np.flatnonzero(part.any(axis=1)) + 0.5 for part in (own[:, :end], own[:, -end:])]
+        are_thin = [
+            len(rows) > 0 and len(rows) < 0.4 * self.digit_height and abs(rows.mean() - middle) <= 0.2 * blot.box.height
+            for rows in ends
+        ]
+        # The line does not show through a hollow marker.
+        return all(are_thin) or (
+            any(are_thin) and blot.box.width > 2 * self.digit_height and bool((own.mean(axis=1) > 0.9).any())
+        )
 
     def colour(self) -> Colour:
         """Of its deepest ink, since the edges of letters are mixed with the paper."""

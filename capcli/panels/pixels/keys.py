@@ -1,5 +1,6 @@
 """Trace the sample beside a legend's entry."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -9,12 +10,13 @@ from capcli.documents.ocr.ink import Blot, blots_of, contrast, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box, hull
-from capcli.panels.pixels.canvas import as_colour, rectangle, stretches, stroke
+from capcli.panels.pixels.canvas import WHITE, as_colour, odd, rectangle, stretches, stroke
 from capcli.panels.pixels.curves import dashes_of
 from capcli.panels.pixels.markers import form_of, marker, without_holes
 
 # Lengths are in ems.
 LONGEST_KEY, KEY_GAP, DASH_GAP, BAND, LEVEL = 5.5, 1.9, 0.65, 1.15, 0.3
+STAMP = 0.75  # holds a marker, and not the caps of its error bar
 FAINTEST_KEY = 28  # levels; the grey behind some keys is fainter
 
 
@@ -23,6 +25,8 @@ class Key(NamedTuple):
     marks: tuple[Mark, ...]
     has_line: bool = False
     is_swatch: bool = False
+    stamp: Pixels | None = None
+    """For a line with a marker, the depth of ink in a square around that."""
 
     @property
     def is_dashed(self) -> bool:
@@ -129,11 +133,18 @@ def _key(own: Pixels, pixels: Pixels, strength: Pixels, box: Box, middle: float,
     colour = _colour(pixels, strength, is_peak)
     is_drawn = (strength * own).max(axis=0) > 0.55 * np.percentile(strength[is_peak], 80)
     marks = [stroke([(box.x0, box.centre_y), (box.x1, box.centre_y)], colour, thin, dashes_of(is_drawn, thin, 1))]
+    stamp = None
     for a, b in stretches(is_thick, 0.3 * em)[:1]:
         size = float(heights[a:b].max())
         a, b = (max(round((a + b + side * size) / 2), 0) for side in (-1, 1))
         marks.append(marker(box.x0 + (a + b) / 2, box.centre_y, size, form_of(is_strong[:, a:b]), colour))
-    return Key(colour, tuple(marks), has_line=True)
+        side = odd(STAMP * em)
+        stamp = cv2.getRectSubPix(
+            np.pad(strength * own, side), (side, side), ((a + b - 1) / 2 + side, (len(own) - 1) / 2 + side)
+        )
+        if stamp[side // 2, side // 2] < 0.3 * stamp.max():
+            marks[-1] = replace(marks[-1], fill=WHITE, stroke=colour)
+    return Key(colour, tuple(marks), has_line=True, stamp=stamp)
 
 
 def _colour(pixels: Pixels, strength: Pixels, mask: Pixels) -> Colour:

@@ -13,6 +13,7 @@ from capcli.panels.pixels.curves import Course, bridged, by_length, course_of, d
 from capcli.panels.pixels.inks import SAME, WIDEST, Inks, sorted_inks, steps_between
 from capcli.panels.pixels.keys import Key
 from capcli.panels.pixels.markers import depths_of, markers_at, peaks, scattered
+from capcli.panels.pixels.twins import lines_by_marker
 from capcli.panels.shapes import is_tint, table
 
 TWINS = 0.3 * SAME  # squared steps within which a legend's colours cannot be told apart
@@ -46,6 +47,13 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
             if markers and (key or not _lie_on(markers, [mark for each in traced.values() for mark in each])):
                 traced[index] = markers
     marks = [mark for each in traced.values() for mark in each]
+    for group in {
+        tuple(np.flatnonzero(row < TWINS).tolist()) for row in steps_between([key.colour for key in keys], paper)
+    }:
+        if len(group) > 1 and traced.keys().isdisjoint(group):
+            own = np.isin(inks.labels, np.add(group, 1))
+            near = inks.strength * morphed(own, cv2.MORPH_DILATE, 3, 3)
+            marks += lines_by_marker([keys[index] for index in group], near, inks.any_ink | hidden)
     if marks and all(mark.closed for mark in marks) and min(traced) >= len(keys):
         return marks if _explain(marks, contrast(pixels, paper) > 2 * OWN_COLOUR) else []
     return marks

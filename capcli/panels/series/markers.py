@@ -22,10 +22,8 @@ ON_LINE = 0.25  # ems from a line to its own markers
 def clouds_of(dots: Sequence[Dot], *, has_legend: bool) -> list[Drawn]:
     groups: defaultdict[tuple[object, ...], list[Dot]] = defaultdict(list)
     for dot in dots:
-        traced = dot.marks[0].traced
-        groups[(dot.colour,) if traced else (dot.colour, dot.shape, dot.hollow, dot.form, dot.marks[0].stroke)].append(
-            dot
-        )
+        exact = () if dot.marks[0].traced else (dot.form, dot.marks[0].stroke)
+        groups[dot.colour, dot.shape, dot.hollow, *exact].append(dot)
     singles = sum(len(group) < 3 for group in groups.values())
     if len(groups) > MOST_SERIES or (not has_legend and singles > max(4, len(groups) / 2)):
         places = np.unique(centres([dot.box for dot in dots]).round(1), axis=0)
