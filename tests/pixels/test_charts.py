@@ -58,6 +58,7 @@ def test_hatched_bars(tmp_path):
     assert_named_values(chart_of(saved(figure, tmp_path / "hatched.png")), UPTAKE)
 
 
+@slow
 def test_horizontal_stacks_give_the_length_of_each_segment(tmp_path):
     figure, axes = blank("Uptake (%)", "Tissue")
     axes.barh(TISSUES, UPTAKE["Young"], label="Young")

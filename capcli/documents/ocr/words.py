@@ -227,6 +227,8 @@ def _is_marker(text: str, run: Run) -> bool:
     are_round = np.mean([0.9 < blot.box.width / blot.box.height < 1.15 for blot in run.blots]) > 0.6
     if re.fullmatch(r"[oO0°Q○8 ]+", text) and are_round and (len(run.blots) > 1 or len(text) == 1):
         return True
+    if re.fullmatch(r"[\dOo]{1,4}", text) and run.strip.angle % 90 and np.ptp(run.colour()) > COLOURED:
+        return True  # points along a slope
     if re.fullmatch(r"[xXvVAΔ△ ]{1,3}", text) and np.ptp(run.colour()) > COLOURED:
         return True
     if re.fullmatch(r"[TIHO]{1,3}", text) and (run.strip.angle or np.ptp(run.colour()) > COLOURED):

@@ -61,7 +61,7 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
 
 def _markers(mask: Pixels, key: Key | None, colour: Colour, is_own: Pixels, em: float) -> list[Mark]:
     """In a dot plot, the line of a mean joins them, and they are looked for again without it."""
-    is_in_columns = mask.any(axis=0).mean() < 0.7 and not (key and key.has_line)
+    is_in_columns = np.mean(mask.any(axis=0)) < 0.7 and not (key and key.has_line)
     for each in (mask, morphed(mask, cv2.MORPH_OPEN, odd(0.22 * em), odd(0.22 * em)))[: 1 + is_in_columns]:
         if found := scattered(each, em):
             places, size = found
@@ -80,7 +80,7 @@ def _lie_on(markers: Sequence[Mark], others: Sequence[Mark]) -> bool:
     if len(boxes) and markers[0].box.width < 0.45 * np.median(boxes[:, 2] - boxes[:, 0]):
         return True
     middles = np.array([(mark.box.centre_x, mark.box.centre_y) for mark in markers])[:, None]
-    return bool(((middles >= boxes[:, :2]) & (middles <= boxes[:, 2:])).all(axis=2).any(axis=1).mean() > 0.6)
+    return bool(np.any(np.all((middles >= boxes[:, :2]) & (middles <= boxes[:, 2:]), axis=2), axis=1).mean() > 0.6)
 
 
 def _ink_of(index: int, inks: Inks, keys: Sequence[Key], paper: Colour, em: float) -> Pixels:

@@ -43,8 +43,8 @@ def lines_by_marker(keys: Sequence[Key], strength: Pixels, is_ink: Pixels) -> It
         ):
             line, marker = key.marks
             yield stroke(places, key.colour, line.width, line.dashes)
-            for x, y in places:
-                move = x - marker.box.centre_x, y - marker.box.centre_y
+            for place in places:
+                move = place[0] - marker.box.centre_x, place[1] - marker.box.centre_y
                 yield replace(marker, points=marker.points + move, box=marker.box.moved(*move))
 
 
