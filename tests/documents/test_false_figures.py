@@ -151,3 +151,104 @@ def test_a_plotting_programs_file_is_one_whole_figure_a_page(tmp_path, pages):
     figures = read(tmp_path / "plots.pdf")
     assert [each.ocr for each in figures] == [("Latency on three devices", "Device")] * pages
     assert figures[-1].bbox == pytest.approx((29, 5, 431, 195), abs=2)
+
+
+CODE = ["def grow(rows, years):", "    total = sum(row.height for row in rows)", "    return total / len(rows) / years"]
+
+
+def listing(page):
+    page.setFillGray(0.92)
+    page.rect(115, 395, 380, 190, stroke=False, fill=True)
+    page.setFillGray(0)
+    page.setFont("Courier", 11)
+    for row, line in enumerate(CODE * 3):
+        page.drawString(125, 565 - 19 * row, line)
+    page.setFillColorRGB(0.9, 0.2, 0.2)
+    page.wedge(330, 470, 490, 630, 200, 50, stroke=False, fill=True)
+
+
+def pasted_listing(page):
+    page.drawImage(ImageReader(as_image(listing)), 110, 390, 390, 200)
+
+
+def icons(page):
+    for x in (130, 270, 410):
+        page.drawImage(photograph(), x, 450, 70, 70)
+
+
+def clip_art(page):
+    for turn in range(4):
+        page.setFillColorRGB(0.95, 0.3 + 0.15 * turn, 0.1)
+        page.wedge(200, 380, 410, 590, 45 + 90 * turn, 90, stroke=False, fill=True)
+
+
+def slide(page, draw):
+    page.setPageSize((720, 540))
+    page.setFont("Helvetica", 18)
+    page.drawString(60, 440, "• The northern rows grew faster than the others")
+    page.saveState()
+    page.translate(40, -280)
+    draw(page)
+    page.restoreState()
+    page.showPage()
+
+
+@pytest.mark.parametrize(
+    ("draw", "count"), [(listing, 0), (pasted_listing, 0), (icons, 0), (clip_art, 0), (curve, 1), (picture, 1)]
+)
+def test_a_slides_code_icons_and_clip_art_are_no_figures(page, figures, draw, count):
+    slide(page, draw)
+    assert len(figures()) == count
+
+
+@pytest.mark.parametrize(("draw", "count"), [(listing, 0), (curve, 1)])
+def test_a_fixed_width_font_marks_a_listing_but_not_a_plot(page, figures, draw, count):
+    prose(page, 700)
+    page.setFont("Courier", 9)
+    draw(page)
+    prose(page, 360)
+    assert len(figures()) == count
+
+
+@pytest.mark.parametrize(("shown", "kept"), [((2, 4, 6), []), ((2, 3, 4), [2, 3, 4])])
+def test_a_picture_that_keeps_coming_back_is_decoration(page, figures, shown, kept):
+    for number in range(1, 11):
+        prose(page, 700)
+        if number in shown:
+            picture(page)
+        page.showPage()
+    assert [each.page for each in figures()] == kept
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_row_of_thumbnails_is_a_figure_unless_they_are_links(page, figures, linked):
+    prose(page, 700)
+    for x in (100, 200, 300, 400):
+        page.drawImage(photograph(), x, 450, 92, 74)
+        if linked:
+            page.linkURL("https://example.org/offer", (x, 450, x + 92, 524))
+    prose(page, 360)
+    assert len(figures()) == (not linked)
+
+
+def test_of_an_infobox_only_the_picture_is_a_figure(page, figures):
+    prose(page, 740)
+    page.rect(200, 300, 220, 330)
+    page.drawImage(photograph(), 205, 475, 210, 150)
+    page.setFont("Helvetica", 8)
+    for row in range(10):
+        page.drawString(206, 455 - 16 * row, "Rainfall")
+        page.drawString(320, 455 - 16 * row, f"{row}0 mm")
+    prose(page, 260)
+    (figure,) = figures()
+    assert figure.bbox == pytest.approx((205, 167, 415, 317), abs=2)
+
+
+def test_body_text_between_two_pictures_is_in_neither(page, figures):
+    prose(page, 740)
+    for x in (72, 360):
+        page.drawImage(photograph(), x, 450, 180, 130)
+    for row in range(10):
+        page.drawString(262, 570 - 12 * row, "the rows grew well in")
+    prose(page, 400)
+    assert [each.ocr for each in figures()] == [(), ()]

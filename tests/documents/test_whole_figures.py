@@ -184,3 +184,19 @@ def test_an_axis_title_well_below_the_chart_belongs_to_it(page, figures):
     write(page, ["Week"], 295, 388, 9)
     write(page, ["Figure 1: Growth over five years."], 72, 360, 10)
     assert figures()[0].ocr == ("Week",)
+
+
+@pytest.mark.parametrize(("gap", "title"), [(20, "Weeks since the young trees were planted"), (27, "Weeks")])
+@pytest.mark.parametrize(("font", "size"), [("Helvetica", 12), ("Times-Roman", 10)])
+@pytest.mark.parametrize("x", [72, 265])
+def test_an_axis_title_far_under_the_ticks_stays_by_a_short_caption(page, figures, gap, title, font, size, x):
+    prose(page, 700)
+    chart(page)
+    page.setFont(font, size)
+    for tick in range(5):
+        page.drawCentredString(205 + 50 * tick, 400, str(tick))
+    page.drawCentredString(305, 400 - gap - 0.7 * size, title)
+    write(page, ["Figure 1: Growth."], x, 340, 10)
+    prose(page, 310)
+    (figure,) = figures()
+    assert figure.ocr[-1] == title

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from capcli.documents.pdf.context.mentions import Citations, Context
 from capcli.documents.pdf.context.prose import paragraphs_of
 from capcli.documents.pdf.context.spelling import Speller
+from capcli.documents.pdf.figures.decoration import recurring_images
 from capcli.documents.pdf.figures.evidence import ENOUGH, STRONG, Render, evidence
 from capcli.documents.pdf.figures.linking import Linked, link
 from capcli.documents.pdf.figures.pairing import Region, pair_pages
@@ -62,9 +63,8 @@ def analyse(raw_pages: Sequence[Page], render: Render) -> Analysis:
     scenes = [build_scene(*each, style) for each in zip(pages, blocks, find_captions(blocks, style), strict=True)]
     if regions := artwork(raw_pages, scenes, blocks):
         pages = [with_lines(page) for page in raw_pages]
-    figures = _proven(
-        link(scenes, regions or _regions(scenes)), pages, render, has_cover=not regions and has_cover(scenes, blocks)
-    )
+    linked = link(scenes, regions or _regions(scenes))
+    figures = _proven(linked, pages, render, is_artwork=bool(regions), has_cover=has_cover(scenes, blocks))
     speller = Speller(line for page in pages for line in page.lines)
     keys = Counter(figure.captions[0].label.key for figure in figures if figure.captions)
     if keys[""] > 1:  # "the Figure" names none of several
@@ -76,15 +76,21 @@ def analyse(raw_pages: Sequence[Page], render: Render) -> Analysis:
 
 def _regions(scenes: Sequence[Scene]) -> list[Region]:
     paired = zip(scenes, pair_pages(scenes), strict=True)
-    return [each for scene, found in paired for each in (*found, *uncaptioned_regions(scene, found))]
+    motifs = recurring_images([scene.page for scene in scenes])
+    return [each for scene, found in paired for each in (*found, *uncaptioned_regions(scene, found, motifs))]
 
 
-def _proven(figures: list[Linked], pages: Sequence[Page], render: Render, *, has_cover: bool) -> list[Linked]:
+def _proven(
+    figures: list[Linked], pages: Sequence[Page], render: Render, *, is_artwork: bool, has_cover: bool
+) -> list[Linked]:
     """A caption proves a figure. One without must look like a figure."""
     least = STRONG if sum(bool(figure.captions) for figure in figures) >= len(figures) / 2 else ENOUGH
 
     def looks_right(region: Region) -> bool:
-        return not (has_cover and region.page == 1) and evidence(pages[region.page - 1], region.box, render) > least
+        page = pages[region.page - 1]
+        if has_cover and page.number == 1 and not is_artwork:
+            return False
+        return evidence(page, region.box, render, on_slide=page.is_landscape and not is_artwork) > least
 
     return [figure for figure in figures if figure.captions or looks_right(figure.region)]
 

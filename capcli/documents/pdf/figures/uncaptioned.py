@@ -1,16 +1,17 @@
 """Find the figures that no caption claims, as on slides, web pages and drafts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from capcli.documents.pdf.figures.decoration import Motif, images_in, is_decoration
 from capcli.documents.pdf.figures.drawings import Kind
 from capcli.documents.pdf.figures.pairing import Region
 from capcli.documents.pdf.figures.regions import grown
 from capcli.documents.pdf.figures.scene import TABLE_GAP, TITLE_SIZE, Piece, Scene
 from capcli.documents.pdf.layout.backdrops import is_band
-from capcli.documents.pdf.layout.lines import is_text
+from capcli.documents.pdf.layout.lines import WORD, is_text
 from capcli.documents.pdf.page.parts import Ink
-from capcli.geometry import Box
+from capcli.geometry import Box, clusters
 
 LEAST_AREA = 0.025  # of the page; logos, badges and portraits are smaller
 LEAST_NARROW_AREA = 0.04  # of the page, for a picture narrower than the text, as thumbnails and vignettes are
@@ -25,21 +26,25 @@ NOTICE_LINES = 4  # long lines of prose; a plot has a title and a note at most
 LOGO_HEIGHT = 3.0  # ems; axes, bars and photographs are taller
 LEAST_SIDE = 0.055  # of the page's shorter side; banners are thinner
 LEAST_PICTURE = 0.3  # of a region's area; below it, the drawings only decorate text or a formula
+LEAST_SLIDE_SIDE = 0.17  # the same on a slide, for a picture without text; a row of icons is thinner
+PASSAGE_LINES, PASSAGE_WORDS = 4, 15  # of body text, however narrow; a legend has fewer words
+PANEL_ROWS = 7  # rows of words above and below an image; its titles and a few lines of legend are fewer
 THANKS_GAP = 8.0  # ems; a short paragraph of thanks, and the space below it
 
 _THANKS = re.compile(r"(?:\d+\.? )?(?:(?:Acknowledge?ments?|Danksagung|Remerciements)\b|(?:\w+ )?Sponsors$)")
 
 
-def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
-    """The pictures on a page that lie outside the regions `found`."""
+def uncaptioned_regions(scene: Scene, found: Sequence[Region], motifs: Collection[Motif]) -> list[Region]:
+    """The pictures on a page that lie outside the regions `found`, and are none of the document's `motifs`."""
     taken = [region.box for region in found]
     free = [piece for piece in scene.pieces if not any(piece.box.share_in(box) > 0.5 for box in taken)]
     free = [piece for piece in free if not _is_slide_title(piece, scene)]
+    passages = [piece.box for piece in free if _is_passage(piece, scene)]
     regions = []
     for seed in sorted((piece for piece in free if piece.kind is Kind.PICTURE), key=lambda piece: -piece.box.area):
         if seed not in free:
             continue
-        walls = [*scene.walls, *(caption.box for caption in scene.captions), *taken]
+        walls = [*scene.walls, *passages, *(caption.box for caption in scene.captions), *taken]
         box, pieces = grown(seed.box, free, walls, scene.em, panels=True)
         free = [piece for piece in free if piece not in pieces]
         drawn = sum(piece.box.area for piece in pieces if piece.is_solid)
@@ -48,24 +53,49 @@ def uncaptioned_regions(scene: Scene, found: Sequence[Region]) -> list[Region]:
         if not any(
             is_other(box, scene) for is_other in (_is_banner, _is_masthead, _is_notice, _is_table, _is_funders_logo)
         ):
-            regions.append(Region(scene.page.number, box))
+            pictures = (each for each in _pictures_of(box, scene) if not is_decoration(each, scene.page, motifs))
+            regions += [Region(scene.page.number, picture) for picture in pictures]
             taken.append(box)
     return regions
+
+
+def _is_passage(piece: Piece, scene: Scene) -> bool:
+    """Whether a piece is body text that pictures have squeezed into lines too short to pass for prose."""
+    if piece.kind or piece.box.height < (PASSAGE_LINES - 1) * scene.em:
+        return False
+    if any(other.is_solid and piece.box.share_in(other.box) > 0.9 for other in scene.pieces):
+        return False
+    lines = [line.text for line in scene.page.lines if scene.style.is_body(line) and line.box.share_in(piece.box) > 0.9]
+    return len(lines) >= PASSAGE_LINES and len(WORD.findall(" ".join(lines))) >= max(PASSAGE_WORDS, 2 * len(lines))
+
+
+def _pictures_of(box: Box, scene: Scene) -> list[Box]:
+    """The region itself or, if it is a panel of text with images in it, as an infobox is, only its large images."""
+    images = [image.box for image in images_in(scene.page, box)]
+    shapes = (mark.box for mark in scene.page.marks if mark.ink is Ink.SHAPE and mark.box.share_in(box) > 0.5)
+    if not images or any(shape.area < box.area / 2 for shape in shapes):  # arrows and markers, not a rounded frame
+        return [box]
+    tall = [image for image in images if image.height > LOGO_HEIGHT * scene.em]
+    worded = (line.box for line in scene.page.lines if WORD.search(line.text) and line.box.share_in(box) > 0.9)
+    apart = [line for line in worded if not any(line.y_overlap(image) > 0 for image in tall)]
+    if not tall or len(clusters(apart, lambda line: line._replace(x0=0, x1=1), 0)) < PANEL_ROWS:
+        return [box]
+    return [image for image, _ in clusters(tall, lambda image: image, scene.em / 2) if _is_large(image, scene)]
 
 
 def _is_slide_title(piece: Piece, scene: Scene) -> bool:
     sheet, box = scene.page.box, piece.box
     is_large_text = piece.kind is None and box.width > box.height > TITLE_HEIGHT * sheet.height
-    return is_large_text and sheet.width > sheet.height and box.y1 < sheet.y0 + TITLE_BAND * sheet.height
+    return is_large_text and scene.page.is_landscape and box.y1 < sheet.y0 + TITLE_BAND * sheet.height
 
 
 def _is_large(box: Box, scene: Scene) -> bool:
     sheet = scene.page.box
-    thick = min(box.width, box.height) >= LEAST_SIDE * min(sheet.width, sheet.height)
+    side = LEAST_SIDE
     least = LEAST_AREA if box.width > COLUMN_SHARE * scene.style.width else LEAST_NARROW_AREA
-    if sheet.width > sheet.height and not any(line.box.gap(box) < 0 for line in scene.page.lines):
-        least = LEAST_SLIDE_AREA
-    return thick and box.area >= least * sheet.area
+    if scene.page.is_landscape and not any(line.box.gap(box) < 0 for line in scene.page.lines):
+        least, side = LEAST_SLIDE_AREA, LEAST_SLIDE_SIDE
+    return min(box.width, box.height) >= side * min(sheet.width, sheet.height) and box.area >= least * sheet.area
 
 
 def _is_banner(box: Box, scene: Scene) -> bool:

@@ -57,7 +57,7 @@ def has_cover(scenes: Sequence[Scene], blocks: Sequence[Sequence[Block]]) -> boo
     if len(scenes) < 2 or _has_paragraph(blocks[0]) or small > SMALL_LINES:
         return False
     first, *others = (max((line.size for line in scene.page.lines), default=0) for scene in scenes)
-    is_deck = scenes[0].page.box.width > scenes[0].page.box.height and len(scenes) >= 2 * COVERED_PAGES
+    is_deck = scenes[0].page.is_landscape and len(scenes) >= 2 * COVERED_PAGES
     has_title = is_deck or first > COVER_TYPE * median(others)
     leads_to_prose = sum(map(_has_paragraph, blocks)) >= len(blocks) / 2
     return has_title + leads_to_prose + (len(scenes) >= COVERED_PAGES) >= 2

@@ -74,6 +74,12 @@ class Page:
     """Whether its fonts give other letters than they show."""
     hidden_text: bool = False
     """Whether its text is an invisible layer, as OCR programs add to scans."""
+    links: tuple[Box, ...] = ()
+    """Where a click leads elsewhere. They are read only on pages with images."""
+
+    @property
+    def is_landscape(self) -> bool:
+        return self.box.width > self.box.height
 
     def turned(self, quarters: int) -> "Page":
         if quarters % 4 == 0:
@@ -83,6 +89,7 @@ class Page:
             box=self.box.turned(quarters),
             lines=tuple(line.turned(quarters) for line in self.lines),
             marks=tuple(Mark(mark.box.turned(quarters), *mark[1:]) for mark in self.marks),
+            links=tuple(link.turned(quarters) for link in self.links),
             turn=(self.turn + quarters) % 4,
         )
 

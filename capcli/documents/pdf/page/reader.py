@@ -1,5 +1,6 @@
 """Open a PDF, and read or render its pages."""
 
+import ctypes
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -116,8 +117,17 @@ class PdfReader:
             scanned=_is_scan(sheet, graphics, text.spans, layered=text.is_hidden),
             garbled=text.is_garbled,
             hidden_text=text.is_hidden,
+            links=tuple(_links(loaded)) if any(mark.ink is Ink.IMAGE for mark in graphics.marks) else (),
         )
         return page.turned(turn), overlays_of(number, sheet, graphics, text)
+
+
+def _links(page: pdfium.PdfPage) -> Iterator[Box]:
+    place, link, rect = ctypes.c_int(), raw.FPDF_LINK(), raw.FS_RECTF()
+    while raw.FPDFLink_Enumerate(page, place, link):
+        if raw.FPDFLink_GetAnnotRect(link, rect):
+            (x0, x1), (y0, y1) = sorted((rect.left, rect.right)), sorted((-rect.top, -rect.bottom))
+            yield Box(x0, y0, x1, y1)
 
 
 def _pixels(page: pdfium.PdfPage, sheet: Box, box: Box, scale: float, *, opaque: bool) -> Image.Image:
