@@ -252,3 +252,29 @@ def test_body_text_between_two_pictures_is_in_neither(page, figures):
         page.drawString(262, 570 - 12 * row, "the rows grew well in")
     prose(page, 400)
     assert [each.ocr for each in figures()] == [(), ()]
+
+
+def test_a_long_table_with_shaded_and_empty_cells_is_no_figure(page, figures):
+    prose(page, 760)
+    for row in range(24):
+        y = 100 + 22 * row
+        page.setFillGray(0.85)
+        for x in (72, 372):
+            page.rect(x, y, 160, 22, stroke=False, fill=True)
+        page.setFillGray(0)
+        page.line(232, y, 372, y)
+        page.drawString(78, y + 7, "Income from other sources")
+        page.drawString(380, y + 7, f"{row},250.00")
+    page.grid([72, 232, 372, 532], [100 + 22 * row for row in range(25)])
+    assert figures() == []
+
+
+def test_a_chart_on_an_image_keeps_its_text(page, figures):
+    prose(page, 740)
+    page.drawImage(photograph(), 180, 415, 250, 160)
+    chart(page)
+    page.setFont("Helvetica", 8)
+    for row in range(8):
+        page.drawString(280, 402 - 10 * row, f"Plot {row}")
+    prose(page, 280)
+    assert "Plot 7" in " ".join(figures()[0].ocr)

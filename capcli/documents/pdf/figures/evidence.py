@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 
 from PIL import Image
 
-from capcli.documents.pdf.figures.texture import PLAIN_EDGES, SIDE, Texture, texture_of
+from capcli.documents.pdf.figures.texture import PLAIN_EDGES, PLAIN_SHARE, SIDE, Texture, texture_of
 from capcli.documents.pdf.page.parts import Ink, Line, Mark, Page
 from capcli.geometry import Box, clusters
 
@@ -24,9 +24,10 @@ ENOUGH, STRONG = -0.5, 1.0
 """The log-odds that a figure needs. Where the other figures have labels, one without is suspect."""
 TABLE_TEXT, TABLE_COLOURS = 0.7, 7  # the written share of a table, at least, and more colours than shade its cells
 PAGE_PIXELS = 1_400  # along the page, at most, so that the letters of a small region stay small
+FULL_TEXT, GRID_RULES = 0.8, 10  # the written share of a full table, and the lines across one with empty cells
 CODE_LETTERS, CODE_LINES = 15, 2  # a listing has so many lines of this length; ticks and names are shorter
 CODE_SHARE = 0.04  # of the region, that they cover
-SLIDE_TEXT, TEXT_OVER_DRAWING = 0.35, 2.5  # the written share of a slide's text, and how it outweighs what is drawn
+MUCH_TEXT, TEXT_OVER_DRAWING = 0.35, 2.5  # a written share, and how far a slide's text outweighs what is drawn
 BOXES = 2.0  # region sizes of loose edges; a flowchart has more, a call-out less
 EMBLEM_PAINT, EMBLEM_TEXT = 0.3, 0.02  # the vivid share of clip art, at least, and its written share, at most
 _FIXED_WIDTH = re.compile(r"(?i)mono(?!type)|courier|consol|code(?<!unicode)|menlo|monaco|typewriter|tt\d|^t1?xtt")
@@ -40,8 +41,9 @@ def evidence(page: Page, box: Box, render: Render, *, on_slide: bool) -> float:
     typeset = [line.box.moved(-box.x0, -box.y0).scaled(scale) for line in lines]
     texture = texture_of(render(page, box, scale), typeset)
     marks = [mark for mark in page.marks if mark.box.share_in(box) > 0.5]
-    is_built = _has_axis(lines) or _has_linked_nodes(marks, lines)
-    is_other = texture.is_plain or _is_typeset_table(marks, texture) or _is_listing(lines, box, texture)
+    is_grid = _is_grid(texture)
+    is_built = _has_axis(lines) or (not is_grid and _has_linked_nodes(marks, lines))
+    is_other = is_grid or texture.is_plain or _is_typeset_table(marks, texture) or _is_listing(lines, box, texture)
     if not is_built and (is_other or (on_slide and (_is_slide_text(texture) or _is_emblem(texture)))):
         return -math.inf
     return BIAS + BUILT * is_built + sum(weight * term for weight, term in zip(WEIGHTS, terms(texture), strict=True))
@@ -58,6 +60,12 @@ def _is_typeset_table(marks: Sequence[Mark], texture: Texture) -> bool:
     return inks <= {Ink.RULE, Ink.RECTANGLE} and texture.written > TABLE_TEXT and texture.colours < TABLE_COLOURS
 
 
+def _is_grid(texture: Texture) -> bool:
+    """A long table, whose cells and borders would pass for nodes and links."""
+    is_full = texture.written > FULL_TEXT or (texture.written > MUCH_TEXT and texture.ruled > GRID_RULES)
+    return is_full and texture.drawn + texture.dotted < PLAIN_SHARE and texture.colours < TABLE_COLOURS
+
+
 def _is_listing(lines: Sequence[Line], box: Box, texture: Texture) -> bool:
     """Lines in a fixed-width font, with a frame, arrows and call-outs at most. A plot in one is mostly blank."""
     code = [line.box for line in lines if len(line.text) >= CODE_LETTERS and _FIXED_WIDTH.search(line.font)]
@@ -68,7 +76,7 @@ def _is_listing(lines: Sequence[Line], box: Box, texture: Texture) -> bool:
 
 def _is_slide_text(texture: Texture) -> bool:
     """Code or a list, often pasted in, with a few arrows or thumbnails. In a paper, dense plots measure the same."""
-    least = max(SLIDE_TEXT, TEXT_OVER_DRAWING * (texture.drawn + texture.dotted))
+    least = max(MUCH_TEXT, TEXT_OVER_DRAWING * (texture.drawn + texture.dotted))
     return texture.written > least and texture.colours < TABLE_COLOURS and texture.loose < BOXES
 
 

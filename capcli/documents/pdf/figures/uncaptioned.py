@@ -76,6 +76,9 @@ def _pictures_of(box: Box, scene: Scene) -> list[Box]:
     if not images or any(shape.area < box.area / 2 for shape in shapes):  # arrows and markers, not a rounded frame
         return [box]
     tall = [image for image in images if image.height > LOGO_HEIGHT * scene.em]
+    rectangles = [mark.box for mark in scene.page.marks if mark.ink is Ink.RECTANGLE]
+    if any(bar.share_in(image) > 0.9 and bar.area < image.area / 2 for image in tall for bar in rectangles):
+        return [box]  # the image is only the ground of a chart
     worded = (line.box for line in scene.page.lines if WORD.search(line.text) and line.box.share_in(box) > 0.9)
     apart = [line for line in worded if not any(line.y_overlap(image) > 0 for image in tall)]
     if not tall or len(clusters(apart, lambda line: line._replace(x0=0, x1=1), 0)) < PANEL_ROWS:
