@@ -24,6 +24,7 @@ TICKED, UNTICKED = 0.005, 0.015  # how far off a value may be, as a share of its
 TRACED_EDGE, TRACED_LINE = 2, 4  # the same in pixels
 PIXELS_TO_EM = 20  # at which a picture is traced, if it has as many
 MOST_PHRASES = 30
+FEWEST_REVERSED = 4  # recognised labels that run backwards; so many do not all lose their minus signs
 ICON = 8.0  # ems; a smaller plot with one axis and no values is a sketch in a diagram
 
 
@@ -130,7 +131,7 @@ class PlotReader:
 
 
 def _without_reversed(plot: Plot, drawing: Drawing) -> Plot:
-    """Recognised numbers that run backwards have more likely lost their minus signs. Out of order, one is misread."""
+    """A few recognised numbers that run backwards may have lost their minus signs. Out of order, one is misread."""
 
     def trusted(ruler: Ruler | None, direction: int) -> Ruler | None:
         if ruler and not ruler.is_numeric and ruler.words[0].recognised and drawing.kind in ("line", "scatter"):
@@ -138,6 +139,7 @@ def _without_reversed(plot: Plot, drawing: Drawing) -> Plot:
             is_misread = len(numbers) > 0.7 * len(ruler.names) and sorted(numbers) not in (numbers, numbers[::-1])
             return None if is_misread else ruler
         is_reversed = ruler and ruler.is_numeric and ruler.words[0].recognised and ruler.slope * direction < 0
+        is_reversed = is_reversed and ruler and len(ruler.places) < FEWEST_REVERSED
         return None if is_reversed and drawing.kind not in ("heatmap", "picture") else ruler
 
     return replace(plot, x=trusted(plot.x, 1), y=trusted(plot.y, -1))

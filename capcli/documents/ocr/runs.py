@@ -18,6 +18,7 @@ LETTER_GAP = 0.6  # within a word, or after a minus sign
 MARGIN = 0.36  # around a run, as the recognizer reads best
 RAISED = 0.28  # above the baseline, where an exponent ends
 OTHER_HUE = 36  # levels between the tints of two inks
+PALE_SIGN = 35  # levels below the paper
 FLAT = 30  # levels within one fill
 SOLID = 0.3  # the radius of a disc that fits in a marker and in no bold letter
 
@@ -82,6 +83,19 @@ class Run:
         start = self.box._replace(x1=self.box.x0 + max(0.3 * self.box.height, 2))
         rows = np.flatnonzero(within(self.cutout.labels, start).any(axis=1)) / self.box.height
         return bool(rows[0] > 0.25 and rows[-1] - rows[0] < 0.27 and self.box.width > 0.95 * self.box.height)
+
+    def follows_minus(self) -> bool:
+        """A thin sign may be too pale to be a blot. It stands free, unlike a tick or a grid line."""
+        box, size = self.box, self.digit_height
+        before = within(self.cutout.pixels, box._replace(x0=box.x0 - 1.3 * size, x1=box.x0 - 1))
+        if before.shape[1] < size:
+            return False
+        rows, columns = np.nonzero(contrast(before, tuple(self.cutout.paper)) > PALE_SIGN)
+        if not len(rows) or columns.min() == 0 or before.shape[1] - columns.max() > 0.4 * size:
+            return False
+        length, thickness = np.ptp(columns) + 1, np.ptp(rows) + 1
+        is_halfway = 0.35 < (rows.mean() + 0.5) / box.height < 0.75
+        return bool(is_halfway and thickness < 0.36 * size and length > max(0.3 * size, 1.4 * thickness))
 
     def is_dash(self, blot: Blot) -> bool:
         return blot.box.height < 0.36 * self.digit_height and blot.box.width > 1.4 * blot.box.height

@@ -23,6 +23,7 @@ NUMBER_GAP = 0.62  # of a digit's height; two ones stand nearer than this
 MOST_STRAYS = 60  # more than the lone digits of a figure's axes
 MOST_STRAY_WORDS = 10
 SURE_UPRIGHT = 0.85
+ON_ITS_SIDE = 0.7  # of its confidence is left to a word that is higher than it is long
 X_HEIGHT, DESCENT, WIDEST_LETTER = 0.72, 0.29, 1.9  # in heights of a digit
 COLOURED = 60  # levels between the channels of an ink
 LARGE = 1.6  # times the usual print
@@ -73,7 +74,18 @@ def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float
         missed += _stray_numbers(pixels, mask, engine, median(word.digit_height for word in numbers), taken)
         words = [word._replace(text="0") if _is_zero(word, numbers) else word for word in words]
     words += _each_once(missed, taken)
-    return [*upright, *words]
+    return [*upright, *_with_small_c(words)]
+
+
+def _with_small_c(words: list[Print]) -> list[Print]:
+    """Alone, it looks like a capital. The letters of the panels before it tell which it is."""
+    texts = {word.text for word in words}
+    return [
+        word._replace(text=word.text.lower())
+        if re.fullmatch(r"\(?C[.)]?", word.text) and {word.text.replace("C", letter) for letter in "ab"} <= texts
+        else word
+        for word in words
+    ]
 
 
 def _clear(mask: Pixels, boxes: Iterable[Box]) -> None:
@@ -170,12 +182,17 @@ def _best_way_round(strip: Strip, pixels: Pixels, engine: Engine, size: float) -
         words = [word for run in runs(way) for word in _read(run, engine)]
         # On its side, almost anything is one sure letter.
         words = [word for word in words if not way.angle or len(word.text) > 1 or word.strip.length < word.strip.height]
-        score = _confidence(words)
+        score = _confidence(words) * (ON_ITS_SIDE if any(map(_is_on_its_side, words)) else 1)
         if score > best_score + 0.05:
             best, best_score = words, score
         if score >= SURE_CONFIDENCE:
             break
     return [word for word in best if word.confidence >= LEAST_CONFIDENCE]
+
+
+def _is_on_its_side(word: Print) -> bool:
+    """The recognizer reads a short upright number without turning it, but then loses its sign and its point."""
+    return len(word.text) > 1 and word.strip.height > 1.25 * word.strip.length
 
 
 def _confidence(words: Sequence[Print]) -> float:
@@ -195,7 +212,7 @@ def _ways(strip: Strip, runs_of: Callable[[Strip], list[Run]], size: float) -> l
     if any(len(run.blots) > 1 or run.box.height > 2 * size for run in stacked):
         return [strip.turned(1), strip]
     is_lying = len(runs) == 1 and runs[0].box.width > 1.2 * runs[0].box.height
-    return [strip, strip.turned(1)] if is_lying else [strip]
+    return [strip, strip.turned(1)] if is_lying or stacked else [strip]
 
 
 def _read(run: Run, engine: Engine) -> Iterator[Print]:
@@ -211,10 +228,11 @@ def _read(run: Run, engine: Engine) -> Iterator[Print]:
         for part in run.split(places):
             yield from _read(part, engine)
         return
-    if exponent and re.match(r"(?:\d?\s?[x×]\s?)?10|[2e]-?\d+$", text) and not text.endswith("%"):
+    if exponent and re.match(r"(?:-?[\d.]*\s?[x×]\s?)?10|[2e]-?\d+$", text) and not text.endswith("%"):
         text, confidence = _power(text, confidence, exponent, engine)
     elif re.fullmatch(r"-?\s?[\dO.,]+%?", text) and text != "O":
-        text = ("-" if run.is_dash(run.blots[0]) else "") + text.lstrip("- ").replace("O", "0")
+        is_negative = run.is_dash(run.blots[0]) or (text[0] == "-" and run.starts_with_minus()) or run.follows_minus()
+        text = "-" * is_negative + text.lstrip("- ").replace("O", "0")
     elif raw == text or not text.isascii():
         text = raw
     for pattern, meant in _SLIPS if run.strip.angle % 90 == 0 else (*_SLIPS, _TICK_AT_END):

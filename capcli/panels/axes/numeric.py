@@ -12,6 +12,7 @@ from capcli.panels.axes.categories import anchors, first_row
 from capcli.panels.axes.numbers import is_date, number_in, offset_in, values_in, years_in
 from capcli.panels.axes.rulers import Fit, Ruler, fit_pair, fit_scale
 from capcli.panels.axes.sides import Side, Words, snapped
+from capcli.panels.axes.slips import restored
 from capcli.panels.shapes import Floats
 
 TICK_SLACK, LABEL_SLACK = 0.12, 0.3  # ems by which a tick, or a label without one, may be off its scale
@@ -33,7 +34,10 @@ def numeric_ruler(side: Side, words: Words) -> Ruler | None:
     depth = min(side.out(word.box)[1] for word in row)
     if sum(word not in numbers and side.out(word.box)[0] < depth for word in beside) > len(row):
         return None
-    ruler = _fitted(side, row, values_in([word.text for word in row]))
+    labels = [word.text for word in row]
+    slack = LABEL_SLACK * row[len(row) // 2].size
+    values = restored(labels, anchors(side, row), slack) if row[0].recognised else values_in(labels)
+    ruler = _fitted(side, row, values)
     return ruler and _with_offset(ruler, side, words)
 
 

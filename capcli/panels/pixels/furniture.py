@@ -15,6 +15,7 @@ from capcli.panels.shapes import transposed
 # Lengths are in ems.
 THICKEST_RULE, SHORTEST_PIECE, SHORTEST_RULE = 0.4, 0.7, 2.5
 LONGEST_TICK = 0.9
+SKEW, SKEW_STEP = 0.15, 8.0  # how far a scanned line may drift, and how long it stays in one row at least
 FAINTEST_RULE = 10  # grey levels
 FAINTEST_BLOCK = 5
 MOST_PIECES, MOST_SIDES = 1_500, 200
@@ -63,8 +64,10 @@ def _level_rules(grey: Pixels, is_word: Pixels, em: float) -> Iterator[Rule]:
         depths = within(steady, piece).mean(axis=1)
         row = int(piece.y0 + depths.argmax())
         tone = int(np.median(grey[row, int(piece.x0) : int(piece.x1)]))
-        is_on = grey[row] < min(tone + 0.55 * depths.max(), 255 - FAINTEST_BLOCK)
-        start, end = next(((a, b) for a, b in stretches(is_on, 2) if a <= piece.centre_x <= b), (0, 0))
+        lightest = min(tone + 0.55 * depths.max(), 255 - FAINTEST_BLOCK)
+        start, end = _stretch_at(piece.centre_x, grey[row] < lightest)
+        if end - start > SKEW_STEP * em:
+            start, end = _through_skew(start, end, row, is_crest, grey, lightest, em)
         clear = start + np.flatnonzero(~is_word[row, start:end])
         start, end = (int(clear[0]), int(clear[-1]) + 1) if len(clear) > 0.5 * (end - start) else (0, 0)
         place = piece.y0 + 0.5 + float(np.average(np.arange(len(depths)), weights=depths))
@@ -72,6 +75,22 @@ def _level_rules(grey: Pixels, is_word: Pixels, em: float) -> Iterator[Rule]:
         if end - start >= SHORTEST_RULE * em and (ridge[row, start:end] > 0.4 * depths.max()).mean() > 0.12:
             width = float(depths.sum() / depths.max())
             yield place, start + width / 2, end - width / 2, tone, width
+
+
+def _stretch_at(place: float, is_on: Pixels) -> tuple[int, int]:
+    return next(((a, b) for a, b in stretches(is_on, 2) if a <= place <= b), (0, 0))
+
+
+def _through_skew(
+    start: int, end: int, row: int, is_crest: Pixels, grey: Pixels, lightest: float, em: float
+) -> tuple[int, int]:
+    """In a scan, a long line drifts from one row of pixels into the next."""
+    reach = round(SKEW * em)
+    rows = slice(max(row - reach, 0), row + reach + 1)
+    a, b = _stretch_at((start + end) / 2, (grey[rows] < lightest).any(axis=0))
+    is_rule = is_crest[rows].any(axis=0)
+    before, after = (len(part) > 0.5 * em and part.mean() > 0.7 for part in (is_rule[a:start], is_rule[end:b]))
+    return a if before else start, b if after else end
 
 
 def open_frames(rules: list[Mark], em: float) -> Iterator[Mark]:

@@ -1,16 +1,46 @@
-"""Part the names of categories that stand so close that they were read as one phrase."""
+"""Hold the words that OCR read against what is drawn beside them."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from capcli.documents.ocr.ink import within
+from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Mark, Word
+from capcli.geometry import Box
+from capcli.panels.axes.numbers import number_in
 from capcli.panels.plots import Plot
 from capcli.panels.shapes import holds
 
 OFF_CENTRE = 0.9  # ems from a name's middle to its tick, since letters differ in width
 ROWS = 3.0  # ems under a plot, where its names are
+MISREAD = 0.025, 0.2  # of the axis; nearer, a bar's number is its value, and farther, it tells something else
+
+
+def is_error_bar(word: Word, pixels: Pixels) -> bool:
+    """A "T" that stands on the end of a bar."""
+    box = word.box
+    if not word.recognised or word.text != "T":
+        return False
+    under = within(pixels, Box(box.x0 - 2, box.y1 - 2, box.x1 + 2, box.y1 + 0.4 * word.size))
+    return bool(under.size and (under.min(axis=2) < 200).all(axis=1).any())
+
+
+def unless_contradicted(marks: list[Mark], plot: Plot, words: Sequence[Word]) -> list[Mark]:
+    """Nothing, if the numbers at the ends of the bars are a little more: their labels then hide their ends."""
+    ruler, em = plot.y, plot.em
+    if not ruler or ruler.scale != "linear":
+        return marks
+    numbers = [(word.box, value) for word in words if (value := number_in(word.text)) is not None]
+    bars = [mark.box for mark in marks if mark.closed and mark.box.height > 2 * em]
+    hidden = [
+        (bar.y0 - ruler.place(value)) / plot.frame.height
+        for bar in bars
+        for box, value in numbers
+        if bar.x0 < box.centre_x < bar.x1 and -0.5 * em < bar.y0 - box.y1 < em
+    ]
+    return [] if sum(MISREAD[0] < off < MISREAD[1] for off in hidden) > max(len(bars) / 2, 1) else marks
 
 
 def parted_at_ticks(word: Word, plots: Sequence[Plot], ticks: Sequence[Mark], data: Sequence[Mark]) -> list[Word]:

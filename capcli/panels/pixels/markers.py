@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from operator import itemgetter
 from typing import Literal
 
 import cv2
@@ -117,7 +118,7 @@ def scattered(mask: Pixels, em: float) -> tuple[Pixels, float] | None:
     if (
         not places
         or lost > 0.5 * len(places) * usual
-        or _are_dashes(np.array(sorted(places, key=lambda each: each[0])), size)
+        or any(_are_dashes(np.array(sorted(places, key=itemgetter(axis))), size) for axis in (0, 1))
     ):
         return None
     return np.array(places), size

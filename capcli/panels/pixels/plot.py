@@ -16,6 +16,7 @@ from capcli.panels.pixels.boxes import as_mark, boxes_among
 from capcli.panels.pixels.canvas import NEUTRAL, commonest, extremes, morphed, odd
 from capcli.panels.pixels.keys import Key
 from capcli.panels.pixels.patches import SAME_FILL, Patch, fills_in, hollow_patches, patches_in
+from capcli.panels.pixels.scatter import thicker_than_lines
 from capcli.panels.pixels.series import lines_and_markers
 from capcli.panels.plots import Plot
 from capcli.panels.shapes import difference, is_grey, is_white, transposed
@@ -45,9 +46,14 @@ def paper_of(frame: Box, pixels: Pixels) -> Colour | None:
 
 
 def is_cut_short(plot: Plot, pixels: Pixels) -> bool:
-    """Whether coloured ink runs on past its right side, which is then only a grid line."""
+    """Whether coloured ink runs on past its right side or its top, which is then only a grid line."""
     frame, em = plot.frame, plot.em
-    strip = within(pixels, frame._replace(x0=frame.x1 - 0.5 * em, x1=frame.x1 + 1.5 * em))
+    right = within(pixels, frame._replace(x0=frame.x1 - 0.5 * em, x1=frame.x1 + 1.5 * em))
+    top = within(pixels, frame._replace(y0=frame.y0 - 1.5 * em, y1=frame.y0 + 0.5 * em))
+    return _is_crossed(right, em) or _is_crossed(cv2.transpose(top), em)
+
+
+def _is_crossed(strip: Pixels, em: float) -> bool:
     low, high = extremes(strip)
     return any(blot.box.width == strip.shape[1] > 1.8 * em for blot in blots_of(cv2.subtract(high, low) > NEUTRAL)[1])
 
@@ -166,5 +172,13 @@ def _without_frame(pixels: Pixels, frame: Box, paper: Colour, em: float) -> Pixe
     is_frame = cv2.subtract(high, low) < NEUTRAL
     within(is_frame, frame.padded(-0.2 * em))[:] = False
     result = pixels.copy()
-    result[is_frame] = paper
+    result[is_frame & ~_markers_on_edge(high < min(paper) - OUTLINE, em)] = paper
     return result
+
+
+def _markers_on_edge(is_dark: Pixels, em: float) -> Pixels:
+    """They are thicker than an axis, and smaller than an arrow that points at it."""
+    labels, blots = blots_of(thicker_than_lines(is_dark, em))
+    inner = Box(0, 0, is_dark.shape[1], len(is_dark)).padded(-1)
+    kept = [label for label, box, _ in blots if box.share_in(inner) == 1 and max(box.width, box.height) < 0.7 * em]
+    return np.isin(labels, kept)

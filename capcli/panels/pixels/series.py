@@ -13,8 +13,9 @@ from capcli.panels.pixels.curves import Course, bridged, by_length, course_of, d
 from capcli.panels.pixels.inks import SAME, WIDEST, Inks, sorted_inks, steps_between
 from capcli.panels.pixels.keys import Key
 from capcli.panels.pixels.markers import depths_of, markers_at, peaks, scattered
+from capcli.panels.pixels.scatter import has_long_stroke, scatter_in
 from capcli.panels.pixels.twins import lines_by_marker
-from capcli.panels.shapes import is_tint, table
+from capcli.panels.shapes import is_grey, is_tint, table
 
 TWINS = 0.3 * SAME  # squared steps within which a legend's colours cannot be told apart
 SHORTEST_NAMED, SHORTEST_UNNAMED = 0.08, 0.35  # of the plot's width
@@ -22,11 +23,18 @@ FEWEST_UNNAMED_MARKERS = 4
 OWN_COLOUR = 30  # levels
 PALEST = 0.68  # of its key's depth; what is paler is the band around a line
 UNEXPLAINED = 0.3
+APART = 0.25  # of the markers without a key, at least, touch no other; else they are pieces of a band or a line
+SEAM = 0.4  # of its key's width; a thinner line along another is where the edges of two inks mix
 
 
 def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden: Pixels, em: float) -> list[Mark]:
     """`hidden` is where a legend or a word lies over the plot."""
     inks = sorted_inks(pixels, paper, [key.colour for key in keys], em)
+    if not keys and inks.colours and all(map(is_grey, inks.colours)):
+        # The outline of an open marker is paler than a full one, and is sorted as another ink.
+        black = scatter_in(inks.any_ink, pixels, inks.strength, min(inks.colours), em)
+        if black is not None:
+            return black
     masks = {index: mask for index in range(len(inks.colours)) if (mask := _ink_of(index, inks, keys, paper, em)).any()}
     courses = {index: course for index, mask in masks.items() if (course := _course(mask, keys[index : index + 1], em))}
     covered = morphed(inks.any_ink | hidden, cv2.MORPH_DILATE, 5, 5)
@@ -35,8 +43,16 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
         key, colour = keys[index] if index < len(keys) else None, inks.colours[index]
         if not key and (_is_shadow(colour, inks, traced) or sum(each < len(keys) for each in traced) > 1):
             continue
+        if not (key and key.has_line) and has_long_stroke(mask, em):
+            around_fit = scatter_in(mask, pixels, inks.strength, colour, em)
+            if around_fit is not None:
+                traced |= {index: around_fit} if around_fit else {}
+                continue
         course = courses.get(index) if not key or key.has_line else None
-        course = course and bridged(course, [each for each in courses.values() if each is not course], covered, em)
+        others = [each for each in courses.values() if each is not course]
+        course = course and bridged(course, others, covered, em)
+        if key and course and _is_seam(course, key, others):
+            continue
         shortest = (SHORTEST_NAMED if key else SHORTEST_UNNAMED) * pixels.shape[1]
         if course and np.ptp(course.columns) > shortest and (key or _is_line(course, em)):
             is_band = key and _depth(course, mask, inks) < PALEST * max(np.subtract(paper, colour))
@@ -69,9 +85,20 @@ def _markers(mask: Pixels, key: Key | None, colour: Colour, is_own: Pixels, em: 
             are_apart = len(places) < 2 or np.median(np.diff(np.sort(places[:, 0]))) > 1.5 * size
             is_like_key = key and (not key.has_line or (are_apart and size > 0.6 * key.marks[-1].box.width))
             markers = markers_at(places, size, each, colour)
-            if (is_like_key or (not key and len(places) >= FEWEST_UNNAMED_MARKERS)) and _explain(markers, is_own):
+            if (is_like_key or (not key and _stand_apart(places, size))) and _explain(markers, is_own):
                 return markers
     return []
+
+
+def _stand_apart(places: Pixels, size: float) -> bool:
+    gaps = np.linalg.norm(places[:: len(places) // 100 + 1, None] - places, axis=2)
+    return len(places) >= FEWEST_UNNAMED_MARKERS and bool(np.mean((gaps < size).sum(axis=1) == 1) >= APART)
+
+
+def _is_seam(course: Course, key: Key, others: Sequence[Course]) -> bool:
+    width = key.marks[0].width
+    is_along = any(np.mean((abs(course.heights - other.heights) < width)[course.columns]) > 0.9 for other in others)
+    return is_along and is_grey(key.colour) and course.width < SEAM * width
 
 
 def _lie_on(markers: Sequence[Mark], others: Sequence[Mark]) -> bool:

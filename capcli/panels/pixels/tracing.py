@@ -16,7 +16,7 @@ from capcli.panels.legends import Legend, find_legends
 from capcli.panels.pixels.canvas import commonest, rectangle
 from capcli.panels.pixels.furniture import blocks_in, open_frames, rules_in, ticks_of, without_grid
 from capcli.panels.pixels.keys import Key, key_beside, key_like
-from capcli.panels.pixels.labels import parted_at_ticks
+from capcli.panels.pixels.labels import is_error_bar, parted_at_ticks, unless_contradicted
 from capcli.panels.pixels.pies import slices_in
 from capcli.panels.pixels.plot import area_of, data_of, is_cut_short, paper_of
 from capcli.panels.plots import Plot, find_plots
@@ -32,7 +32,8 @@ def with_traced_marks(sheet: Sheet, scan: Scan) -> Sheet:
         return sheet
     words = tuple(replace(word, box=scan.in_pixels(word.box), size=word.size * scan.scale) for word in sheet.words)
     pixels = _pictures_alone(sheet, scan)
-    traced = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, words), pixels)
+    printed = tuple(word for word in words if not is_error_bar(word, pixels))
+    traced = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, printed), pixels)
     origin, scale = scan.origin[:2], scan.scale
     marks = [
         replace(
@@ -106,7 +107,9 @@ def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
         and not (
             _runs_downwards(plot) or is_cut_short(plot, plain) or _has_unread_axis(plot, plots, legends, sheet.words)
         )
-        for mark in data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper, covers)
+        for mark in unless_contradicted(
+            data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper, covers), plot, sheet.words
+        )
     ]
     samples = [mark for legend in legends for mark in legend.marks]
     words = (part for word in sheet.words for part in parted_at_ticks(word, plots, ticks, data))
@@ -118,9 +121,11 @@ def _runs_downwards(plot: Plot) -> bool:
 
 
 def _is_chart(plot: Plot, pixels: Pixels) -> bool:
-    """Numbers that run downwards count the rows of a photograph, and names on both sides of paper are a table's."""
-    has_numbers = any(ruler and ruler.is_numeric for ruler in (plot.x, plot.y))
-    return not _runs_downwards(plot) and (has_numbers or not paper_of(plot.frame, pixels))
+    """Numbers that run down from 0 count the rows of a photograph, and names on both sides of paper are a table's."""
+    has_paper = paper_of(plot.frame, pixels) is not None
+    if plot.y and _runs_downwards(plot):
+        return not all(map(str.isdigit, plot.y.names)) or (has_paper and plot.y.names[0] != "0")
+    return not has_paper or any(ruler and ruler.is_numeric for ruler in (plot.x, plot.y))
 
 
 def _may_be_colour_bar(box: Box, plots: Sequence[Plot], em: float) -> bool:

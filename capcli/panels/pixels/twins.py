@@ -24,7 +24,9 @@ def lines_by_marker(keys: Sequence[Key], strength: Pixels, is_ink: Pixels) -> It
     stamps = [key.stamp.astype(np.float32) for key in keys if key.stamp is not None]
     if len(stamps) < len(keys) or min(strength.shape) <= len(stamps[0]):
         return
-    side = len(stamps[0])
+    # OCR may give the entries of one legend different sizes.
+    side = min(map(len, stamps))
+    stamps = [cv2.getRectSubPix(stamp, (side, side), (len(stamp) // 2,) * 2) for stamp in stamps]
     errors = np.array([cv2.matchTemplate(strength.astype(np.float32), stamp, cv2.TM_SQDIFF) for stamp in stamps])
     shares = errors / np.array([(stamp**2).sum() for stamp in stamps])[:, None, None]
     least = np.where(shares < UNLIKE, errors, np.inf).min(axis=0).astype(np.float32)

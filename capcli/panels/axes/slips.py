@@ -1,0 +1,42 @@
+"""Restore the minus signs and decimal points that OCR lost from some labels of an axis."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from capcli.panels.axes.numbers import values_in
+from capcli.panels.axes.rulers import MOST_TRIED, fit_scale
+
+FEWEST_LABELS = 4  # any three may fit by chance
+
+
+def restored(labels: Sequence[str], places: Sequence[float], slack: float) -> list[float]:
+    """Only if that puts every label on one scale, on which at least half lie as they were read."""
+    if any("." in text for text in labels):
+        labels = [re.sub(r"^(-?0)(?=\d+$)", r"\1.", text) for text in labels]
+    values = values_in(labels)
+    fit = fit_scale(places, values, slack) if len(values) >= FEWEST_LABELS else None
+    if len(values) < FEWEST_LABELS or (fit and len(fit.kept) == len(values)):
+        return values
+    are_powers, has_point = all(text.startswith("10^") for text in labels), any("." in text for text in labels)
+    read = np.log10(values) if are_powers else np.array(values)
+    options = [
+        np.array([*_meant(text, value, has_point=has_point, are_powers=are_powers)])
+        for text, value in zip(labels, read.tolist(), strict=True)
+    ]
+    found = set()
+    for a, b in combinations(range(0, len(read), len(read) // MOST_TRIED + 1), 2):
+        if read[a] != read[b] and places[a] != places[b]:
+            slope = (read[b] - read[a]) / (places[b] - places[a])
+            expected = read[a] + slope * np.subtract(places, places[a])
+            nearest = np.array([own[abs(own - value).argmin()] for own, value in zip(options, expected, strict=True)])
+            if abs(nearest - expected).max() < 2 * slack * abs(slope) and np.mean(nearest == read) >= 0.5:
+                found.add(tuple((10**nearest if are_powers else nearest).tolist()))
+    return list(found.pop()) if len(found) == 1 else values
+
+
+def _meant(text: str, value: float, *, has_point: bool, are_powers: bool) -> Iterator[float]:
+    for size in (value, value / 10, value / 100) if has_point and re.fullmatch(r"-?\d+", text) else (value,):
+        yield from (size,) if "-" in (text[3:] if are_powers else text[:1]) else (size, -size)
