@@ -164,7 +164,8 @@ def listing(page):
     for row, line in enumerate(CODE * 3):
         page.drawString(125, 565 - 19 * row, line)
     page.setFillColorRGB(0.9, 0.2, 0.2)
-    page.wedge(330, 470, 490, 630, 200, 50, stroke=False, fill=True)
+    page.wedge(250, 385, 650, 785, 190, 12, stroke=False, fill=True)
+    page.circle(455, 430, 30, stroke=False, fill=True)
 
 
 def pasted_listing(page):
@@ -254,18 +255,19 @@ def test_body_text_between_two_pictures_is_in_neither(page, figures):
     assert [each.ocr for each in figures()] == [(), ()]
 
 
-def test_a_long_table_with_shaded_and_empty_cells_is_no_figure(page, figures):
+def test_a_long_table_with_shaded_and_split_cells_is_no_figure(page, figures):
     prose(page, 760)
-    for row in range(24):
-        y = 100 + 22 * row
+    for row in range(18):
+        y = 100 + 28 * row
         page.setFillGray(0.85)
         for x in (72, 372):
-            page.rect(x, y, 160, 22, stroke=False, fill=True)
+            page.rect(x, y, 160, 28, fill=True)
         page.setFillGray(0)
         page.line(232, y, 372, y)
-        page.drawString(78, y + 7, "Income from other sources")
-        page.drawString(380, y + 7, f"{row},250.00")
-    page.grid([72, 232, 372, 532], [100 + 22 * row for row in range(25)])
+        if row % 2:
+            page.line(280, y, 280, y + 28)
+        for x, text in ((78, "Other income"), (300, "70"), (380, f"{row},250.00")):
+            page.drawString(x, y + 7, text)
     assert figures() == []
 
 
