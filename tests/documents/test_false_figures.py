@@ -264,9 +264,9 @@ def test_a_long_table_with_shaded_and_split_cells_is_no_figure(page, figures):
             page.rect(x, y, 160, 28, fill=True)
         page.setFillGray(0)
         page.line(232, y, 372, y)
-        if row % 2:
+        if row % 6:
             page.line(280, y, 280, y + 28)
-        for x, text in ((78, "Other income"), (300, "70"), (380, f"{row},250.00")):
+        for x, text in ((78, "Other income"), (300, "70"), (380, f"{18 - row},250.00")):
             page.drawString(x, y + 7, text)
     assert figures() == []
 
