@@ -67,12 +67,22 @@ def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float
         if sum(strip.box.share_in(box.padded(0.6 * min(box.width, box.height))) for box in known) < 0.6:
             words += _best_way_round(strip, pixels, engine, digit_height)
     words = _each_once(_without_drawings(words), taken)
+    _clear(mask, (word.strip.box for word in words if word.strip.angle))
+    unturned = mask.copy()
     taken += [word.strip.box for word in words]
     _clear(mask, taken)
     missed = _stray_words(pixels, mask, engine, digit_height) if words else []
     if numbers := [word for word in words if _NUMBER.fullmatch(word.text)]:
-        missed += _stray_numbers(pixels, mask, engine, median(word.digit_height for word in numbers), taken)
+        size = median(word.digit_height for word in numbers)
+        strays = _numbers_at(_stray_digits(mask, size, taken), pixels, engine)
+        lying = [word.strip.box for word in (*numbers, *strays) if word.strip.angle == 90 or _is_on_its_side(word)]
+        turned = _numbers_at(_upright_digits(unturned, lying), pixels, engine)
+        upright += turned
+        places = [word.strip.box for word in turned]
+        taken += places
+        missed += [word for word in strays if not _is_on_its_side(word)]
         words = [word._replace(text="0") if _is_zero(word, numbers) else word for word in words]
+        words = [word for word in words if all(word.strip.box.share_in(box) < 0.5 for box in places)]
     words += _each_once(missed, taken)
     return [*upright, *_with_small_c(words)]
 
@@ -316,7 +326,7 @@ def _stray_words(pixels: Pixels, mask: Pixels, engine: Engine, size: float) -> l
     ]
 
 
-def _stray_numbers(pixels: Pixels, mask: Pixels, engine: Engine, size: float, taken: Sequence[Box]) -> list[Print]:
+def _stray_digits(mask: Pixels, size: float, taken: Sequence[Box]) -> list[Strip]:
     """The short numbers that the detector overlooks, as it often does a lone 0 or 1."""
     labels, blots = blots_of(mask)
     is_digit = np.zeros(len(blots) + 1, np.uint8)
@@ -331,7 +341,25 @@ def _stray_numbers(pixels: Pixels, mask: Pixels, engine: Engine, size: float, ta
         is_clear = within(mask, above).sum() <= 1.1 * within(mask, box).sum()
         if is_clear and any(_is_in_line(box, other) for other in taken):
             found.append(Strip.of(box.padded(0.3 * size)))
-    words = (word for strip in found[:MOST_STRAYS] for run in runs_in(strip, pixels) for word in _read(run, engine))
+    return found
+
+
+def _upright_digits(mask: Pixels, lying: Sequence[Box]) -> list[Strip]:
+    """Those in one column with numbers that run upwards, as the labels of a y axis may."""
+    found: list[Box] = []
+    for other in lying[:MOST_STRAYS]:
+        size, left = other.width, max(round(other.x0 - 0.3 * other.width), 0)
+        column = np.ascontiguousarray(mask[:, left : round(other.x1 + 0.3 * size)])
+        joined = cv2.morphologyEx(column.view(np.uint8), cv2.MORPH_CLOSE, np.ones((round(0.8 * size) | 1, 1), np.uint8))
+        for box in (blot.box.moved(left, 0) for blot in blots_of(joined)[1]):
+            is_like = max(abs(box.x0 - other.x0), abs(box.x1 - other.x1)) < 0.25 * size and box.height < 6 * size
+            if is_like and box.height > 0.4 * size and all(box.gap(each) > 0 for each in found):
+                found.append(box)
+    return [Strip.of(box.padded(0.3 * box.width)).turned(1) for box in found]
+
+
+def _numbers_at(strips: Sequence[Strip], pixels: Pixels, engine: Engine) -> list[Print]:
+    words = (word for strip in strips[:MOST_STRAYS] for run in runs_in(strip, pixels) for word in _read(run, engine))
     return [word for word in words if word.confidence >= 0.8 and _NUMBER.fullmatch(word.text)]
 
 

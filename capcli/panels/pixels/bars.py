@@ -89,6 +89,7 @@ def _filled(field: Field, label: int) -> Iterator[Patch]:
         own = labels == label
         own[0] = True
         reached = np.logical_and.accumulate(morphed(own, cv2.MORPH_CLOSE, 1, odd(DOT * em)) & (labels != PAPER))
+        reached[0] = True
         ends = first + len(own) - (reached & own)[::-1].argmax(axis=0)
         for a, b, length in _steps(ends, em):
             yield Patch(Box(start + a - 0.5, 0, start + b + 0.5, length), colour)

@@ -9,12 +9,14 @@ from capcli.documents.ocr.ink import blots_of, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour
 from capcli.geometry import Box
-from capcli.panels.pixels.canvas import commonest, extremes, morphed, odd
+from capcli.panels.pixels.canvas import NEUTRAL, commonest, extremes, morphed, odd
 from capcli.panels.shapes import difference
 
 FLAT = 12  # levels by which neighbouring pixels of one fill differ, with JPEG's noise
 SAME_FILL = 20
 OUTLINE = 28  # grey levels by which an outline is darker than both of its sides
+HATCH_GAP, SMALLEST_HATCHED = 0.3, 0.55  # ems
+PALEST_HATCHED = 205  # so that it is not taken for a white bar
 MOST_FILLS, MOST_PATCHES = 16, 400
 
 
@@ -36,6 +38,17 @@ def fills_in(pixels: Pixels, paper: Colour, em: float) -> list[Colour]:
         fills.append(colour)
         colours = colours[abs(colours - colour).max(axis=1) > SAME_FILL]
     return fills
+
+
+def flatten_hatching(pixels: Pixels, em: float) -> None:
+    """Paint each finely hatched grey rectangle, be it a bar or its key, in the tone that it has from afar."""
+    low, high = extremes(pixels)
+    gap, side = odd(HATCH_GAP * em), odd(SMALLEST_HATCHED * em)
+    is_line = (morphed(high, cv2.MORPH_BLACKHAT, gap, gap) > OUTLINE) & (cv2.subtract(high, low) < NEUTRAL)
+    for _, box, area in blots_of(morphed(morphed(is_line, cv2.MORPH_CLOSE, gap, gap), cv2.MORPH_OPEN, side, side))[1]:
+        inside = box.padded(-max(0.1 * em, 2))
+        if area > 0.93 * box.area and within(is_line, inside).size and within(is_line, inside).mean() > 0.15:
+            within(pixels, inside)[:] = min(within(high, inside).mean(), PALEST_HATCHED)
 
 
 def _is_near(pixels: Pixels, colour: Colour, slack: int) -> Pixels:

@@ -9,7 +9,7 @@ from capcli.documents.ocr.ink import blots_of, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
-from capcli.panels.pixels.canvas import WHITE, as_colour, odd
+from capcli.panels.pixels.canvas import WHITE, as_colour, morphed, odd
 from capcli.panels.pixels.markers import LARGEST, markers_at, scattered, without_holes
 
 # Lengths are in ems.
@@ -53,10 +53,11 @@ def _by_fill(places: Pixels, size: float, mask: Pixels, pixels: Pixels, strength
     """Open, pale and full markers are different series."""
     middles = [Box(x, y, x, y).padded(max(0.22 * size, 1)) for x, y in places.tolist()]
     # The fit may pass through an open marker.
-    depths = np.array([np.percentile(within(strength, box), 30) for box in middles])
+    inner = np.where(morphed(mask, cv2.MORPH_ERODE, 3, 3), strength, strength.max())
+    depths = np.array([np.percentile(within(inner, box), 30) for box in middles])
     fills = np.digitize(depths / np.percentile(strength[strength > 0], 90), (HOLLOW, FULL))
     marks = []
-    for fill in np.unique(fills).tolist():
+    for fill in np.flatnonzero(np.bincount(fills) >= FEWEST_FREE).tolist():
         own = places[fills == fill]
         columns, rows = own.astype(int).T
         ink = as_colour(np.median(pixels[rows, columns], axis=0)) if fill == 1 else colour

@@ -23,6 +23,7 @@ FEWEST_UNNAMED_MARKERS = 4
 OWN_COLOUR = 30  # levels
 PALEST = 0.68  # of its key's depth; what is paler is the band around a line
 UNEXPLAINED = 0.3
+HIDDEN = 0.45  # of a line without a key, at most, lies under other ink
 APART = 0.25  # of the markers without a key, at least, touch no other; else they are pieces of a band or a line
 SEAM = 0.4  # of its key's width; a thinner line along another is where the edges of two inks mix
 
@@ -54,7 +55,7 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
         if key and course and _is_seam(course, key, others):
             continue
         shortest = (SHORTEST_NAMED if key else SHORTEST_UNNAMED) * pixels.shape[1]
-        if course and np.ptp(course.columns) > shortest and (key or _is_line(course, em)):
+        if course and np.ptp(course.columns) > shortest and (key or _is_line(course, inks.any_ink, em)):
             is_band = key and _depth(course, mask, inks) < PALEST * max(np.subtract(paper, colour))
             if not (is_band or _is_area(contrast(pixels, colour) < OWN_COLOUR, mask, em)):
                 traced[index] = _line(course, mask, inks, colour, em)
@@ -152,9 +153,13 @@ def _is_shadow(colour: Colour, inks: Inks, traced: dict[int, list[Mark]]) -> boo
     return any(is_tint(colour, inks.colours[index]) for index in traced)
 
 
-def _is_line(course: Course, em: float) -> bool:
-    """A row of markers has gaps, and is as thick as a marker all along."""
+def _is_line(course: Course, is_ink: Pixels, em: float) -> bool:
+    """A row of markers has gaps, and is as thick as a marker all along. Specks within other ink are where two mix."""
     span = np.ptp(course.columns) + 1
+    columns, rows = course.filled().astype(int).T
+    is_hidden = is_ink[rows.clip(0, len(is_ink) - 1), columns] & ~course.is_seen[columns]
+    if is_hidden.mean() > HIDDEN:
+        return False
     least = 0.3 if course.width < 0.27 * em else 0.5 if course.width < 0.45 * em else 0.9
     return bool(course.is_seen.sum() > least * span)
 

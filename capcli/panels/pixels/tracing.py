@@ -13,10 +13,11 @@ from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box
 from capcli.panels.axes.sides import Words
 from capcli.panels.legends import Legend, find_legends
-from capcli.panels.pixels.canvas import commonest, rectangle
+from capcli.panels.pixels.canvas import NEUTRAL, commonest, rectangle
 from capcli.panels.pixels.furniture import blocks_in, open_frames, rules_in, ticks_of, without_grid
 from capcli.panels.pixels.keys import Key, key_beside, key_like
 from capcli.panels.pixels.labels import is_error_bar, parted_at_ticks, unless_contradicted
+from capcli.panels.pixels.patches import flatten_hatching
 from capcli.panels.pixels.pies import slices_in
 from capcli.panels.pixels.plot import area_of, data_of, is_cut_short, paper_of
 from capcli.panels.plots import Plot, find_plots
@@ -88,7 +89,8 @@ def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
     if not (plots or slices):
         return sheet
     ticks = [tick for plot in plots for tick in ticks_of(plot.frame, grey, plot.em)]
-    furniture = [*_furniture(blocks, rules, plots, em), *ticks]
+    furniture = [*_furniture(blocks, [rule for rule in rules if not _has_hue(rule, pixels)], plots, em), *ticks]
+    flatten_hatching(pixels, em)
     plain = pixels.copy()
     for plot in plots:
         within(plain, area_of(plot))[:] = without_grid(within(pixels, area_of(plot)), plot.em)
@@ -161,6 +163,12 @@ def _furniture(blocks: Sequence[Mark], rules: Sequence[Mark], plots: Sequence[Pl
                 yield rule
 
 
+def _has_hue(rule: Mark, pixels: Pixels) -> bool:
+    """Then it is a series that stays level, and no grid line."""
+    own = within(pixels, rule.box.padded(0.6)).reshape(-1, 3)
+    return bool(len(own) and np.median(np.ptp(own, axis=1)) > 2 * NEUTRAL)
+
+
 def _in_the_way(plot: Plot, plots: Sequence[Plot], legends: Sequence[Legend], ticks: Sequence[Mark]) -> Iterator[Box]:
     yield from (tick.box.padded(0.1 * plot.em + 1) for tick in ticks if tick.box.share_in(plot.frame.padded(1)) > 0.99)
     yield from (other.box for other in plots if other is not plot and other.frame.share_in(plot.frame) > 0.9)
@@ -168,8 +176,11 @@ def _in_the_way(plot: Plot, plots: Sequence[Plot], legends: Sequence[Legend], ti
 
 def _legends(sheet: Sheet, plots: Sequence[Plot], plain: Pixels, rules: Sequence[Mark]) -> dict[Legend, list[Key]]:
     labels = {word for plot in plots for word in plot.words}
-    words = [word for word in sheet.words if not word.angle and word not in labels][:MOST_KEYS]
-    keys = _keys(words, plain)
+    # Markers that lie on an axis are read as letters now and then.
+    axes = [plot.frame._replace(y0=plot.frame.y1) for plot in plots]
+    words = [word for word in sheet.words if not word.angle and word not in labels]
+    words = [word for word in words if len(word.text) > 3 or all(word.box.gap(axis) > 1 for axis in axes)]
+    keys = _keys(words[:MOST_KEYS], plain)
     borders = [rectangle(box, None, (0, 0, 0)) for box in _boxed(rules, plots, text_size(sheet))]
     legends = find_legends(
         replace(sheet, marks=(*borders, *(mark for key in keys for mark in key.marks))),
