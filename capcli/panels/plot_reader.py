@@ -74,7 +74,8 @@ class PlotReader:
         has_axes = (
             plot.x and plot.y and (is_ticked or drawing.kind != "other" or plot.x.is_numeric == plot.y.is_numeric)
         )
-        if not (has_values or has_axes or (is_ticked and is_drawn)):
+        is_spectrum = plot.x and plot.x.is_numeric and drawing.kind == "line" and is_titled and left
+        if not (has_values or has_axes or is_spectrum or (is_ticked and is_drawn)):
             return None  # a column of numbers, and nothing to show that it is an axis
         return Panel(
             kind="other" if drawing.kind == "scatter" and not (has_values or has_axes) else drawing.kind,

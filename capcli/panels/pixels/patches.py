@@ -47,8 +47,17 @@ def flatten_hatching(pixels: Pixels, em: float) -> None:
     is_line = (morphed(high, cv2.MORPH_BLACKHAT, gap, gap) > OUTLINE) & (cv2.subtract(high, low) < NEUTRAL)
     for _, box, area in blots_of(morphed(morphed(is_line, cv2.MORPH_CLOSE, gap, gap), cv2.MORPH_OPEN, side, side))[1]:
         inside = box.padded(-max(0.1 * em, 2))
-        if area > 0.93 * box.area and within(is_line, inside).size and within(is_line, inside).mean() > 0.15:
+        if area > 0.93 * box.area and _is_slanted_hatching(within(is_line, inside)):
             within(pixels, inside)[:] = min(within(high, inside).mean(), PALEST_HATCHED)
+
+
+def _is_slanted_hatching(is_line: Pixels) -> bool:
+    """Every row and column crosses its lines, and none runs along one, as among outlines and whiskers."""
+    if min(is_line.shape) < 5:
+        return False
+    shares = np.r_[is_line.mean(axis=0), is_line.mean(axis=1)]
+    crossings = min(np.diff(is_line, axis=axis).sum(axis=axis).mean() for axis in (0, 1))
+    return bool(crossings >= 3.5 and np.mean((shares > 0.1) & (shares < 0.75)) > 0.85)
 
 
 def _is_near(pixels: Pixels, colour: Colour, slack: int) -> Pixels:

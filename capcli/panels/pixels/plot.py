@@ -153,9 +153,12 @@ def _placed(bar: Patch, base: float, row: float, direction: int) -> Patch:
 
 
 def _are_bars(bars: Sequence[Patch], base: float, across: float, named: Sequence[Colour], em: float) -> bool:
-    """A stack that no legend explains is more likely one bar with shading."""
+    """A stack that no legend explains is more likely one bar with shading, or bars that overlap."""
     is_stacked = any(base not in (box.y0, box.y1) for box, _ in bars)
-    if len(bars) < 2 or (is_stacked and len(named) < 2) or any(box.width > 0.6 * across for box, _ in bars):
+    is_explained = len(named) > 1 and all(
+        any(difference(colour, each) <= LIKE_KEY for each in named) for _, colour in bars
+    )
+    if len(bars) < 2 or (is_stacked and not is_explained) or any(box.width > 0.6 * across for box, _ in bars):
         return False
     return any(box.height > 1.3 * em for box, _ in bars)
 
