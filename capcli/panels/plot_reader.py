@@ -139,8 +139,9 @@ def _without_reversed(plot: Plot, drawing: Drawing) -> Plot:
             numbers = [number for name in ruler.names if (number := number_in(name)) is not None]
             is_misread = len(numbers) > 0.7 * len(ruler.names) and sorted(numbers) not in (numbers, numbers[::-1])
             return None if is_misread else ruler
+        is_held = ruler and (ruler.ticked or direction > 0)  # a legend's numbers run downwards too
         is_reversed = ruler and ruler.is_numeric and ruler.words[0].recognised and ruler.slope * direction < 0
-        is_reversed = is_reversed and ruler and len(ruler.places) < FEWEST_REVERSED
+        is_reversed = is_reversed and ruler and (len(ruler.places) < FEWEST_REVERSED or not is_held)
         return None if is_reversed and drawing.kind not in ("heatmap", "picture") else ruler
 
     return replace(plot, x=trusted(plot.x, 1), y=trusted(plot.y, -1))

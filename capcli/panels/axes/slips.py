@@ -23,7 +23,7 @@ def restored(labels: Sequence[str], places: Sequence[float], slack: float) -> li
     are_powers, has_point = all(text.startswith("10^") for text in labels), any("." in text for text in labels)
     read = np.log10(values) if are_powers else np.array(values)
     options = [
-        np.array([*_meant(text, value, has_point=has_point, are_powers=are_powers)])
+        np.array([*_meant(text, value, has_point=has_point)])
         for text, value in zip(labels, read.tolist(), strict=True)
     ]
     found = set()
@@ -37,6 +37,6 @@ def restored(labels: Sequence[str], places: Sequence[float], slack: float) -> li
     return list(found.pop()) if len(found) == 1 else values
 
 
-def _meant(text: str, value: float, *, has_point: bool, are_powers: bool) -> Iterator[float]:
+def _meant(text: str, value: float, *, has_point: bool) -> Iterator[float]:
     for size in (value, value / 10, value / 100) if has_point and re.fullmatch(r"-?\d+", text) else (value,):
-        yield from (size,) if "-" in (text[3:] if are_powers else text[:1]) else (size, -size)
+        yield from (size, -size)

@@ -126,7 +126,8 @@ def _is_chart(plot: Plot, pixels: Pixels) -> bool:
     """Numbers that run down from 0 count the rows of a photograph, and names on both sides of paper are a table's."""
     has_paper = paper_of(plot.frame, pixels) is not None
     if plot.y and _runs_downwards(plot):
-        return not all(map(str.isdigit, plot.y.names)) or (has_paper and plot.y.names[0] != "0")
+        counts_rows = all(map(str.isdigit, plot.y.names)) and (not has_paper or plot.y.names[0] == "0")
+        return plot.y.scale == "linear" and not counts_rows
     return not has_paper or any(ruler and ruler.is_numeric for ruler in (plot.x, plot.y))
 
 
