@@ -95,7 +95,8 @@ def test_the_chosen_model_writes_both_texts_from_the_paper_and_says_what_it_used
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     flags = ["--figures", 1, "--alt-text", "--length", "short", "--quality", 5, "--instructions", "Write in\nDutch."]
-    done = run_cli("caption", example_pdf, "--ocr", "none", "--format", "jsonl", *flags)
+    # Without the measurements, which would have the stand-in's fixed texts corrected.
+    done = run_cli("caption", example_pdf, "--inputs", "FPM", "--format", "jsonl", *flags)
     (record,), (for_caption, for_alt_text) = done.records, (text_of(body) for body, _, _ in server.seen)
     assert (record["caption"], record["alt_text"], record["long_description"]) == TEXTS
     assert (record["model"], record["quality"]) == ("openai:gpt", 5)

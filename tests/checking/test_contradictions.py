@@ -67,6 +67,7 @@ def test_a_false_claim_is_quoted_with_what_the_figure_shows(panels, claim, shown
         ([BARS], "Sparse is better than Dense (lower is better)."),
         ([BARS], "Sparse is 2 times faster, and Dense needs 40% more memory."),
         ([LOSS], "The loss decreases, and then increases after epoch 20."),
+        (BOTH, "(a) Accuracy. (b) Held-out data."),
         (BOTH, "(a) Acc. over training. (b) Running time."),
         ([replace(CURVES, complete=False)], "Learning curves of five methods."),
         ([CURVES, Panel(kind="other")], "Dense decreases, in the three panels."),

@@ -25,6 +25,7 @@ _IS_IN = re.compile(
     rf"(?P<subject>[^,;{POINTER}]+) (?:is|are|appears?)"
     r"(?: shown| plotted| given| displayed| reported)? (?:in|at) (?:the )?"
 )
+_NO_NAME = re.compile(r"(?i)\b(?:we|data|sets?)\b|^\W*\w+\W+\w+ed\W*$")
 _PHRASE_START = re.compile(rf"^|[,;:] (?:and |whereas |while )?|{POINTER}+ (?:and |but )?")
 _PHRASE_END = re.compile(
     rf"[,;:.](?: |$)|{POINTER}| (?:and|while|whereas|which|where) (?=(?:the )?{POINTER}|which|where)|$"
@@ -76,8 +77,8 @@ def absent_letters(letters: set[str], panels: Sequence[Panel]) -> list[str]:
 
 
 def _is_a_name(text: str) -> bool:
-    """A result is often told in other words than its axis has."""
-    return len(words(text)) <= MOST_SUBJECT_WORDS and not FINDING.search(text)
+    """A result, a setting or a set of data is often told in other words than the panel has."""
+    return len(words(text)) <= MOST_SUBJECT_WORDS and not (FINDING.search(text) or _NO_NAME.search(text))
 
 
 def _measure(panel: Panel) -> str:

@@ -47,7 +47,7 @@ _BEFORE_NAME = re.compile(
 
 def style_claims(sentence: Clause, panels: Sequence[Panel]) -> Iterator[Contradiction]:
     """Of a whole sentence, since a key runs across its clauses."""
-    names = [each for each in sentence.mentions if each.name.role is Role.SERIES]
+    names = [each for each in sentence.mentions if each.name.role is Role.SERIES and not each.name.text.isdecimal()]
     looks = [each for each in _LOOK.finditer(sentence.pattern) if not _OTHER_MARK.match(sentence.pattern, each.end())]
     if not names:
         yield from _lone_colour(sentence, looks)

@@ -14,7 +14,7 @@ OTHER_NAMES = {
     "cyan": "teal turquoise aqua blue",
     "blue": "navy azure indigo",
     "purple": "violet lilac lavender indigo magenta mauve",
-    "pink": "magenta fuchsia rose salmon mauve",
+    "pink": "magenta fuchsia rose salmon mauve red",
     "brown": "tan beige maroon ochre olive",
     "grey": "gray silver",
     "black": "",
