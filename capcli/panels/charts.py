@@ -19,6 +19,7 @@ from capcli.panels.shapes import holds, text_size
 from capcli.panels.textures import with_patterns_numbered
 from capcli.panels.tidying import tidied
 from capcli.panels.titles import Titles, find_titles
+from capcli.panels.unscaled import unscaled_plots
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ def read_charts(whole: Sheet) -> Charts:
     bars = find_colour_bars(sheet, rules, ink, em)
     sheet = without_colour_bars(sheet, bars)
     plots = [_without_mirror(plot) for plot in find_plots(sheet) if not is_grid_of_pictures(plot, ink)]
+    plots += unscaled_plots(sheet, plots, rules, em)
     if plots:
         sheet = with_patterns_numbered(replace(sheet, marks=ink.with_patterns_seen(sheet.marks)), em)
     taken = {word for plot in (*plots, *bars) for word in plot.words}

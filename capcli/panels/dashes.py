@@ -54,7 +54,8 @@ def _is_next_dash(last: Mark, mark: Mark, em: float) -> bool:
         return False
     (x0, y0), (x1, y1) = last.points[-2:].tolist()
     x2, y2 = mark.points[0].tolist()
-    if not (last.box.height or mark.box.height) and abs(y2 - y1) > 0.01 * em:
+    are_level, are_upright = not (last.box.height or mark.box.height), not (last.box.width or mark.box.width)
+    if are_level * abs(y2 - y1) + are_upright * abs(x2 - x1) > 0.01 * em:
         return False  # the medians or caps of neighbouring boxes
     gap, step = math.hypot(x2 - x1, y2 - y1), math.hypot(x1 - x0, y1 - y0)
     return bool(0.05 * em < gap < em and (x1 - x0) * (x2 - x1) + (y1 - y0) * (y2 - y1) > 0.5 * gap * step > 0)

@@ -13,7 +13,7 @@ from capcli.panels.axes.rules import Rules
 from capcli.panels.axes.sides import Side, Words
 from capcli.panels.ink import Ink
 from capcli.panels.plots import Plot
-from capcli.panels.shapes import table, visible_box
+from capcli.panels.shapes import is_rectangle, table, visible_box
 
 SLENDER = 3.2  # a colour bar is at least this many times as long as it is wide
 WIDEST = 4.0  # ems
@@ -69,7 +69,7 @@ def _is_gradient(pixels: np.ndarray, *, is_upright: bool) -> bool:
 
 def is_tiled(plot: Plot, marks: Sequence[Mark]) -> bool:
     """Whether equal cells cover the frame, in several rows and columns."""
-    cells = table(mark.box for mark in marks if mark.fill and len(mark.points) == 4)
+    cells = table(mark.box for mark in marks if mark.fill and len(mark.points) == 4 and is_rectangle(mark))
     sizes = cells[:, 2:] - cells[:, :2]
     if (
         len({mark.fill for mark in marks if len(mark.points) == 4} - {None}) < 3

@@ -13,7 +13,7 @@ from capcli.panels.styles import FEWEST_IN_LETTER, Style, dots_among
 
 # In ems of the entry's text.
 SAMPLE_GAP, SAMPLE_WIDTH, SAMPLE_HEIGHT = 2.0, 6.5, 2.6
-FAR_SAMPLE = 8.0
+FAR_SAMPLE, NODE_SLACK = 8.0, 2.5
 ENTRY_STEP, COLUMN_GAP, WIDE_GAP = 3.0, 6.0, 14.0
 MOST_WORDS, MOST_ENTRIES = 1_500, 300
 
@@ -58,7 +58,7 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
         entries = [entry for entry in entries if not _is_in_node(entry, sheet.marks, boxes)]
         entries += _far_entries(entries, words, sheet.marks, boxes) if on_left else []
         found = list(_groups(_one_for_each_sample(entries), frames, on_left=on_left))
-        groups += [(group, on_left) for group in found if not _are_labelled_points(group, found, frames)]
+        groups += [(group, on_left) for group in found if not _are_labelled_points(group, found, words, frames)]
     legends: list[Legend] = []
     used: set[object] = set()
     for group, on_left in sorted(groups, key=lambda pair: (-len(pair[0]), not pair[1])):
@@ -86,7 +86,7 @@ def _entry(
         return None
     # What was painted before the legend's own background is data that lies under it.
     under = np.flatnonzero((x0 < box.x0 - 0.5 * em) & (x1 >= box.x1) & (y0 <= box.centre_y) & (y1 >= box.centre_y))
-    backs = [index for index in under.tolist() if marks[index].fill and index < near[-1] and is_rectangle(marks[index])]
+    backs = [index for index in under.tolist() if marks[index].fill and index < near[-1] and _is_back(marks[index])]
     near = near[near > max(backs, default=-1)] if not marks[near[-1]].traced else near
     leads = [index for index in near.tolist() if gaps[index] < reach and _can_lead(marks[index], em)]
     if not leads:
@@ -108,6 +108,11 @@ def _entry(
     return Entry(word.text, (word,), sample, style, tuple(own)) if style.colour else None
 
 
+def _is_back(mark: Mark) -> bool:
+    """Its corners may be rounded."""
+    return is_rectangle(mark) or (mark.curved and is_white(mark.fill))
+
+
 def _is_twin(mark: Mark, lead: Mark) -> bool:
     """A sample may show its marker twice."""
     is_alike = (mark.fill, mark.stroke, len(mark.points)) == (lead.fill, lead.stroke, len(lead.points))
@@ -125,7 +130,9 @@ def _is_in_node(entry: Entry, marks: Sequence[Mark], boxes: Floats) -> bool:
     word = entry.words[0].box
     around = np.flatnonzero(((boxes[:, :2] <= word[:2]) & (boxes[:, 2:] >= word[2:])).all(axis=1))
     borders = (mark for index in around.tolist() if (mark := marks[index]).closed and not is_white(mark.stroke))
-    return any(not mark.traced and mark.box.x_overlap(entry.sample) < entry.sample.width / 4 for mark in borders)
+    # A band or a bar may lie under a legend, but a node has its name in its middle.
+    nodes = (mark for mark in borders if abs(mark.box.centre_x - word.centre_x) < NODE_SLACK * entry.words[0].size)
+    return any(not mark.traced and mark.box.x_overlap(entry.sample) < entry.sample.width / 4 for mark in nodes)
 
 
 def _far_entries(entries: Sequence[Entry], words: Sequence[Word], marks: Sequence[Mark], boxes: Floats) -> list[Entry]:
@@ -195,12 +202,21 @@ def _groups(entries: Sequence[Entry], frames: Sequence[Box], *, on_left: bool) -
             yield from [group] if is_one else _grouped(group, COLUMN_GAP, on_left=on_left)
 
 
-def _are_labelled_points(group: Sequence[Entry], groups: Sequence[Sequence[Entry]], frames: Sequence[Box]) -> bool:
+def _are_labelled_points(
+    group: Sequence[Entry], groups: Sequence[Sequence[Entry]], words: Sequence[Word], frames: Sequence[Box]
+) -> bool:
     """Where many markers have a name beside them, a few are in line by chance."""
-    frame = next((frame for frame in frames if holds(frame, group[0].sample)), None)
+    frame = next((each.padded(group[0].words[0].size) for each in frames if each.gap(group[0].sample) <= 0), None)
     if not frame or any(entry.style.line or not entry.style.dot for entry in group):
         return False
-    return sum(holds(frame, each[0].sample) and not each[0].style.line for each in groups) > 2 * len(group)
+    labels = sum(holds(frame, each[0].sample) and not each[0].style.line for each in groups)
+    if sum(not _letters(entry.name) for entry in group) > len(group) / 2:
+        labels = max(labels, sum(holds(frame, word.box) and not _letters(word.text) for word in words))
+    return labels > 2 * len(group)
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def _look(entry: Entry) -> tuple[object, ...]:
@@ -256,9 +272,10 @@ def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, o
     if len(entries) > 1 and len(styles) == 1 and not border:
         return None  # labelled points, or ticks
     first = entries[0]
-    is_plain = first.style.line and first.sample.width > 1.2 * em and len(first.name) > 1
-    if len(entries) == 1 and not (border or is_plain or (on_left and first.style.patch and first.style.patch.fill)):
-        return None
+    is_plain = first.style.line and first.sample.width > 1.2 * em
+    is_key = is_plain or (on_left and first.style.patch and first.style.patch.fill)
+    if len(entries) == 1 and not (border or (is_key and len(first.name) > 1 and _letters(first.name))):
+        return None  # a piece of a formula, or a mark of significance
     whole = hull([box, *(mark.box for mark in border)])
     # What is painted into its box is the legend's too, such as error bars and letters that were not read.
     backs = [index for index in around.tolist() if marks[index] in border and not marks[index].traced]
@@ -271,10 +288,15 @@ def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, o
 def _with_loose_words(legend: Legend, loose: Sequence[Word], frames: Sequence[Box]) -> Legend:
     """The rest of a name, on its line or on the next, and the legend's heading."""
     entries, heading, inner = list(legend.entries), None, hull(entry.box for entry in legend.entries)
-    for word in sorted(loose, key=lambda each: (round(each.box.centre_y / each.size), each.box.x0)):
+
+    def place(word: Word) -> tuple[float, float]:
+        """A superscript does not move a piece out of its entry's line."""
+        level = (entry.words[0].box.centre_y for entry in legend.entries)
+        line = next((y for y in level if abs(y - word.box.centre_y) < 0.5 * word.size), None)
+        return round(word.box.centre_y / word.size) * word.size if line is None else line, word.box.x0
+
+    for word in sorted((each for each in loose if each.box.gap(legend.box) <= 1.5 * each.size), key=place):
         em = word.size
-        if word.box.gap(legend.box) > 1.5 * em:
-            continue
         for index, entry in enumerate(entries):
             first, last = entry.words[0].box, entry.words[-1].box
             is_after = (

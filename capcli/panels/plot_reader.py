@@ -12,6 +12,7 @@ from capcli.panels.heatmaps import is_filled, is_tiled
 from capcli.panels.ink import Ink
 from capcli.panels.legends import Legend
 from capcli.panels.plots import Plot
+from capcli.panels.series.bars import unstacked
 from capcli.panels.series.drawn import Drawing, marks_inside
 from capcli.panels.series.naming import home_of, legends_for
 from capcli.panels.series.reading import drawing_of, read_series, with_names_for_numbers
@@ -19,6 +20,7 @@ from capcli.panels.series.twins import twins_of
 from capcli.panels.series.values import extent_of
 from capcli.panels.shapes import coincide, holds, table, visible_box
 from capcli.panels.titles import Titles
+from capcli.panels.unscaled import FEW_MARKERS, scattered
 
 TICKED, UNTICKED = 0.005, 0.015  # how far off a value may be, as a share of its axis
 TRACED_EDGE, TRACED_LINE = 2, 4  # the same in pixels
@@ -70,19 +72,24 @@ class PlotReader:
         is_ticked = any(ruler and ruler.ticked for ruler in (plot.x, plot.y))
         is_large = min(frame.width, frame.height) > ICON * plot.em
         is_titled = is_large and ((plot.x and (plot, "bottom") in texts) or (plot.y and left))
-        is_drawn = drawing.kind in ("line", "bar", "histogram", "box") or is_titled
+        is_cloud = drawing.kind == "scatter" and not has_values and scattered(marks, plot.em) >= FEW_MARKERS
+        is_drawn = drawing.kind in ("line", "bar", "histogram", "box") or is_titled or (is_large and is_cloud)
         has_axes = (
             plot.x and plot.y and (is_ticked or drawing.kind != "other" or plot.x.is_numeric == plot.y.is_numeric)
         )
         is_spectrum = plot.x and plot.x.is_numeric and drawing.kind == "line" and is_titled and left
-        if not (has_values or has_axes or is_spectrum or (is_ticked and is_drawn)):
+        if not (has_values or has_axes or is_spectrum or plot.unscaled or (is_ticked and is_drawn)):
             return None  # a column of numbers, and nothing to show that it is an axis
+        top, bottom = texts.get((plot, "top")), texts.get((plot, "bottom"))
+        if plot.unscaled and not (plot.x or plot.y or left):  # With no sign of axes, the text under it is its name.
+            top, bottom = top or bottom, None
+        is_known = drawing.kind != "scatter" or has_values or has_axes or is_cloud
         return Panel(
-            kind="other" if drawing.kind == "scatter" and not (has_values or has_axes) else drawing.kind,
-            title=", ".join(filter(None, (texts.get((plot, "top")), None if plot.y2 else right))) or None,
+            kind=drawing.kind if is_known else "other",
+            title=", ".join(filter(None, (top, None if plot.y2 else right))) or None,
             bbox=hull([plot.box, *own, *(word.box for word in self._titles.own.get(plot, ()))]),
             frame=frame,
-            x=_axis(plot_read.x, texts.get((plot, "bottom")), frame.x0, frame.x1),
+            x=_axis(plot_read.x, bottom, frame.x0, frame.x1),
             y=_axis(None if _is_unread(plot_read.y, drawing) else plot_read.y, left, frame.y1, frame.y0),
             y2=_axis(plot.y2, right, frame.y1, frame.y0) if plot.y2 else None,
             colour_scale=self._colour_scale(bar) if bar else None,
@@ -108,6 +115,9 @@ class PlotReader:
         return len(self._bars) == 1 or is_beside or (not bar.y and bar.frame.x_overlap(plot.frame) > 0)
 
     def _drawing(self, plot: Plot, marks: Sequence[Mark], bar: Plot | None) -> Drawing | None:
+        if plot.unscaled:
+            drawing = drawing_of(plot, marks, self._legends)
+            return None if drawing.kind == "other" else drawing
         are_names = not any(ruler and ruler.is_numeric for ruler in (plot.x, plot.y))
         is_picture = any(coincide(each.box, plot.frame, 0.6 * plot.em) for each in self._sheet.pictures)
         is_covered = is_picture or is_filled(plot, self._ink)
@@ -115,7 +125,7 @@ class PlotReader:
             return Drawing("heatmap", whole=False)
         if are_names:  # as where an axis is broken, or has no labels
             return Drawing("other", whole=False) if plot.y and plot.y.ticked else None
-        drawing = drawing_of(plot, marks, self._legends)
+        drawing = unstacked(drawing_of(plot, marks, self._legends), plot, self._loose)
         if drawing.kind in ("bar", "histogram", "box") and not bar:
             return drawing
         if bar and (is_filled(plot, self._ink) or (is_picture and not drawing.series)):

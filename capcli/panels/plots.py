@@ -32,6 +32,8 @@ class Plot:
     rules: Rules
     words: tuple[Word, ...] = ()
     """The labels along its own sides, without those of an axis that it shares."""
+    unscaled: bool = False
+    """Whether it was known by its marks, since it has too few labels."""
 
     @property
     def box(self) -> Box:
@@ -45,7 +47,7 @@ def find_plots(sheet: Sheet) -> list[Plot]:
     if len(sheet.words) < 4:
         return []
     em = text_size(sheet)
-    rules, words = rules_of(sheet, em), Words(_not_in_nodes(sheet, em))
+    rules, words = rules_of(sheet, em), Words(not_in_nodes(sheet, em))
     frames = possible_frames(sheet, rules, em)
     labelled = [(plot, frame) for frame in frames if (plot := _labelled(frame, rules, words))]
     plots: list[Plot] = []
@@ -71,7 +73,7 @@ def _without_axis(sheet: Sheet, plots: Sequence[Plot], loose: Words, rules: Rule
             yield Plot(frame, x, y, None, ruler.em, rules, ruler.words + names.words)
 
 
-def _not_in_nodes(sheet: Sheet, em: float) -> list[Word]:
+def not_in_nodes(sheet: Sheet, em: float) -> list[Word]:
     """A word in a small shape of its own is a diagram's."""
     outlines = (mark.box for mark in sheet.marks if mark.closed and not is_white(mark.stroke))
     nodes = table(box for box in outlines if 0.9 * em < box.height < 3 * em > box.width)

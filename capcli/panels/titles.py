@@ -17,7 +17,8 @@ from capcli.panels.plots import Plot, in_one_column, in_one_row
 REACH = 3.2  # from the labels to the title
 PIECE_GAP, LINE_GAP = 1.1, 0.75
 OFF_CENTRE = 0.17  # of a side
-_SIGNIFICANCE = re.compile(r"[a-d]|ab|bc|n\.?s\.?|NS|[*†#]+|[pP] ?[<=] ?0?\.\d+")  # stands over the tallest bar
+CORNER = 1.2  # from the end of an axis to a title that stands there
+_OVER_BAR = re.compile(r"[a-d]|ab|bc|n\.?s\.?|NS|[*†#]+|[pP] ?[<=] ?0?\.\d+|\d+[.,]\d{2,}")  # significance, or a value
 
 
 @dataclass
@@ -25,6 +26,11 @@ class Titles:
     texts: dict[tuple[Plot, Edge], str] = field(default_factory=dict)
     own: dict[Plot, list[Word]] = field(default_factory=dict)
     used: set[Word] = field(default_factory=set)
+
+    def add_own(self, plot: Plot, edge: Edge, words: Sequence[Word]) -> None:
+        self.texts[plot, edge] = joined(words)
+        self.own.setdefault(plot, []).extend(words)
+        self.used.update(words)
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,11 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
     groups += dict.fromkeys(
         (group, edge) for edge in edges[:2] for plot in plots if len(group := _in_line(plot, plots, edge)) > 1
     )
+    for plot in (each for each in plots if each.unscaled):
+        # A sketch with a title at each arrowhead has names of places along its axes.
+        ends = {edge: _at_axis_end(plot, edge, loose) for edge in edges[:2]}
+        for edge, end in ends.items() if all(ends.values()) else ():
+            titles.add_own(plot, edge, end)
     claims = [claim for group, edge in groups if (claim := _claim(group, edge, words, plots))]
     headings = {
         claim.lines[0] for claim in claims if claim.edge == "top" or (claim.edge == "right" and claim.plots[0].y2)
@@ -68,6 +79,11 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
         if len(claim.plots) == 1:
             titles.own.setdefault(claim.plots[0], []).extend(word for line in lines for word in line)
     _share(titles, plots)
+    free = [word for word in loose if word not in titles.used]
+    for plot in plots:
+        is_open = (plot, "bottom") not in titles.texts and plot.x and plot.x.is_numeric
+        if is_open and (end := _at_axis_end(plot, "bottom", free)):
+            titles.add_own(plot, "bottom", end)
     return titles
 
 
@@ -95,7 +111,7 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
             if p.frame.share_in(side.frame) < 0.5 > side.frame.share_in(p.frame)
         )
     ]
-    if edge == "right" and depth < em / 2 and group[0].x and group[0].y:
+    if edge == "right" and depth < em / 2 and (group[0].unscaled or (group[0].x and group[0].y)):
         beside = [
             word for word in beside if word.angle < 0
         ]  # with no axis there, only a facet's name, which reads down
@@ -106,12 +122,13 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
         start, end = side.along(box)
         is_flush = (edge == "top" and abs(start - low) < 2 * em) or (edge == "bottom" and abs(end - high) < em)
         is_centred = off < OFF_CENTRE if len(group) == 1 else off * (high - low) < 2 * em
-        is_other = not any(letter.isalpha() or letter in "%#" for each in line for letter in each.text)
+        is_other = not _is_name("".join(each.text for each in line))
+        is_other |= edge == "bottom" and _is_in_table(box, side, depth, group[0].frame.width)
         if edge == "bottom" and not group[0].x:  # Its labels may be there, though they were not understood.
             is_other |= box.width > 0.85 * (high - low) or len(line) > 3
         if edge == "top":  # A year may be a title, but a row of numbers is a second axis.
             is_other &= sum(other.box.y_overlap(box) > 0 for other in beside) > len(line)
-            is_other |= len(line) == 1 and bool(_SIGNIFICANCE.fullmatch(word.text))
+            is_other |= len(line) == 1 and bool(_OVER_BAR.fullmatch(word.text))
         if (
             -0.8 < gap < REACH
             and (is_centred or (is_flush and len(group) == 1 and len(word.text) > 2))
@@ -138,6 +155,40 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
                 ),
             )
     return None
+
+
+def _is_name(text: str) -> bool:
+    return any(map(str.isalpha, text)) or (any(sign in text for sign in "%#∆") and not any(map(str.isdigit, text)))
+
+
+def _is_in_table(box: Box, side: Side, depth: float, width: float) -> bool:
+    """Whether a rule that is wider than the plot parts the word from it."""
+    y, left, right = side.rules.level.T
+    is_between = (y > side.frame.y1 + max(depth, box.height)) & (y < box.y0)
+    return bool((is_between & (left < box.x0) & (right > box.x1) & (right - left > 1.5 * width)).any())
+
+
+def _at_axis_end(plot: Plot, edge: Edge, words: Sequence[Word]) -> list[Word]:
+    """The one or two lines of a title that stands at the end of its axis, apart from other text."""
+    for word in words:
+        if not word.angle and _is_at_end(word, plot, edge) and _is_name(word.text):
+            near = [other for other in words if other.box.gap(word.box) < LINE_GAP * word.size]
+            is_one = len(near) == 1 or (plot.unscaled and len(near) == 2)
+            return sorted(near, key=lambda each: each.box.y0) if is_one else []
+    return []
+
+
+def _is_at_end(word: Word, plot: Plot, edge: Edge) -> bool:
+    """Dashboards print the title of x in small type just over its end. Sketches print titles by their arrowheads."""
+    frame, box, reach = plot.frame, word.box, CORNER * word.size
+    if edge == "left":
+        tip = Box(frame.x0, frame.y0, frame.x0, frame.y0 + reach)
+        return box.centre_x < frame.x0 + word.size and box.gap(tip) < reach
+    rise, past = frame.y1 - box.y1, box.x1 - frame.x1
+    if plot.unscaled:
+        return rise < 0 and box.gap(Box(frame.x1, frame.y1, frame.x1, frame.y1)) < reach
+    is_over = 0 < rise < reach and -reach < past < 0.2 * word.size and word.size < 1.1 * plot.em and len(word.text) > 2
+    return is_over or -reach < rise < 0 < box.x0 - frame.x1 < reach
 
 
 def _is_on(side: Side, ruler: Ruler) -> bool:

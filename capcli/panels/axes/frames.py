@@ -13,6 +13,7 @@ from capcli.panels.shapes import Floats, holds, is_rectangle, table, transposed,
 
 SMALLEST = 2.0  # ems along each side of a plot
 CORNER_GAP = 1.6  # ems by which two axes may stop short of their corner
+OVERSHOOT = 2.0  # ems by which they may run past it
 MOST_FRAMES = 1_500
 MOST_CROSSES = 12
 MOST_RULES = 600  # in each direction
@@ -50,10 +51,13 @@ def _crosses(rules: Rules, em: float) -> Iterator[Frame]:
     level, upright = _long(rules.level, em), _long(rules.upright, em)
     for x, top, bottom in upright[:MOST_CROSSES].tolist():
         y, left, right = level.T
-        met = level[(left < x - 2 * em) & (right > x + 2 * em) & (y > top + 2 * em) & (y < bottom + 0.2 * em)]
+        met = level[(left < x - 0.6 * em) & (right > x + 2 * em) & (y > top + 2 * em) & (y < bottom + 0.2 * em)]
         if len(met) == 1:
             at, start, end = met[0].tolist()
-            yield Frame(Box(start, top, end, bottom), 1, at)
+            if x - start < OVERSHOOT * em > bottom - at:
+                yield Frame(Box(x, top, end, at), 2)
+            else:
+                yield Frame(Box(start, top, end, bottom), 1, at)
 
 
 def _is_part(box: Box, drawn: Iterable[Box], em: float) -> bool:

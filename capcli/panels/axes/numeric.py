@@ -115,7 +115,9 @@ def _from_two(places: list[float], values: list[float], row: Sequence[Word], tic
     """Two labels fit any scale, so the small ticks between them decide, or else how they are written."""
     if values[0] == values[1] or places[1] - places[0] < row[0].size:
         return None
-    between = np.unique(ticks[(ticks[:, 0] >= places[0]) & (ticks[:, 0] <= places[1]), 0].round(2))
+    ticks = ticks[(ticks[:, 0] >= places[0]) & (ticks[:, 0] <= places[1])]
+    short = ticks[ticks[:, 1] < row[0].size, 0]  # Data may meet the axis too.
+    between = np.unique((short if len(short) > 4 else ticks[:, 0]).round(2))
     gaps = np.diff(between)
     is_uneven = len(gaps) > 3 and gaps.max() > 2.5 * gaps.min()
     decades = min(values) > 0 and all(math.log10(value) % 1 == 0 for value in values)

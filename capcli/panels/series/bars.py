@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from capcli.documents.sheet import Colour, Mark
+from capcli.documents.sheet import Colour, Mark, Word
 from capcli.geometry import Box
 from capcli.panels import shapes
+from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.rulers import Ruler
 from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawing, Drawn
@@ -21,6 +22,7 @@ from capcli.panels.styles import Style, patch_colour
 MEETING, TRACED_MEETING = 0.1, 0.35  # ems within which two edges are one
 FEWEST_BINS = 5
 MOST_BARS = 5_000
+PRINTED = 0.8  # of overlaid bars carry the value at their end; of a stack, only the lowest and the highest do
 
 
 class _Bar(NamedTuple):
@@ -44,7 +46,7 @@ def read_bars(plot: Plot, marks: Sequence[Mark]) -> Drawing | None:
     groups = _by_colour(bars)
     stacked = any(abs(bar.start - bars[0].start) > TRACED_MEETING * plot.em for bar in bars)
     told = [[bar for bar in group if not _is_cut_off(bar, plot.em, horizontal=horizontal)] for group in groups]
-    series = [_drawn(group, horizontal=horizontal, stacked=stacked) for group in told if group]
+    series = [_drawn(group, bars[0].start if stacked else None, horizontal=horizontal) for group in told if group]
     is_histogram = (
         not _are_at_labels(bars, across)
         and across is not None
@@ -189,11 +191,30 @@ def _are_bins(bars: Sequence[_Bar]) -> bool:
     return touching >= 0.5 * (len(bars) - 1)
 
 
-def _drawn(bars: Sequence[_Bar], *, horizontal: bool, stacked: bool) -> Drawn:
+def _drawn(bars: Sequence[_Bar], floor: float | None, *, horizontal: bool) -> Drawn:
+    """`floor` is where stacks start."""
     order = slice(None, None, -1 if horizontal else 1)
     ends, starts = (np.array([(bar.box.centre_x, bar[index]) for bar in bars])[:, order] for index in (3, 2))
     ink = np.vstack([share * ends + (1 - share) * starts for share in (0.9, 0.5, 0.2)])
     ink = ink[np.tile([bar.box.height > 0.1 * bar.box.width for bar in bars], 3)]
     if shapes.is_white(bars[0].mark.fill):
         ink = ends
-    return Drawn(Style(patch=bars[0].mark), ends, ink, starts if stacked else None)
+    starts[[bar.start == floor for bar in bars]] = np.nan
+    return Drawn(Style(patch=bars[0].mark), ends, ink, None if floor is None else starts)
+
+
+def unstacked(drawing: Drawing, plot: Plot, words: Sequence[Word]) -> Drawing:
+    """A bar behind a shorter one seems to stand on it. The numbers printed at their ends tell which it does."""
+    ruler, column = (plot.x, 0) if drawing.horizontal else (plot.y, 1)
+    if not (drawing.stacked and ruler and drawing.kind == "bar"):
+        return drawing
+    printed = [(word.box, number) for word in words if (number := number_in(word.text)) is not None]
+    own = []
+    for each in drawing.series:
+        for x, y in each.places.tolist() if each.bases is not None else ():
+            end = (x, y)[column]
+            low, high = sorted(ruler.value(end + off * plot.em) for off in (-MEETING, MEETING))
+            own.append(any(low <= n <= high and box.gap(Box(x, y, x, y)) < 1.5 * plot.em for box, n in printed))
+    if np.mean(own or [False]) < PRINTED:
+        return drawing
+    return replace(drawing, stacked=False, series=[replace(each, bases=None) for each in drawing.series])

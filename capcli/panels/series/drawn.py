@@ -24,7 +24,7 @@ class Drawn:
     ink: Floats
     """Places that must show its colour."""
     bases: Floats | None = None
-    """For bars that stand on others, where each starts."""
+    """For bars that stand on others, where each starts. NaN for the lowest, whose foot an axis may cut off."""
     name: str | None = None
     is_varied: bool = False
     """Whether its marks differ in colour."""

@@ -107,7 +107,11 @@ def legends_for(plot: Plot, series: Sequence[Drawn], legends: Sequence[Legend], 
     for legend in sorted(legends, key=lambda each: each.box.gap(plot.frame)):
         pairs, home = matched(series, legend.entries), home_of(legend, plots)
         found, is_inside = len(set(pairs.values())), home and legend.box.share_in(home.frame) > 0.5
-        if is_inside and len(pairs) >= 0.75 * len(series) and found >= max(2, 0.6 * len(legend.entries)):
+        # One colour tells only where the figure uses others too: any plot's only line has the tool's first colour.
+        is_telling = (
+            len(legend.entries) == len(series) == 1 and _are_coloured(pairs) and _has_own_colour(legend, legends)
+        )
+        if is_inside and len(pairs) >= 0.75 * len(series) and found >= max(2 - is_telling, 0.6 * len(legend.entries)):
             rivals = (other for other in legends if other.entries[0].name != legend.entries[0].name)
             return [] if any(len(matched(series, other.entries)) >= len(pairs) for other in rivals) else [legend]
         if not is_inside and (
@@ -115,6 +119,11 @@ def legends_for(plot: Plot, series: Sequence[Drawn], legends: Sequence[Legend], 
         ):
             return [legend]
     return [legend for legend in legends if home_of(legend, plots) is plot and len(legend.entries) > 1]
+
+
+def _has_own_colour(legend: Legend, legends: Sequence[Legend]) -> bool:
+    others = [entry.style for other in legends if other is not legend for entry in other.entries]
+    return len(others) > 1 and all(mismatch(legend.entries[0].style, style) is None for style in others)
 
 
 def _are_coloured(series: Iterable[Drawn]) -> bool:

@@ -21,6 +21,7 @@ MOST_DOTS = 500
 FAITHFUL = 0.002  # of the frame: a thinned line stays this near to the whole, if its points suffice
 SUMMARY = 0.08  # of the frame: the same, for a line that is given only at named ticks
 AT_CATEGORY = 0.12  # of the step between two names
+JITTER = 0.35  # of that step: markers are spread no further around their name
 
 
 def points_of(drawn: Drawn, drawing: Drawing, x: Ruler | None, y: Ruler | None, frame: Box) -> Points:
@@ -38,6 +39,8 @@ def points_of(drawn: Drawn, drawing: Drawing, x: Ruler | None, y: Ruler | None, 
     elif drawing.kind in ("scatter", "line"):
         places = places[np.linspace(0, len(places) - 1, min(len(places), MOST_DOTS)).round().astype(int)]
     first, second = places.T[::-1] if drawing.horizontal else places.T
+    if across and drawing.kind == "scatter" and _is_unread_scale(across, drawing):
+        return ()
     if across is None:
         keys: Sequence[Coordinate | None] = [drawn.name] if len(places) == 1 and drawing.kind != "scatter" else [None]
     else:
@@ -46,7 +49,7 @@ def points_of(drawn: Drawn, drawing: Drawing, x: Ruler | None, y: Ruler | None, 
     if drawn.bases is not None and drawing.kind in ("bar", "histogram") and not is_line:
         starts = drawn.bases[:, 0 if drawing.horizontal else 1].tolist()
         values = [
-            _rounded(along.value(end) - along.value(start), along)
+            _rounded(along.value(end) - (0 if math.isnan(start) else along.value(start)), along)
             for end, start in zip(second.tolist(), starts, strict=True)
         ]
     pairs = [(key, value) for key, value in zip(keys, values, strict=False) if key is not None and value is not None]
@@ -54,6 +57,14 @@ def points_of(drawn: Drawn, drawing: Drawing, x: Ruler | None, y: Ruler | None, 
     if len(pairs) < len(places) or is_doubled:
         return ()
     return tuple((value, key) if drawing.horizontal else (key, value) for key, value in pairs)
+
+
+def _is_unread_scale(ruler: Ruler, drawing: Drawing) -> bool:
+    """Markers between labels such as clock times have values of their own, which are not the nearest label."""
+    if ruler.is_numeric or any(map(str.isalpha, "".join(ruler.names))):
+        return False
+    places = np.concatenate([each.places[:MOST_DOTS, int(drawing.horizontal)] for each in drawing.series])
+    return bool(abs(np.subtract.outer(places, ruler.places)).min(axis=1).max() > JITTER * ruler.step)
 
 
 def _coordinates(places: Floats, ruler: Ruler) -> list[Coordinate | None]:

@@ -96,7 +96,8 @@ def _continues(base: _Set, last: _Set, end: float, new: _Set) -> bool:
         reach = WIDEST_SPACE
     if last.glyph.text == "0" and new.glyph.size < 0.92 * em and base.baseline - new.baseline > 0.2 * em:
         reach = WIDEST_SPACE  # an exponent, placed for a wider font than the one that shows
-    overlap = 0.3 if new.glyph.text.isdigit() and abs(new.baseline - last.baseline) < 0.05 * em else 1.0
+    is_next_digit = new.glyph.text.isdigit() and abs(new.baseline - last.baseline) < 0.05 * em
+    overlap = 0.3 if is_next_digit and not new.glyph.angle % 90 else 1.0  # the boxes of slanted characters overlap
     return abs(new.glyph.angle - base.glyph.angle) <= 1 and level and -overlap * em <= new.start - end <= reach * em
 
 
@@ -115,6 +116,7 @@ def _numbers_apart(run: list[_Set]) -> Iterator[list[_Set]]:
     parts = [run[:1]]
     for before, after in pairwise(run):
         ends_number = before.glyph.owner != after.glyph.owner and len(parts[-1]) > 2 and len(run) > 9
+        ends_number = ends_number and parts[-1][-2].glyph.text != ":"  # minutes and seconds have two digits
         is_digits = before.glyph.text.isdigit() and after.glyph.text.isdigit() and after.baseline >= before.baseline
         is_exponent = before.baseline - after.baseline > 0.2 * before.glyph.size
         if (_is_space(before, after) and not is_exponent) or (ends_number and is_digits):
