@@ -81,9 +81,10 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
     _share(titles, plots)
     free = [word for word in loose if word not in titles.used]
     for plot in plots:
-        is_open = (plot, "bottom") not in titles.texts and plot.x and plot.x.is_numeric
-        if is_open and (end := _at_axis_end(plot, "bottom", free)):
-            titles.add_own(plot, "bottom", end)
+        for edge, ruler in zip(edges, (plot.x, plot.y), strict=False):
+            is_open = (plot, edge) not in titles.texts and ruler and ruler.is_numeric
+            if is_open and (end := _at_axis_end(plot, edge, free)) and titles.used.isdisjoint(end):
+                titles.add_own(plot, edge, end)
     return titles
 
 
@@ -183,7 +184,9 @@ def _is_at_end(word: Word, plot: Plot, edge: Edge) -> bool:
     frame, box, reach = plot.frame, word.box, CORNER * word.size
     if edge == "left":
         tip = Box(frame.x0, frame.y0, frame.x0, frame.y0 + reach)
-        return box.centre_x < frame.x0 + word.size and box.gap(tip) < reach
+        # Beside numbers, a word there may be the panel's letter or a misread label.
+        is_sign = not word.recognised and not (len(word.text) == 1 and word.text.isascii()) and box.x1 < frame.x0
+        return bool((plot.unscaled or is_sign) and box.centre_x < frame.x0 + word.size and box.gap(tip) < reach)
     rise, past = frame.y1 - box.y1, box.x1 - frame.x1
     if plot.unscaled:
         return rise < 0 and box.gap(Box(frame.x1, frame.y1, frame.x1, frame.y1)) < reach

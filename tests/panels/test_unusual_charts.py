@@ -217,3 +217,24 @@ def clock_times(axes):
 def test_markers_between_unread_labels_give_no_values(read):
     (panel,) = read["clock_times"]
     assert (panel["kind"], panel["series"]) == ("scatter", [])
+
+
+@chart()
+def axes_that_overshoot(axes):
+    axes.axis("off")
+    axes.plot([0, 0.6, 0.6, 0.8, 1], [1, 1, 0.3, 0.3, 0.5], "C0")
+    for xs, ys in (([-0.06, 1.1], [0, 0]), ([0, 0], [-0.05, 1.2])):
+        axes.plot(xs, ys, "k")
+    axes.plot([1.08, 1.1, 1.08], [-0.02, 0, 0.02], "k", [-0.015, 0, 0.015], [1.17, 1.2, 1.17], "k")
+    for place in (0.5, 1):
+        axes.plot([place, place], [-0.015, 0.015], "k", [-0.01, 0.01], [place, place], "k")
+        axes.text(place, -0.04, place, ha="center", va="top")
+        axes.text(-0.03, place, place, ha="right", va="center")
+    axes.text(1.12, -0.04, "Time", va="center")
+    axes.text(-0.03, 1.18, "Rate", ha="right", va="center")
+
+
+def test_axes_that_run_past_their_corner_to_open_arrowheads(read):
+    (panel,) = read["axes_that_overshoot"]
+    assert (panel["x"]["title"], panel["y"]["title"]) == ("Time", "Rate")
+    assert values(panel) == {None: points([0, 0.6, 0.6, 0.8, 1], [1, 1, 0.3, 0.3, 0.5])}

@@ -51,6 +51,8 @@ def marks_inside(plot: Plot, marks: Sequence[Mark], boxes: Floats, foreign: Coll
 
 
 def _is_furniture(mark: Mark, frame: Box, em: float) -> bool:
+    if not mark.closed and len(mark.points) > 2 and _is_arrowhead(mark.box, frame, em):
+        return True
     if mark.curved or len(mark.points) > 6:
         return False
     box, slack = visible_box(mark), 0.12 * em
@@ -65,6 +67,13 @@ def _is_furniture(mark: Mark, frame: Box, em: float) -> bool:
     if box.height < 0.2 * slack:
         return (at_side and box.width < LONGEST_TICK * em) or (at_end and box.width > 0.7 * frame.width)
     return box.width < 0.2 * slack and ((at_end and box.height < LONGEST_TICK * em) or at_side)
+
+
+def _is_arrowhead(box: Box, frame: Box, em: float) -> bool:
+    """Of an axis, at its far end."""
+    tips = ((frame.x0, frame.y0), (frame.x1, frame.y1))
+    is_small = max(box.width, box.height) < LONGEST_TICK * em
+    return is_small and any(box.gap(Box(x, y, x, y)) < 0.1 * em for x, y in tips)
 
 
 def centres(boxes: Sequence[Box]) -> Floats:
