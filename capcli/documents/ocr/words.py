@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import combinations
 from statistics import median
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ SLANT = 12  # degrees; the detector's boxes around level words are off by less
 NUMBER_GAP = 0.62  # of a digit's height; two ones stand nearer than this
 MOST_STRAYS = 60  # more than the lone digits of a figure's axes
 MOST_STRAY_WORDS = 10
+MOST_PIECES = 120
+CUT = 0.2  # of a line's height; a space is wider
 SURE_UPRIGHT = 0.85
 ON_ITS_SIDE = 0.7  # of its confidence is left to a word that is higher than it is long
 X_HEIGHT, DESCENT, WIDEST_LETTER = 0.72, 0.29, 1.9  # in heights of a digit
@@ -60,7 +63,7 @@ def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float
     mask = print_mask(pixels, 2 * digit_height)
     _clear(mask, known)
     upright = _upright_lines(pixels, mask, engine, digit_height)
-    pixels = _without(upright, pixels)
+    whole, pixels = pixels, _without(upright, pixels)
     taken = [*known, *(word.strip.box for word in upright)]
     words: list[Print] = []
     for strip in _joined(engine.find(pixels, scale)):
@@ -84,7 +87,25 @@ def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float
         words = [word._replace(text="0") if _is_zero(word, numbers) else word for word in words]
         words = [word for word in words if all(word.strip.box.share_in(box) < 0.5 for box in places)]
     words += _each_once(missed, taken)
-    return [*upright, *_with_small_c(words)]
+    return _rejoined([*upright, *_with_small_c(words)], whole, engine)
+
+
+def _rejoined(words: list[Print], pixels: Pixels, engine: Engine) -> list[Print]:
+    """Two readings of one line that touch or overlap have cut a word, and are read again as one."""
+    pieces = [word for word in words if word.strip.angle % 90 == 0 and re.search(r"[^\W\d]{2}", word.text)]
+    left = list(words)
+    for one, other in combinations(pieces[:MOST_PIECES], 2):
+        strip, both = one.strip, one.strip.box.joined(other.strip.box)
+        line = Strip.of(both).turned(round(strip.angle / 90))
+        is_cut = (
+            strip.angle == other.strip.angle and line.length < strip.length + other.strip.length + CUT * line.height
+        )
+        if is_cut and line.height < 1.15 * max(strip.height, other.strip.height) and one in left and other in left:
+            runs = runs_in(line.padded(0.15 * line.height, 0.15 * line.height), pixels)
+            read = [word for run in runs for word in _read(run, engine)]
+            if len(read) == 1 and read[0].confidence >= SURE_UPRIGHT and read[0].strip.length > 0.95 * line.length:
+                left = [*(word for word in left if word not in (one, other)), *read]
+    return left
 
 
 def _with_small_c(words: list[Print]) -> list[Print]:

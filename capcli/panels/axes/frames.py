@@ -61,8 +61,9 @@ def _crosses(rules: Rules, em: float) -> Iterator[Frame]:
 
 
 def _is_part(box: Box, drawn: Iterable[Box], em: float) -> bool:
-    """Whether a drawn frame starts at the same axis, and holds it."""
-    return any(abs(box.x0 - each.x0) < 1.3 * em and box.share_in(each) > 0.8 for each in drawn)
+    """Whether a drawn frame holds it, and either starts at the same axis or is nearly the same."""
+    holding = (each for each in drawn if box.share_in(each) > 0.8)
+    return any(abs(box.x0 - each.x0) < 1.3 * em or each.share_in(box) > 0.9 for each in holding)
 
 
 def _long(rules: Floats, em: float) -> Floats:

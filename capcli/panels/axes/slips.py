@@ -23,8 +23,7 @@ def restored(labels: Sequence[str], places: Sequence[float], slack: float) -> li
     are_powers, has_point = all(text.startswith("10^") for text in labels), any("." in text for text in labels)
     read = np.log10(values) if are_powers else np.array(values)
     options = [
-        np.array([*_meant(text, value, has_point=has_point)])
-        for text, value in zip(labels, read.tolist(), strict=True)
+        np.array([*_meant(text, value, has_point=has_point)]) for text, value in zip(labels, read.tolist(), strict=True)
     ]
     found = set()
     for a, b in combinations(range(0, len(read), len(read) // MOST_TRIED + 1), 2):
