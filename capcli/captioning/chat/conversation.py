@@ -131,7 +131,7 @@ class Conversation:
         return draft if is_worse else replace(answer, level=answer.level or draft.level)
 
     def _problems(self, answer: Answer) -> tuple[str, ...]:
-        panels = self._figure.panels
+        panels = self._figure.panels if "O" in self._options.inputs else None
         return find_contradictions(answer.whole, panels) if panels and self._options.grounding else ()
 
     def _known(self) -> Figure:
