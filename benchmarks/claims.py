@@ -2,7 +2,8 @@
 
     python -m benchmarks.claims tests/data/claims/unseen.toml
 
-The file has a `[[figure]]` for each figure, with its `panels` as in the record, and lists of `true` and `false` captions.
+The file has a `[[figure]]` for each figure, with its `panels` as in the record, and lists of `true` and `false`
+captions.
 """
 
 import sys

@@ -87,8 +87,8 @@ def _through_skew(
     """In a scan, a long line drifts from one row of pixels into the next."""
     reach = round(SKEW * em)
     rows = slice(max(row - reach, 0), row + reach + 1)
-    a, b = _stretch_at((start + end) / 2, (grey[rows] < lightest).any(axis=0))
-    is_rule = is_crest[rows].any(axis=0)
+    a, b = _stretch_at((start + end) / 2, grey[rows].min(axis=0) < lightest)
+    is_rule = is_crest[rows].max(axis=0)
     before, after = (len(part) > 0.5 * em and part.mean() > 0.7 for part in (is_rule[a:start], is_rule[end:b]))
     return a if before else start, b if after else end
 

@@ -36,6 +36,24 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
         black = scatter_in(inks.any_ink, pixels, inks.strength, min(inks.colours), em)
         if black is not None:
             return black
+    traced = _by_ink(inks, pixels, paper, keys, hidden, em)
+    marks = [mark for each in traced.values() for mark in each]
+    for group in {
+        tuple(np.flatnonzero(row < TWINS).tolist()) for row in steps_between([key.colour for key in keys], paper)
+    }:
+        if len(group) > 1 and traced.keys().isdisjoint(group):
+            own = np.isin(inks.labels, np.add(group, 1))
+            near = inks.strength * morphed(own, cv2.MORPH_DILATE, 3, 3)
+            marks += lines_by_marker([keys[index] for index in group], near, inks.any_ink | hidden)
+    if marks and all(mark.closed for mark in marks) and traced and min(traced) >= len(keys):
+        return marks if _explain(marks, contrast(pixels, paper) > 2 * OWN_COLOUR) else []
+    return marks
+
+
+def _by_ink(
+    inks: Inks, pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden: Pixels, em: float
+) -> dict[int, list[Mark]]:
+    """The marks of each ink that gives any. The keys' inks come first."""
     masks = {index: mask for index in range(len(inks.colours)) if (mask := _ink_of(index, inks, keys, paper, em)).any()}
     courses = {index: course for index, mask in masks.items() if (course := _course(mask, keys[index : index + 1], em))}
     covered = morphed(inks.any_ink | hidden, cv2.MORPH_DILATE, 5, 5)
@@ -44,11 +62,10 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
         key, colour = keys[index] if index < len(keys) else None, inks.colours[index]
         if not key and (_is_shadow(colour, inks, traced) or sum(each < len(keys) for each in traced) > 1):
             continue
-        if not (key and key.has_line) and has_long_stroke(mask, em):
-            around_fit = scatter_in(mask, pixels, inks.strength, colour, em)
-            if around_fit is not None:
-                traced |= {index: around_fit} if around_fit else {}
-                continue
+        may_have_fit = not (key and key.has_line) and has_long_stroke(mask, em)
+        if may_have_fit and (around_fit := scatter_in(mask, pixels, inks.strength, colour, em)) is not None:
+            traced |= {index: around_fit} if around_fit else {}
+            continue
         course = courses.get(index) if not key or key.has_line else None
         others = [each for each in courses.values() if each is not course]
         course = course and bridged(course, others, covered, em)
@@ -63,17 +80,7 @@ def lines_and_markers(pixels: Pixels, paper: Colour, keys: Sequence[Key], hidden
             markers = _markers(mask, key, colour, contrast(pixels, colour) < OWN_COLOUR, em)
             if markers and (key or not _lie_on(markers, [mark for each in traced.values() for mark in each])):
                 traced[index] = markers
-    marks = [mark for each in traced.values() for mark in each]
-    for group in {
-        tuple(np.flatnonzero(row < TWINS).tolist()) for row in steps_between([key.colour for key in keys], paper)
-    }:
-        if len(group) > 1 and traced.keys().isdisjoint(group):
-            own = np.isin(inks.labels, np.add(group, 1))
-            near = inks.strength * morphed(own, cv2.MORPH_DILATE, 3, 3)
-            marks += lines_by_marker([keys[index] for index in group], near, inks.any_ink | hidden)
-    if marks and all(mark.closed for mark in marks) and min(traced) >= len(keys):
-        return marks if _explain(marks, contrast(pixels, paper) > 2 * OWN_COLOUR) else []
-    return marks
+    return traced
 
 
 def _markers(mask: Pixels, key: Key | None, colour: Colour, is_own: Pixels, em: float) -> list[Mark]:

@@ -21,7 +21,7 @@ FEWEST_MARKERS = 3
 
 def lines_by_marker(keys: Sequence[Key], strength: Pixels, is_ink: Pixels) -> Iterator[Mark]:
     """A line is given only if ink leads straight from each of its markers to the next, so none was mistaken."""
-    stamps = [key.stamp.astype(np.float32) for key in keys if key.stamp is not None]
+    stamps: list[Pixels] = [key.stamp.astype(np.float32) for key in keys if key.stamp is not None]
     if len(stamps) < len(keys) or min(strength.shape) <= len(stamps[0]):
         return
     # OCR may give the entries of one legend different sizes.
