@@ -113,13 +113,14 @@ def _runs(page: int, count: int, graphics: Graphics) -> list[Run]:
 
     changes = np.r_[True, owners[1:] != owners[:-1]]
     firsts, owner_of = places[inked[changes]].tolist(), np.cumsum(changes) - 1
-    fonts = _font_names(owners[changes].tolist())
+    fonts = font_names(owners[changes].tolist())
     turns, slants, sizes, baselines = _placements(page, firsts)
     for turn in set(turns.tolist()) - {0}:
         chosen = turns[owner_of] == turn
         for _ in range(turn):
             boxes[chosen] = boxes[chosen][:, [3, 0, 1, 2]] * (-1, 1, -1, 1)
-    sizes = _true_sizes(sizes, fonts, np.maximum.reduceat(baselines[owner_of] - boxes[:, 1], np.flatnonzero(changes)))
+    rises = np.maximum.reduceat(baselines[owner_of] - boxes[:, 1], np.flatnonzero(changes))
+    sizes = true_sizes(sizes, fonts, np.where(slants == 0, rises, np.nan))  # a slanted word rises by its length
 
     wide = np.r_[True, boxes[1:, 0] - boxes[:-1, 2] > SPAN_GAP * sizes[owner_of][1:]]
     starts = np.flatnonzero(changes | wide)
@@ -154,19 +155,20 @@ def _placements(page: int, firsts: list[int]) -> tuple[NDArray[Any], ...]:
     return turns, abs(slants), abs(nominal) * np.hypot(c, d), np.choose(turns, [-y, x, y, -x])
 
 
-def _true_sizes(sizes: NDArray[np.float64], fonts: list[str], rises: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Bitmap fonts state sizes in units of their own. Measure those from their letters."""
+def true_sizes(sizes: NDArray[np.float64], fonts: list[str], rises: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Bitmap fonts state sizes in units of their own. Measure those from the letters whose rise is known."""
     names = np.array(fonts)
     for font in set(fonts):
         chosen = (names == font) & (sizes > 0)
-        if chosen.any() and not 0.2 < (ratio := np.median(rises[chosen] / sizes[chosen])) < 2 and ratio > 0:
-            tall = np.percentile(rises[chosen] / sizes[chosen], 75)
+        shares = (rises[chosen] / sizes[chosen])[~np.isnan(rises[chosen])]
+        if len(shares) and not 0.2 < (ratio := np.median(shares)) < 2 and ratio > 0:
+            tall = np.percentile(shares, 75)
             if ratio >= 2 or font.startswith("#"):
                 sizes[chosen] *= tall / LETTER_HEIGHT
     return np.maximum(sizes.round(1), 0.1)
 
 
-def _font_names(objects: list[int]) -> list[str]:
+def font_names(objects: list[int]) -> list[str]:
     handles = list(map(native.text_font, objects))
     buffer = ctypes.create_string_buffer(256)
     names: dict[int, str] = {}

@@ -12,7 +12,7 @@ import numpy as np
 import pypdfium2.raw as raw
 
 from capcli.documents.pdf.page import native
-from capcli.documents.pdf.page.spans import _font_names, _true_sizes
+from capcli.documents.pdf.page.spans import font_names, true_sizes
 from capcli.documents.pdf.sheet.encodings import MINUS, character, garbled_fonts, is_known, without_glyph_numbers
 from capcli.documents.pdf.sheet.objects import Matrix
 from capcli.documents.sheet import Colour, Mark
@@ -61,9 +61,9 @@ def glyphs_in(text_page: int, count: int, clips: dict[int, Box], matrix: Matrix)
     angles = np.arctan2(-along[:, 1], along[:, 0])
     up = np.column_stack([-np.sin(angles), -np.cos(angles)])
     rises = np.maximum((boxes[:, :2] - origins) * up, (boxes[:, 2:] - origins) * up).sum(axis=1)
-    fonts = _font_names(owners)
+    fonts = font_names(owners)
     # Sizes are rounded to a tenth there, which is coarse for a figure that was shrunk.
-    sizes = _true_sizes(10 * abs(nominal) * np.hypot(shapes[:, 2], shapes[:, 3]), fonts, 10 * rises) / 10
+    sizes = true_sizes(10 * abs(nominal) * np.hypot(shapes[:, 2], shapes[:, 3]), fonts, 10 * rises) / 10
     columns = (boxes.tolist(), origins.tolist(), sizes.tolist(), np.degrees(angles).round().tolist(), fonts, owners)
     codes |= zip(indices, without_glyph_numbers([codes[index] for index in indices], fonts, owners), strict=True)
     glyphs, garbled = [], garbled_fonts([codes[index] for index in indices], fonts)
