@@ -86,12 +86,20 @@ def import_(
     column: Annotated[
         list[str] | None, typer.Option(metavar="FIELD=NAME", help="For table: your name for a column. Repeatable.")
     ] = None,
+    keep_splits: Annotated[
+        bool,
+        typer.Option(
+            "--keep-splits",
+            help="For scicap-challenge: keep the official splits, though they share papers.",
+            rich_help_panel=SPLITTING,
+        ),
+    ] = False,
     split: Split = None,
     val: Val = DEFAULT_SHARE,
     test: Test = DEFAULT_SHARE,
     seed: Seed = 0,
 ) -> None:
-    """Make a data set from a public one, which keeps its splits, or from your own table."""
+    """Make a data set from a public one, with its splits, or from your own table."""
     from capcli_training.data.dataset import Dataset
     from capcli_training.data.importers.challenge import read_challenge
     from capcli_training.data.importers.found import import_figures
@@ -102,6 +110,8 @@ def import_(
 
     if (column and kind is not Kind.TABLE) or (challenge and kind is not Kind.LAMP_CAP):
         raise UsageError("--column is only for a table, and --challenge only for lamp-cap")
+    if keep_splits and (kind is not Kind.CHALLENGE or split):
+        raise UsageError("--keep-splits is only for scicap-challenge, and does not go with --split")
     if not path.exists():
         raise InputError(str(path), "no such file or folder")
     plan = _plan_splits(split, val, test, seed)
@@ -114,7 +124,7 @@ def import_(
     }
     found = list(readers[kind]())
     with open_store(out) as store:
-        failed = import_figures(store, found, plan)
+        failed = import_figures(store, found, plan, papers_apart=kind is Kind.CHALLENGE and not keep_splits)
     _finish(store, failed)
 
 

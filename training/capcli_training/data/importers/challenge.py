@@ -1,7 +1,8 @@
 """The SciCap Challenge: one COCO-like object per split, with `images` and `annotations`."""
 
+import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,9 @@ from capcli.tables.rows import Row, each_or_error
 from capcli_training.data.dataset import find_split
 from capcli_training.data.importers.found import Found, captioned
 from capcli_training.data.importers.images import ImageFinder, files_under
+from capcli_training.data.importers.papers import Papers
+
+logger = logging.getLogger("capcli")
 
 
 @dataclass
@@ -62,16 +66,18 @@ def challenge_files(path: Path) -> list[Path]:
     """The file itself, or a folder's files that are named after a split."""
     if path.is_file():
         return [path]
-    files = [each for each in files_under(path) if each.suffix.lower() == ".json" and find_split(each.stem)]
+    files = _named_after_splits(files_under(path))
     if files := [each for each in files if not re.search("metadata|submission", each.stem, re.IGNORECASE)]:
         return files
     raise UsageError(f"{path} holds no file of the SciCap Challenge, such as train.json, val.json or public-test.json")
 
 
 def read_challenge(path: Path, images: Path | None, split: str | None) -> Iterator[Found | InputError]:
-    """The files name no papers, so each figure counts as a paper of its own."""
+    """A figure whose paper no metadata file names counts as a paper of its own."""
     files = challenge_files(path)
     finder = ImageFinder(images or (path.parent if path.is_file() else path))
+    papers = Papers()
+    yield from papers.read(_metadata_files(path))
     for file in files:
         part = split or find_split(file.stem)
         if part is None:
@@ -81,13 +87,31 @@ def read_challenge(path: Path, images: Path | None, split: str | None) -> Iterat
             yield from challenge.read(file)
         except InputError as error:
             yield error
-        yield from each_or_error(partial(_read, challenge, finder, part), challenge.images.values())
+        usable = {name: image for name, image in challenge.images.items() if name not in papers.doubtful}
+        yield from each_or_error(partial(_read, challenge, papers, finder, part), usable.values())
         for name, rows in challenge.annotations.items():
             if name not in challenge.images:
                 yield rows[0].error(f"there is no image with the id {name}")
+        if unnamed := sum(name not in papers.by_image for name in usable):
+            logger.warning(
+                "No metadata file, such as train-metadata.json, names the papers of %d figures in %s. "
+                "They have no profiles, and their papers may lie in two splits.",
+                unnamed,
+                file,
+            )
 
 
-def _read(challenge: Challenge, finder: ImageFinder, split: str, image: Row) -> Found:
+def _named_after_splits(files: Iterable[Path]) -> list[Path]:
+    return [each for each in files if each.suffix.lower() == ".json" and find_split(each.stem)]
+
+
+def _metadata_files(path: Path) -> list[Path]:
+    """All of them, to be joined by image id: their names do not match those of the files that they describe."""
+    near = sorted(path.parent.glob("[!.]*")) if path.is_file() else files_under(path)
+    return [each for each in _named_after_splits(near) if "metadata" in each.stem.casefold()]
+
+
+def _read(challenge: Challenge, papers: Papers, finder: ImageFinder, split: str, image: Row) -> Found:
     name = image.required("id")
     annotations = challenge.annotations.get(name, [Row(image.where, {})])
-    return challenge.found(finder, split, image, annotations[0], name)
+    return challenge.found(finder, split, image, annotations[0], papers.by_image.get(name, name))

@@ -19,6 +19,7 @@ from capcli.runtime.cores import available_cores
 from capcli.text.labels import is_placeholder, parse_label, strip_label
 from capcli_training.data.dataset import PARTS, SPLITS, save_crop
 from capcli_training.data.entries import Entry
+from capcli_training.data.importers.shared_papers import with_papers_apart
 from capcli_training.data.splitting import SplitPlan, assign_splits
 from capcli_training.data.store import Store
 
@@ -50,8 +51,11 @@ def captioned(figure: Figure, printed: str | None, figure_type: str | None) -> E
     return Entry(figure, None, figure_type, printed.removesuffix(caption).strip() or None)
 
 
-def import_figures(store: Store, found: Iterable[Found | InputError], plan: SplitPlan) -> int:
-    """Figures keep the split that their source gives them, or else get one. Counts the rows that cannot be read."""
+def import_figures(store: Store, found: Iterable[Found | InputError], plan: SplitPlan, *, papers_apart: bool) -> int:
+    """Figures keep the split that their source gives them, or else get one. Counts the rows that cannot be read.
+
+    With `papers_apart`, no figure keeps a split that would be its paper's second.
+    """
     failed = 0
 
     def report(error: InputError) -> None:
@@ -67,7 +71,12 @@ def import_figures(store: Store, found: Iterable[Found | InputError], plan: Spli
         else:
             parts[each.part].append(each.entry)
     held = {entry.figure.id for entries in (*parts.values(), *store.parts.values()) for entry in entries}
-    store.add({part: [_with_held_profiles(entry, held) for entry in parts[part]] for part in PARTS})
+    given = {part: [_with_held_profiles(entry, held) for entry in parts[part]] for part in PARTS}
+    if papers_apart:
+        together = with_papers_apart(store.parts, given)
+        store.save({part: entries for part, entries in together.items() if entries != store.parts[part]})
+    else:
+        store.add(given)
     store.add(assign_splits(store, parts[None], plan))
     papers = Counter(paper for split in SPLITS for paper in {entry.figure.document for entry in store.parts[split]})
     if shared := sum(splits > 1 for splits in papers.values()):

@@ -1,6 +1,5 @@
 """LaMP-Cap: per paper one target and its profile figures, as ids into the SciCap Challenge's files."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,9 +12,9 @@ from capcli_training.data.dataset import PROFILES, find_split
 from capcli_training.data.importers.challenge import Challenge, challenge_files
 from capcli_training.data.importers.found import Found
 from capcli_training.data.importers.images import ImageFinder
+from capcli_training.data.importers.papers import arxiv_id
 
 COLUMNS = Columns({name: (name,) for name in ("arXiv_id", "target", "profile")}, ("arXiv_id", "target", "profile"))
-FIRST_MONTH_WITH_FIVE_DIGITS = 1501
 
 
 def read_lamp_cap(
@@ -44,14 +43,6 @@ def read_lamp_cap(
                     yield each
     # Last, so that a figure that is both stays a target.
     yield from profiles
-
-
-def arxiv_id(written: str) -> str:
-    """With the zeros that it lost by being stored as a number."""
-    if not (found := re.fullmatch(r"(\d{3,4})\.(\d{1,5})", written)):
-        return written
-    digits = 5 if int(found[1]) >= FIRST_MONTH_WITH_FIVE_DIGITS else 4
-    return f"{found[1]:0>4}.{found[2]:0<{digits}}"
 
 
 def _metadata_files(path: Path) -> list[Path]:
