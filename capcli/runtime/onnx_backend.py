@@ -20,6 +20,8 @@ CUDA_PROVIDER = "CUDAExecutionProvider"
 ERRORS_ONLY = 3
 # Narrower decoders get short prompts, which are prefilled an eighth sooner with attention in one piece than in tiles.
 WIDE_DECODER = 2048
+# Long enough to bridge the small operators between two products.
+SPIN_MICROSECONDS = 100
 
 
 class OnnxBackend(Backend):
@@ -98,6 +100,8 @@ def open_session(
     options.log_severity_level = ERRORS_ONLY
     # Idle threads of one graph would otherwise spin on the cores that the next graph needs.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Within a graph they would spin for milliseconds, on a busy machine at the cost of the thread they wait for.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", str(SPIN_MICROSECONDS))
     # Memory plans are kept per input shape, and every prompt has a new length.
     options.enable_mem_pattern = False
     if frugal:
