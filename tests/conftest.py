@@ -24,6 +24,8 @@ USERS_CACHE = cache_folder()
 os.environ["CAPCLI_EVALUATOR"] = "none"
 # No test may reach a model that its user has chosen.
 os.environ.pop("CAPCLI_MODEL", None)
+# What a command prints must not depend on how busy the machine is.
+os.environ["CAPCLI_PROGRESS_SECONDS"] = "3600"
 if not has_nvidia_gpu():
     os.environ["TRITON_INTERPRET"] = "1"
 

@@ -1,8 +1,8 @@
 """Write captions for groups of figures, in batches that run across the groups."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from capcli.captioning.alt_text import alt_text
@@ -56,6 +56,10 @@ class Target:
     front_matter: FrontMatter = field(default_factory=FrontMatter)
 
 
+Groups = Iterable[tuple[Key, Sequence[Target]] | None]
+"""A `None` says that the next group will be a while, so that those before it are finished first."""
+
+
 class Written(NamedTuple):
     caption: Caption
     features: Array | None = None
@@ -78,6 +82,7 @@ class _Job:
     alt_text: _Draft | None = None
     features: Array | None = None
     """Of the figure's own crop."""
+    is_counted: bool = False
 
     @property
     def is_written(self) -> bool:
@@ -88,6 +93,8 @@ class _Job:
 class _Group(Generic[Key]):
     key: Key
     jobs: list[_Job]
+    rank: int
+    """Its place among the groups, so that its retries go before the first drafts of later ones."""
 
 
 _Owners = dict[Request, tuple[_Group[Key], _Job, _Draft]]
@@ -154,23 +161,33 @@ class Writer:
     def request(self, prompt: Prompt, min_tokens: int = 0) -> Request:
         return Request(prompt.tokens, prompt.images, self._max_tokens, Rules(self._opening, True, min_tokens))
 
-    def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Written]]]:
+    def write(
+        self, groups: Groups[Key], count: Callable[[], None] = lambda: None
+    ) -> Iterator[tuple[Key, list[Written]]]:
         """Each group's captions, in its own order, as soon as they are all written.
 
         The next group is asked for only when the batch has room, so `groups` may be endless and lazy.
+        `count` is called once for each figure, when it has its texts.
         """
         engine = self.model.new_lanes(self._capacity)
         owners: _Owners[Key] = {}
-        for key, targets in groups:
-            group = _Group(key, list(map(self._job, targets)))
+        for rank, following in enumerate(chain(groups, [None])):
+            if following is None:
+                while engine.busy:
+                    yield from self._step(engine, owners, count)
+                continue
+            key, targets = following
+            group = _Group(key, list(map(self._job, targets)), rank)
             drafts = [(job, each) for job in group.jobs for each in (*job.captions, job.alt_text) if each]
             if not drafts:
-                yield key, [Written(self._caption(each)) for each in group.jobs]
+                written = []
+                for job in group.jobs:
+                    written.append(Written(self._caption(job)))
+                    count()
+                yield key, written
             self._start(group, drafts, engine, owners)
             while engine.full:
-                yield from self._step(engine, owners)
-        while engine.busy:
-            yield from self._step(engine, owners)
+                yield from self._step(engine, owners, count)
 
     def _job(self, target: Target) -> _Job:
         options = self._options
@@ -204,11 +221,14 @@ class Writer:
                 request = Request(draft.prompt.tokens, draft.prompt.images, self._options.max_tokens, Rules((), True))
             else:
                 request = self.request(draft.prompt, max(draft.min_tokens, len(draft.written)))
+            request = replace(request, rank=group.rank)
             requests.append(request)
             owners[request], draft.written = (group, job, draft), ()
         engine.add(requests)
 
-    def _step(self, engine: Engine | Lanes, owners: _Owners[Key]) -> Iterator[tuple[Key, list[Written]]]:
+    def _step(
+        self, engine: Engine | Lanes, owners: _Owners[Key], count: Callable[[], None]
+    ) -> Iterator[tuple[Key, list[Written]]]:
         for row in engine.step():
             group, job, draft = owners.pop(row.request)
             draft.written = row.written
@@ -217,6 +237,9 @@ class Writer:
             if job.is_written and (retry := self._retry(job)):
                 job.captions.append(retry)
                 self._start(group, [(job, retry)], engine, owners)
+            if job.is_written and not job.is_counted:
+                job.is_counted = True
+                count()
             if not all(each.is_written for each in group.jobs):
                 continue
             if repeats := self._repeats(group.jobs):

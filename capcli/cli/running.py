@@ -64,7 +64,7 @@ class Follower:
     def follow(self, settings: Settings) -> Iterator[tuple[Status, Entry]]:
         """Every input, in input order, as soon as those before it are finished."""
         yield from self._run.in_order()
-        for finished in self._stack.enter_context(closing(run_steps(settings, self._run))):
+        for finished in self._stack.enter_context(closing(run_steps(settings, self._run, tally=self.progress.tally))):
             for source, figures, error in finished:
                 if error:
                     show_error(f"{source.name}: {error}")

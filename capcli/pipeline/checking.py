@@ -9,15 +9,21 @@ from capcli.pipeline.jobs import Paper
 from capcli.pipeline.models import Models
 from capcli.pipeline.options import Command
 from capcli.pipeline.settings import Settings
+from capcli.pipeline.tally import Stage, Tally
 from capcli.records import Caption, Figure, Scored, Suggested
 
 if TYPE_CHECKING:
     from capcli.checking.rater import Rater
 
 
-def check(paper: Paper, settings: Settings, models: Models) -> Paper:
-    rater = models.rater(settings.evaluator) if settings.evaluator and paper.records else None
-    records = [_rated(each, rater, paper.features.get(each.id)) if rater else each for each in paper.records]
+def check(paper: Paper, settings: Settings, models: Models, tally: Tally) -> Paper:
+    with tally.loading():
+        rater = models.rater(settings.evaluator) if settings.evaluator and paper.records else None
+    records = list(paper.records)
+    if rater:
+        for place, each in enumerate(paper.records):
+            records[place] = _rated(each, rater, paper.features.get(each.id))
+            tally.add(Stage.RATED)
     if settings.command is Command.SCORE:
         records = [_scored(each, paper, 1.0 if rater else None) for each in records]
     else:

@@ -1,5 +1,6 @@
 """The step that reads one file: its figures, their crops and panels, and what the later steps need to know of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from capcli.errors import CapcliError
 from capcli.panel import Panel
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Paper, Reading
+from capcli.pipeline.tally import Stage
 from capcli.records import Figure
 
 
@@ -23,7 +25,7 @@ class _Read(NamedTuple):
     problem: str | None = None
 
 
-def read_paper(source: Source, reading: Reading) -> Paper:
+def read_paper(source: Source, reading: Reading, count: Callable[[Stage, int], None] = lambda *_: None) -> Paper:
     with open_document(source.path, reading.options) as document:
         figures = document.figures
         survey = document.survey(reading.replacing) if reading.replacing else None
@@ -33,7 +35,11 @@ def read_paper(source: Source, reading: Reading) -> Paper:
             return replace(document.complete(figure, crop=reading.crop, ocr=reading.inner_ocr), source=source.name)
 
         selected = reading.selection.among(figures)
-        read = {figure: _read_panels(document, figure, complete(figure), reading) for figure in selected}
+        count(Stage.FOUND, len(selected))
+        read = {}
+        for figure in selected:
+            read[figure] = _read_panels(document, figure, complete(figure), reading)
+            count(Stage.READ, 1)
         profiles = [nearest_profiles(figure, figures, reading.profiles) for figure in selected]
         return Paper(
             source,

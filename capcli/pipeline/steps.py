@@ -13,8 +13,9 @@ from capcli.pipeline.jobs import Paper
 from capcli.pipeline.models import Models
 from capcli.pipeline.options import Command
 from capcli.pipeline.settings import Settings
+from capcli.pipeline.tally import Tally
 from capcli.pipeline.workers.cluster import run_on_cluster
-from capcli.pipeline.workers.pool import read_papers
+from capcli.pipeline.workers.pool import read_ahead, read_in_turns
 from capcli.pipeline.writing import read_style, write
 
 logger = logging.getLogger("capcli")
@@ -30,21 +31,31 @@ class Store(Protocol[Kept_co]):
     def keep(self, paper: Paper) -> Kept_co: ...
 
 
-def run_steps(settings: Settings, store: Store[Kept_co], models: Models | None = None) -> Generator[Kept_co]:
+def run_steps(
+    settings: Settings, store: Store[Kept_co], models: Models | None = None, tally: Tally | None = None
+) -> Generator[Kept_co]:
     """Read, write, check and store each pending paper. They come in the order that they are finished."""
     if not store.pending:
         return
-    style, models = read_style(settings), models or Models()
+    style, models, tally = read_style(settings), models or Models(), tally or Tally()
+    source: Generator[Paper | None]
     if settings.ray:
         source = papers = run_on_cluster(settings.ray, store.pending, settings, style)
     else:
         settings = replace(settings, captioner=settings.captioner and settings.captioner.for_papers(len(store.pending)))
-        source = read_papers(store.pending, settings.reading, settings.limits, in_turns=settings.shares_cores)
-        written = write(source, settings, style, models)
-        papers = (check(paper, settings, models) for paper in written)
+        source = _read(store.pending, settings, tally)
+        written = write(source, settings, style, models, tally)
+        papers = (check(paper, settings, models, tally) for paper in written)
     with closing(source):
         for paper in papers:
             for notice in paper.notices:
                 logger.warning("%s: %s", paper.source.name, notice)
             is_annotated = settings.command is Command.ANNOTATE and not paper.error
             yield store.keep(choose_alt_texts(paper, settings) if is_annotated else paper)
+
+
+def _read(sources: Sequence[Source], settings: Settings, tally: Tally) -> Generator[Paper | None]:
+    if not settings.shares_cores:
+        return read_ahead(sources, settings.reading, settings.limits, tally)
+    batch = settings.captioner.figures_at_once if settings.captioner else 1
+    return read_in_turns(sources, settings.reading, settings.limits, tally, batch)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from capcli.pipeline.models import Models
 from capcli.pipeline.options import Command
 from capcli.pipeline.selection import Selection
 from capcli.pipeline.settings import Settings
+from capcli.pipeline.tally import Stage, Tally
 from capcli.pipeline.workers.pool import read_papers
 from capcli.records import Caption, Figure
 from capcli.text.labels import is_placeholder
@@ -20,18 +22,21 @@ if TYPE_CHECKING:
     from capcli.captioning.writer import Target
 
 
-def write(papers: Iterable[Paper], settings: Settings, style: Sequence[Figure], models: Models) -> Iterator[Paper]:
-    """Batches run across papers, so the next one may be taken before this one is given back."""
+def write(
+    papers: Iterable[Paper | None], settings: Settings, style: Sequence[Figure], models: Models, tally: Tally
+) -> Iterator[Paper]:
+    """Batches run across papers, so the next one may be taken before this one is given back, but not past a `None`."""
     if settings.captioner is None:
-        yield from papers
+        yield from filter(None, papers)
         return
-    groups = ((paper, targets(paper, style, settings)) for paper in papers)
-    for first, wanted in groups:
+    groups = ((paper, targets(paper, style, settings)) if paper else None for paper in papers)
+    for first, wanted in filter(None, groups):
         if not wanted:
             yield first
             continue
-        writer = models.captioner(settings.captioner).writer(settings.prompt)
-        for paper, written in writer.write(chain([(first, wanted)], groups)):
+        with tally.loading():
+            writer = models.captioner(settings.captioner).writer(settings.prompt)
+        for paper, written in writer.write(chain([(first, wanted)], groups), partial(tally.add, Stage.WRITTEN)):
             if isinstance(written, InputError):
                 yield Paper(paper.source, error=InputError(paper.source.name, written.cause))
                 continue

@@ -21,6 +21,8 @@ class Request:
     images: Sequence[bytes]
     max_new_tokens: int
     rules: Rules = field(default_factory=Rules)
+    rank: int = 0
+    """Of the requests that wait, those of the lowest rank start first."""
 
 
 @dataclass

@@ -34,10 +34,11 @@ class Engine:
         return len(self.batch) + len(self._waiting) >= self.batch.size + self.batch.lookahead
 
     def add(self, requests: Sequence[Request]) -> None:
-        """Queue requests, longest first."""
+        """Queue requests by rank, and within one after those that wait already, longest first."""
         if any(len(each.tokens) + each.max_new_tokens > self.batch.capacity for each in requests):
             raise ValueError(f"a request needs more than the cache's {self.batch.capacity} tokens")
         self._waiting += sorted(requests, key=lambda each: -len(each.tokens))
+        self._waiting = deque(sorted(self._waiting, key=lambda each: each.rank))
 
     def step(self) -> list[Row]:
         """Start requests if there is room, or else write on in every row. Returns finished rows."""

@@ -27,7 +27,7 @@ class Lanes:
         return self._unfinished >= self._room
 
     def add(self, requests: Sequence[Request]) -> None:
-        self._waiting += requests
+        self._waiting = deque(sorted((*self._waiting, *requests), key=lambda each: each.rank))
         self._unfinished += len(requests)
 
     def step(self) -> list[Row]:

@@ -8,6 +8,8 @@ from capcli.captioning.writer import LoadedModel, Target, Writer
 from capcli.models.families import load_layout
 from capcli.records import Figure
 from capcli.runtime.backend import Backend
+from capcli.runtime.batch import Request
+from capcli.runtime.lanes import Lanes
 
 ANSWER = " the error. It falls. It ends low."
 
@@ -66,3 +68,34 @@ def test_the_token_limit_ends_the_search_for_another_caption(tiny_model):
 
 def test_a_trained_model_stops_where_it_wants(tiny_model):
     assert captions(tiny_model, {"a": 2}, trained=True) == {"a": ["the error."] * 2}
+
+
+class Listener(Reciter):
+    """Keeps the length of each prompt that it starts on."""
+
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.started = []
+
+    def decode(self, embeddings, positions, slots, length):
+        self.started += [length] * (embeddings.shape[1] > 1)
+        return super().decode(embeddings, positions, slots, length)
+
+
+def test_a_second_try_goes_before_a_later_papers_first_drafts(tiny_model):
+    layout, counted = load_layout(tiny_model), []
+    backend = Listener(layout)
+    old = [Target(Figure(id=f"a-{place}", document="a", source="a")) for place in range(2)]
+    new = [Target(Figure(id=f"b-{place}", document="b", source="b", mentions=("It falls.",))) for place in range(4)]
+    writer = Writer(LoadedModel("reciter", "none", layout, backend, 3), PromptSettings(trained=False, max_tokens=20))
+    assert [paper for paper, _ in writer.write([("a", old), ("b", new)], lambda: counted.append(1))] == ["a", "b"]
+    assert "".join("a" if each == backend.started[0] else "b" for each in backend.started).startswith("aababbb")
+    assert len(counted) == 6
+
+
+def test_lanes_start_the_lowest_rank_first(tiny_model):
+    layout = load_layout(tiny_model)
+    lanes = Lanes([LoadedModel("reciter", "none", layout, Reciter(layout), 1).new_engine(8)], 1)
+    for rank in (1, 2, 0):
+        lanes.add([Request([5, 6], [], 1, rank=rank)])
+    assert [row.request.rank for _ in range(3) for row in lanes.step()] == [0, 1, 2]

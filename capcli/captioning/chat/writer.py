@@ -2,14 +2,15 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Generic, Protocol
 
 from capcli.captioning.chat.conversation import Conversation, Question, Talk
 from capcli.captioning.chat.prompts import Prompter
 from capcli.captioning.options import PromptSettings
-from capcli.captioning.writer import Key, Target, Written
+from capcli.captioning.writer import Groups, Key, Target, Written
 from capcli.errors import InputError, UnavailableError
 from capcli.models.layout import PromptLayout
 from capcli.records import Caption
@@ -59,44 +60,44 @@ class ChatWriter:
         self._chat, self._options, self._prompter = chat, options, Prompter(chat.layout, options, chat.prompt_tokens)
         self._has_written, self._failed = False, 0
 
-    def write(self, groups: Iterable[tuple[Key, Sequence[Target]]]) -> Iterator[tuple[Key, list[Written] | InputError]]:
+    def write(
+        self, groups: Groups[Key], count: Callable[[], None] = lambda: None
+    ) -> Iterator[tuple[Key, list[Written] | InputError]]:
         """As `Writer.write`. A figure without an answer says why, and a group without any gets the error instead."""
         try:
-            for group in self._finished(iter(groups)):
+            for group in self._finished(groups, count):
                 yield group.key, self._outcome([group.records[place] for place in range(group.size)])
         finally:
             if self._chat.usage.requests:
                 logger.info("%s used %s.", self._chat.name, self._chat.usage)
 
-    def _finished(self, groups: Iterator[tuple[Key, Sequence[Target]]]) -> Iterator[_Group[Key]]:
+    def _finished(self, groups: Groups[Key], count: Callable[[], None]) -> Iterator[_Group[Key]]:
         """The next group is asked for only when the model has room for it."""
         chat = self._chat
         waiting: deque[_Turn[Key]] = deque()
         asked: dict[Question, _Turn[Key]] = {}
-        while True:
-            has_room = len(asked) < chat.size
-            if has_room and waiting:
-                turn = waiting.popleft()
-                question = next(turn.talk)
-            elif has_room and (following := next(groups, None)):
+        for following in chain(groups, [None]):
+            if following:
                 group = _Group(following[0], len(following[1]))
                 waiting += (_Turn(group, place, self._talk(target)) for place, target in enumerate(following[1]))
                 yield from () if group.size else [group]
-                continue
-            elif asked:
-                question, reply = chat.receive()
-                turn = asked.pop(question)
-                try:
-                    question = turn.talk.send(reply)
-                except StopIteration as end:
-                    turn.group.records[turn.place] = end.value
-                    self._has_written |= bool(end.value.caption or end.value.alt_text)
-                    yield from [turn.group] if len(turn.group.records) == turn.group.size else ()
-                    continue
-            else:
-                return
-            asked[question] = turn
-            chat.send(question)
+            while waiting or len(asked) >= (chat.size if following else 1):
+                if waiting and len(asked) < chat.size:
+                    turn = waiting.popleft()
+                    question = next(turn.talk)
+                else:
+                    question, reply = chat.receive()
+                    turn = asked.pop(question)
+                    try:
+                        question = turn.talk.send(reply)
+                    except StopIteration as end:
+                        turn.group.records[turn.place] = end.value
+                        self._has_written |= bool(end.value.caption or end.value.alt_text)
+                        count()
+                        yield from [turn.group] if len(turn.group.records) == turn.group.size else ()
+                        continue
+                asked[question] = turn
+                chat.send(question)
 
     def _talk(self, target: Target) -> Talk[Caption]:
         return Conversation(target, self._prompter, self._options).hold(self._chat.name, self._chat.runtime)

@@ -46,6 +46,10 @@ class ModelPlan:
     def runtime_name(self) -> str:
         return self.runtime.value
 
+    @property
+    def figures_at_once(self) -> int:
+        return self.batch_size * self.lanes
+
     def for_papers(self, count: int) -> Self:
         """With the CPU's threads and the batch split into two lanes, where there is work for both."""
         can_split = (self.runtime, self.device) == (Runtime.ONNX, Device.CPU) and self.thread_count() % 2 == 0
@@ -126,6 +130,10 @@ class EndpointPlan:
     runtime_name = "endpoint"
     device = Device.CPU
     precision = Precision.AUTO
+
+    @property
+    def figures_at_once(self) -> int:
+        return self.batch_size
 
     def for_papers(self, count: int) -> Self:
         return self

@@ -14,6 +14,7 @@ from capcli.pipeline.jobs import Paper, Reading, WorkerLimits
 from capcli.pipeline.loading import ModelPlan
 from capcli.pipeline.models import Models
 from capcli.pipeline.settings import Settings
+from capcli.pipeline.tally import Tally
 from capcli.pipeline.workers.isolation import IsolatedReader
 from capcli.pipeline.workers.ray_connection import connect
 from capcli.pipeline.writing import write
@@ -121,8 +122,9 @@ class _Captioner:
         self._settings, self._style, self._models = settings, style, Models()
 
     def __call__(self, batch: Mapping[str, Iterable[bytes]]) -> dict[str, list[bytes]]:
+        unseen = Tally()
         try:
-            written = write(_unpack(batch["pickle"]), self._settings, self._style, self._models)
-            return {"pickle": [pickle.dumps(check(paper, self._settings, self._models)) for paper in written]}
+            written = write(_unpack(batch["pickle"]), self._settings, self._style, self._models, unseen)
+            return {"pickle": [pickle.dumps(check(paper, self._settings, self._models, unseen)) for paper in written]}
         except CapcliError as error:
             return {"pickle": [pickle.dumps(error)]}

@@ -15,6 +15,7 @@ import psutil
 from capcli.errors import CapcliError, InputError, LimitError, UnavailableError
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Copying, Paper, Reading, WorkerLimits
+from capcli.pipeline.tally import Stage, Tally
 
 WATCH_SECONDS = 0.05
 MEGABYTE = 2**20
@@ -25,8 +26,8 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_T
 class IsolatedReader:
     """Starts its process on first use, and again after each loss."""
 
-    def __init__(self, limits: WorkerLimits) -> None:
-        self._limits = limits
+    def __init__(self, limits: WorkerLimits, tally: Tally | None = None) -> None:
+        self._limits, self._tally = limits, tally or Tally()
         self._process: subprocess.Popen[bytes] | None = None
         self._family: list[psutil.Process] = []
         """The process with its children: in a virtual environment on Windows, `python` only launches the worker."""
@@ -42,7 +43,9 @@ class IsolatedReader:
         try:
             pickle.dump((source, job), process.stdin)
             process.stdin.flush()
-            reply: Paper | CapcliError = pickle.load(process.stdout)
+            reply: Paper | CapcliError | tuple[Stage, int]
+            while isinstance(reply := pickle.load(process.stdout), tuple):
+                self._tally.add(*reply)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.stop()
             cause = watchdog.cause

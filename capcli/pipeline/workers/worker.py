@@ -1,10 +1,14 @@
-"""A reading process: it takes one job after another on its standard input, until that closes."""
+"""A reading process: it takes one job after another on its standard input, until that closes.
+
+Before each answer it sends counts of figures, as pairs of a stage and a number.
+"""
 
 import os
 import pickle
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 import psutil
 
@@ -12,6 +16,7 @@ from capcli.errors import CapcliError, InputError, LimitError, OutputError
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Copying, Paper, Reading
 from capcli.pipeline.reading import read_paper
+from capcli.pipeline.tally import Stage
 
 PARENT_CHECK_SECONDS = 1
 
@@ -26,10 +31,10 @@ def copy_paper(source: Source, job: Copying) -> Paper:
     return Paper(source, tasks=tasks)
 
 
-def answer(source: Source, job: Reading | Copying) -> Paper | CapcliError:
+def answer(source: Source, job: Reading | Copying, count: Callable[[Stage, int], None]) -> Paper | CapcliError:
     """An error that is not the file's fault comes back bare, and ends the run."""
     try:
-        return copy_paper(source, job) if isinstance(job, Copying) else read_paper(source, job)
+        return copy_paper(source, job) if isinstance(job, Copying) else read_paper(source, job, count)
     except InputError as error:
         return Paper(source, error=type(error)(source.name, error.cause))
     except CapcliError as error:
@@ -52,14 +57,18 @@ def serve() -> None:
     # Whatever a library prints must not land between the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    reply: object = "ready"
-    while True:
-        pickle.dump(reply, answers)
+
+    def send(message: object) -> None:
+        pickle.dump(message, answers)
         answers.flush()
+
+    send("ready")
+    while True:
         try:
-            reply = answer(*pickle.load(sys.stdin.buffer))
+            source, job = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
+        send(answer(source, job, lambda stage, figures: send((stage, figures))))
 
 
 if __name__ == "__main__":
