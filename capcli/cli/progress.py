@@ -85,8 +85,8 @@ class RunProgress:
         print(f"{self._logged}{self._pace()}\n", end="", file=sys.stderr, flush=True)
 
     def _counts(self) -> str:
-        stages = {**self.tally.figures, "done": self._figures}
-        figures = ", ".join(f"{count} {stage}" for stage, count in stages.items() if count)
+        stages = [*self.tally.figures.items(), ("done", self._figures)]
+        figures = ", ".join(f"{count} {stage}" for stage, count in stages if count)
         return f"{self._documents}/{self._total} documents" + (f"; figures: {figures}" if figures else "")
 
     def _pace(self) -> str:

@@ -15,7 +15,7 @@ import psutil
 from capcli.errors import CapcliError, InputError, LimitError, UnavailableError
 from capcli.pipeline.inputs import Source
 from capcli.pipeline.jobs import Copying, Paper, Reading, WorkerLimits
-from capcli.pipeline.tally import Stage, Tally
+from capcli.pipeline.tally import Tally
 
 WATCH_SECONDS = 0.05
 MEGABYTE = 2**20
@@ -43,9 +43,9 @@ class IsolatedReader:
         try:
             pickle.dump((source, job), process.stdin)
             process.stdin.flush()
-            reply: Paper | CapcliError | tuple[Stage, int]
-            while isinstance(reply := pickle.load(process.stdout), tuple):
-                self._tally.add(*reply)
+            while isinstance(message := pickle.load(process.stdout), tuple):
+                self._tally.add(*message)
+            reply: Paper | CapcliError = message
         except (EOFError, OSError, pickle.UnpicklingError):
             self.stop()
             cause = watchdog.cause
