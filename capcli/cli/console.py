@@ -7,7 +7,8 @@ from capcli.report.terminal import printable
 
 
 def show(message: object) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    """In one piece, so that no line from another thread lands inside it."""
+    print(f"{printable(message)}\n", end="", file=sys.stderr, flush=True)
 
 
 def show_error(message: object) -> None:

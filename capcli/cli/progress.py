@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from capcli.cli.console import show
 from capcli.errors import UsageError
 from capcli.pipeline.tally import Tally
 
@@ -81,8 +82,7 @@ class RunProgress:
 
     def _log(self) -> None:
         self._next_line, self._logged = time.monotonic() + self._pause, self._counts()
-        # In one piece, so that no notice from another thread lands inside it.
-        print(f"{self._logged}{self._pace()}\n", end="", file=sys.stderr, flush=True)
+        show(self._logged + self._pace())
 
     def _counts(self) -> str:
         stages = [*self.tally.figures.items(), ("done", self._figures)]
