@@ -9,7 +9,7 @@ import numpy as np
 from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box, hull
 from capcli.panels.shapes import Floats, holds, is_grey, is_rectangle, is_white, shape_of, table, visible_box
-from capcli.panels.styles import FEWEST_IN_LETTER, Style, dots_among
+from capcli.panels.styles import FEWEST_IN_LETTER, Style, dots_among, is_ring
 
 # In ems of the entry's text.
 SAMPLE_GAP, SAMPLE_WIDTH, SAMPLE_HEIGHT = 2.0, 6.5, 2.6
@@ -64,6 +64,9 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
     for group, on_left in sorted(groups, key=lambda pair: (-len(pair[0]), not pair[1])):
         parts = {part for entry in group for part in (*entry.words, *entry.marks)}
         if used.isdisjoint(parts) and (legend := _legend(group, sheet.marks, boxes, on_left=on_left)):
+            if not legend.border and sum(map(_is_arrow, group)) >= len(group) / 2:
+                used.update(mark for entry in group for mark in entry.marks)
+                continue  # arrows, which are no samples for the words on their other side either
             if (
                 any(holds(other.box, legend.entries[0].words[0].box) for other in legends if other.border)
                 and len(group) < 3
@@ -71,7 +74,8 @@ def find_legends(sheet: Sheet, taken: Collection[Word] = (), frames: Sequence[Bo
                 continue  # the rest of a name, with a point of data before it
             legends.append(legend)
             used |= parts
-    return [_with_loose_words(legend, [word for word in words if word not in used], frames) for legend in legends]
+    loose = [word for word in words if word not in used]
+    return [_with_column_heads(_with_loose_words(legend, loose, frames), loose) for legend in legends]
 
 
 def _entry(
@@ -153,7 +157,7 @@ def _far_entries(entries: Sequence[Entry], words: Sequence[Word], marks: Sequenc
 
 def _can_lead(mark: Mark, em: float) -> bool:
     if mark.curved and len(mark.points) > FEWEST_IN_LETTER and mark.box.width < em and not shape_of(mark):
-        return False  # a letter that was not read
+        return is_ring(mark)  # else a letter that was not read
     if mark.closed:
         return mark.box.width > 0.08 * em and not (is_white(mark.fill) and is_white(mark.stroke))
     return mark.box.width > 0.15 * em and (len(mark.points) == 2 or mark.box.height < 0.1 * em)
@@ -185,7 +189,9 @@ def _one_for_each_sample(entries: Sequence[Entry]) -> list[Entry]:
     for entry in sorted(entries, key=lambda each: each.words[0].box.y0):
         first = by_sample.setdefault(entry.sample, entry)
         if first is not entry:
-            is_before = entry.words[0].box.x1 < first.words[0].box.x0 + 0.2 * entry.words[0].size
+            ours, theirs, em = entry.words[0].box, first.words[0].box, entry.words[0].size
+            is_around = ours.x0 < theirs.x0 and ours.y_overlap(theirs) > 0.3 * em  # as around a numerator
+            is_before = is_around or ours.x1 < theirs.x0 + 0.2 * em
             words = entry.words + first.words if is_before else first.words + entry.words
             by_sample[entry.sample] = replace(first, name=" ".join(word.text for word in words), words=words)
     return list(by_sample.values())
@@ -207,12 +213,26 @@ def _are_labelled_points(
 ) -> bool:
     """Where many markers have a name beside them, a few are in line by chance."""
     frame = next((each.padded(group[0].words[0].size) for each in frames if each.gap(group[0].sample) <= 0), None)
-    if not frame or any(entry.style.line or not entry.style.dot for entry in group):
+    if not frame or any(entry.style.line or not entry.style.dot for entry in group) or _is_typeset(group):
         return False
     labels = sum(holds(frame, each[0].sample) and not each[0].style.line for each in groups)
     if sum(not _letters(entry.name) for entry in group) > len(group) / 2:
         labels = max(labels, sum(holds(frame, word.box) and not _letters(word.text) for word in words))
     return labels > 2 * len(group)
+
+
+def _is_typeset(group: Sequence[Entry]) -> bool:
+    """Different samples, exactly under each other and evenly spaced, as chance does not leave them."""
+    if len(group) < 3 or len(set(map(_look, group))) < len(group):
+        return False
+    across, down = np.array([(entry.sample.centre_x, entry.sample.centre_y) for entry in group]).T
+    return bool(max(np.ptp(across), np.ptp(np.diff(np.sort(down)))) < 0.15 * group[0].words[0].size)
+
+
+def _is_arrow(entry: Entry) -> bool:
+    """A sample has its marker in its middle, or at both ends."""
+    line, others = entry.style.line, [mark.box for mark in entry.marks if mark.closed]
+    return bool(line and others and abs(hull(others).centre_x - line.box.centre_x) > 0.2 * line.box.width)
 
 
 def _letters(text: str) -> int:
@@ -272,7 +292,10 @@ def _legend(entries: Sequence[Entry], marks: Sequence[Mark], boxes: Floats, *, o
     if len(entries) > 1 and len(styles) == 1 and not border:
         return None  # labelled points, or ticks
     first = entries[0]
-    is_plain = first.style.line and first.sample.width > 1.2 * em
+    is_level = (
+        abs(first.sample.centre_y - hull(word.box for word in first.words).centre_y) < 0.4 * em
+    )  # a root's bar is not
+    is_plain = first.style.line and first.sample.width > 1.2 * em and is_level
     is_key = is_plain or (on_left and first.style.patch and first.style.patch.fill)
     if len(entries) == 1 and not (border or (is_key and len(first.name) > 1 and _letters(first.name))):
         return None  # a piece of a formula, or a mark of significance
@@ -316,3 +339,19 @@ def _with_loose_words(legend: Legend, loose: Sequence[Word], frames: Sequence[Bo
             heading = word if is_with_it and ((is_above and is_column) or is_before) else heading
     box = hull([legend.box, *(entry.box for entry in entries), *([heading.box] if heading else [])])
     return Legend(tuple(entries), box, legend.border, heading)
+
+
+def _with_column_heads(legend: Legend, loose: Sequence[Word]) -> Legend:
+    """Where columns repeat their names, the word over each tells them apart."""
+    if len({entry.name for entry in legend.entries}) == len(legend.entries):
+        return legend
+    em, entries, heads = legend.entries[0].words[0].size, [], set()
+    for column in _grouped(legend.entries, 0, on_left=True):
+        box = hull(entry.box for entry in column)
+        over = [word for word in loose if -0.2 * em < box.y0 - word.box.y1 < 1.4 * em and word.box.x_overlap(box) > 0]
+        if len(column) < 2 or len(over) != 1 or over[0] in heads:
+            return legend
+        heads.add(head := over[0])
+        entries += [replace(each, name=f"{head.text}, {each.name}", words=(*each.words, head)) for each in column]
+    entries.sort(key=lambda each: each.words[-1].box.x0)
+    return replace(legend, entries=tuple(entries), box=hull([legend.box, *(head.box for head in heads)]))

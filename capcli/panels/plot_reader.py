@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
+import numpy as np
+
 from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import hull
 from capcli.panel import Axis, Panel
@@ -26,6 +29,7 @@ TICKED, UNTICKED = 0.005, 0.015  # how far off a value may be, as a share of its
 TRACED_EDGE, TRACED_LINE = 2, 4  # the same in pixels
 PIXELS_TO_EM = 20  # at which a picture is traced, if it has as many
 MOST_PHRASES = 30
+PAVED = 0.9  # of a frame
 FEWEST_REVERSED = 4  # recognised labels that run backwards; so many do not all lose their minus signs
 ICON = 8.0  # ems; a smaller plot with one axis and no values is a sketch in a diagram
 
@@ -66,6 +70,12 @@ class PlotReader:
         own = [legend.box for legend in legends if home_of(legend, self._plots) is plot]
         frame, names = plot.frame, {each.name for each in reading.series}
         inside = [word for word in self._loose if holds(frame, word.box) and word.text not in names]
+        bands = [
+            entry.name
+            for legend in legends
+            for entry in legend.entries
+            if entry.style.patch and entry.name not in names
+        ]
         if not plot.y2 and plot.y and plot.y.words[0].box.x0 > frame.x1:
             left, right = right, None
         has_values = any(each.points for each in reading.series)
@@ -92,12 +102,12 @@ class PlotReader:
             x=_axis(plot_read.x, bottom, frame.x0, frame.x1),
             y=_axis(None if _is_unread(plot_read.y, drawing) else plot_read.y, left, frame.y1, frame.y0),
             y2=_axis(plot.y2, right, frame.y1, frame.y0) if plot.y2 else None,
-            colour_scale=self._colour_scale(bar) if bar else None,
+            colour_scale=self._colour_scale(bar) if bar and _may_use(drawing, plot, bar) else None,
             series=reading.series,
             complete=reading.complete,
             stacked=drawing.stacked,
             tolerance=_tolerance(plot, drawing, self._sheet) if has_values else None,
-            phrases=tuple(word.text for word in sorted(inside, key=_reading_place)[:MOST_PHRASES]),
+            phrases=(*bands, *(word.text for word in sorted(inside, key=_reading_place)))[:MOST_PHRASES],
         )
 
     def _marks(self, plot: Plot) -> list[Mark]:
@@ -111,8 +121,7 @@ class PlotReader:
 
     def _serves(self, bar: Plot, plot: Plot) -> bool:
         """A colour bar stands after its plot, or after the row or column of plots that share it."""
-        is_beside = bar.frame.y_overlap(plot.frame) > 0 and bar.frame.x0 > plot.frame.centre_x
-        return len(self._bars) == 1 or is_beside or (not bar.y and bar.frame.x_overlap(plot.frame) > 0)
+        return len(self._bars) == 1 or _is_after(bar, plot)
 
     def _drawing(self, plot: Plot, marks: Sequence[Mark], bar: Plot | None) -> Drawing | None:
         if plot.unscaled:
@@ -128,6 +137,8 @@ class PlotReader:
         drawing = unstacked(drawing_of(plot, marks, self._legends), plot, self._loose)
         if drawing.kind in ("bar", "histogram", "box") and not bar:
             return drawing
+        if bar and drawing.kind in ("bar", "histogram") and _is_paved(plot, marks):
+            return Drawing("heatmap", whole=False)
         if bar and (is_filled(plot, self._ink) or (is_picture and not drawing.series)):
             return Drawing("heatmap", whole=False)
         if is_picture and is_filled(plot, self._ink):
@@ -139,6 +150,21 @@ class PlotReader:
         title = next((text for (plot, _), text in self._titles.texts.items() if plot is bar), None)
         frame = bar.frame
         return _axis(bar.y, title, frame.y1, frame.y0) if bar.y else _axis(bar.x, title, frame.x0, frame.x1)
+
+
+def _is_after(bar: Plot, plot: Plot) -> bool:
+    is_beside = bar.frame.y_overlap(plot.frame) > 0 and bar.frame.x0 > plot.frame.centre_x
+    return is_beside or (not bar.y and bar.frame.x_overlap(plot.frame) > 0)
+
+
+def _may_use(drawing: Drawing, plot: Plot, bar: Plot) -> bool:
+    """Lines and bars have no use for a colour bar that stands elsewhere in the figure."""
+    return drawing.kind not in ("line", "bar", "histogram", "box") or _is_after(bar, plot)
+
+
+def _is_paved(plot: Plot, marks: Sequence[Mark]) -> bool:
+    """Whether filled shapes cover the frame, however pale they are and however few their colours."""
+    return sum(cv2.contourArea(mark.points.astype(np.float32)) for mark in marks if mark.fill) > PAVED * plot.frame.area
 
 
 def _without_reversed(plot: Plot, drawing: Drawing) -> Plot:

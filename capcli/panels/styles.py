@@ -6,12 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box, hull
 from capcli.panels import shapes
 from capcli.panels.shapes import Dashes, Shape, difference, is_tint, is_white
 
 LARGEST_MARKER = 1.9  # ems
+SMALLEST_MARKER = 0.045  # ems; what is smaller is a crumb of a flattened drawing
 FEWEST_IN_LETTER = 16  # corners of an outlined letter; a marker has fewer, or is round
 
 
@@ -65,22 +68,23 @@ def dots_among(marks: Iterable[Mark], em: float) -> list[Dot]:
     """Small closed shapes, and short strokes that cross at their middles."""
     dots: list[Dot] = []
     strokes: defaultdict[tuple[object, ...], list[Mark]] = defaultdict(list)
-    known: dict[tuple[int, ...], Shape | None] = {}
+    known: dict[tuple[int, ...], tuple[Shape | None, bool]] = {}
     first: Mark | None = None
     place: tuple[object, ...] = ()
     for mark in marks:
         box = mark.box
         short, long = sorted((box.width, box.height))
-        if long > LARGEST_MARKER * em:
+        if long > LARGEST_MARKER * em or (long < SMALLEST_MARKER * em and not mark.stroke):
             continue
         if mark.closed and long <= 1.9 * short and long:
             colour = mark.stroke if is_white(mark.fill) else mark.fill
             if colour and not is_white(colour):
                 form = _form(mark)
-                key = (*form, round(20 * short / em), int(mark.points[0, 0] - box.x0 < 0.1 * long))
+                key = (*form, len(mark.points), round(20 * short / em), int(mark.points[0, 0] - box.x0 < 0.1 * long))
                 if key not in known or mark.traced:
-                    known[key] = shapes.shape_of(mark)
-                dots.append(Dot(box, known[key], colour, is_white(mark.fill), form, (mark,)))
+                    known[key] = ("circle", True) if is_ring(mark) else (shapes.shape_of(mark), False)
+                shape, has_hole = known[key]
+                dots.append(Dot(box, shape, colour, has_hole or is_white(mark.fill), form, (mark,)))
         elif mark.stroke and long < 0.2 * mark.width > 0.03 * em:  # a round cap, and nothing else
             dots.append(Dot(box.padded(mark.width / 2), "circle", mark.stroke, False, (0,), (mark,)))
         elif mark.stroke and len(mark.points) == 2:
@@ -88,6 +92,17 @@ def dots_among(marks: Iterable[Mark], em: float) -> list[Dot]:
                 first, place = mark, (mark.stroke, round(box.centre_x * 8 / em), round(box.centre_y * 8 / em))
             strokes[place].append(mark)
     return dots + [dot for crossing in strokes.values() if (dot := _crossed(crossing))]
+
+
+def is_ring(mark: Mark) -> bool:
+    """An open circle whose stroke was turned into a fill. The letter o is not as round."""
+    box = mark.box
+    if not (mark.fill and mark.curved and box.area) or abs(box.width / box.height - 1) > 0.04:
+        return False
+    radii = np.hypot(*(mark.points - _middle(box)).T) / (box.width / 2)
+    inner = radii[radii < 0.93]
+    is_double = radii.max() < 1.05 and 0.25 < len(inner) / len(radii) < 0.75
+    return bool(is_double and np.ptp(np.percentile(inner, (5, 75))) < 0.05)
 
 
 def _middle(box: Box) -> tuple[float, float]:

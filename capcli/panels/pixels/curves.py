@@ -15,6 +15,7 @@ from capcli.panels.pixels.canvas import morphed, odd, stretches
 DASH_GAP = 1.1  # the longest gap that is bridged without asking what hides the line
 MARKER = 1.25  # the ink of one column that lies within this is one line, with its marker
 SHORTEST_BAR, STEM, LONGEST_DASH = 1.1, 0.25, 1.7
+FAR, SPECK = 20.0, 2.0  # a bridge so long needs more than so much ink at each end
 MOST_BARS = 60  # more upright strokes are a noisy line
 ASIDE = 0.3  # of the line's columns, at most, hold other ink of its colour; else there are two lines
 THICKEST = 0.14  # of the plot's height, which a noisy line may fill in a usual column
@@ -158,14 +159,15 @@ def bridged(course: Course, others: Sequence[Course], covered: Pixels, em: float
         ]
         ways = [way for way in ways if abs(way[[0, -1]] - heights[[a, b]]).max() < 0.45 * em]
         way = next((w for w in ways if covered[w.astype(int).clip(0, len(covered) - 1), between].mean() > ON_INK), None)
-        if way is None:
+        # A speck far beyond the rest, such as a star on another line, does not show that this one leads there.
+        if way is None or (b - a > FAR * em and min(place + 1, len(known) - place - 1) < SPECK * em):
             pieces[-1][1] = a + 1
             pieces.append([b, known[-1] + 1])
         else:
             heights[a + 1 : b] = way[1:-1]
     start, end = max(pieces, key=lambda piece: course.is_seen[piece[0] : piece[1]].sum())
     seen = course.is_seen[start:end].sum()
-    if seen < 0.9 * course.is_seen.sum() or seen < 0.2 * (end - start):
+    if seen < min(0.9 * course.is_seen.sum(), course.is_seen.sum() - SPECK * em) or seen < 0.2 * (end - start):
         return None
     heights[:start], heights[end:] = np.nan, np.nan
     return replace(course, heights=heights)

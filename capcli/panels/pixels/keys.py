@@ -95,7 +95,8 @@ def _chain(blots: list[Blot], start: float, height: int, em: float) -> list[Blot
             break
         if chain and -box.x_overlap(hull(each.box for each in chain)) > DASH_GAP * em:
             break
-        if chain and min(chain[0].box.width, chain[0].box.height) > 0.5 * em > box.width and box.height > 0.5 * em:
+        is_after_body = chain and min(chain[0].box.width, chain[0].box.height) > 0.5 * em
+        if chain and box.width < 0.5 * em and box.height > (0.5 if is_after_body else 1.0) * em:
             break  # a piece of a border or of a grid line
         chain.append(blot)
     return chain
@@ -133,11 +134,12 @@ def _key(own: Pixels, pixels: Pixels, strength: Pixels, box: Box, middle: float,
     colour = _colour(pixels, strength, is_peak)
     is_drawn = (strength * own).max(axis=0) > 0.55 * np.percentile(strength[is_peak], 80)
     marks = [stroke([(box.x0, box.centre_y), (box.x1, box.centre_y)], colour, thin, dashes_of(is_drawn, thin, 1))]
-    stamp = None
-    for a, b in stretches(is_thick, 0.3 * em)[:1]:
+    stamp, bulges = None, stretches(is_thick, 0.3 * em)
+    for a, b in bulges[:1]:
         size = float(heights[a:b].max())
         a, b = (max(round((a + b + side * size) / 2), 0) for side in (-1, 1))
-        marks.append(marker(box.x0 + (a + b) / 2, box.centre_y, size, form_of(is_strong[:, a:b]), colour))
+        middle = box.x0 + (bulges[0][0] + bulges[-1][1]) / 2  # between them, where it shows its marker twice
+        marks.append(marker(middle, box.centre_y, size, form_of(is_strong[:, a:b]), colour))
         side = odd(STAMP * em)
         stamp = cv2.getRectSubPix(
             np.pad(strength * own, side), (side, side), ((a + b - 1) / 2 + side, (len(own) - 1) / 2 + side)

@@ -25,6 +25,7 @@ PALEST = 0.68  # of its key's depth; what is paler is the band around a line
 UNEXPLAINED = 0.3
 HIDDEN = 0.45  # of a line without a key, at most, lies under other ink
 APART = 0.25  # of the markers without a key, at least, touch no other; else they are pieces of a band or a line
+STRIPES, BUNDLED = 2, 0.1  # so many more stripes of one ink, in this share of its columns, are a bundle of lines
 SEAM = 0.4  # of its key's width; a thinner line along another is where the edges of two inks mix
 
 
@@ -72,7 +73,7 @@ def _by_ink(
         if key and course and _is_seam(course, key, others):
             continue
         shortest = (SHORTEST_NAMED if key else SHORTEST_UNNAMED) * pixels.shape[1]
-        if course and np.ptp(course.columns) > shortest and (key or _is_line(course, inks.any_ink, em)):
+        if course and np.ptp(course.columns) > shortest and (key or _is_line(course, mask, inks, em)):
             is_band = key and _depth(course, mask, inks) < PALEST * max(np.subtract(paper, colour))
             if not (is_band or _is_area(contrast(pixels, colour) < OWN_COLOUR, mask, em)):
                 traced[index] = _line(course, mask, inks, colour, em)
@@ -160,15 +161,23 @@ def _is_shadow(colour: Colour, inks: Inks, traced: dict[int, list[Mark]]) -> boo
     return any(is_tint(colour, inks.colours[index]) for index in traced)
 
 
-def _is_line(course: Course, is_ink: Pixels, em: float) -> bool:
+def _is_line(course: Course, mask: Pixels, inks: Inks, em: float) -> bool:
     """A row of markers has gaps, and is as thick as a marker all along. Specks within other ink are where two mix."""
-    span = np.ptp(course.columns) + 1
+    span, is_ink = np.ptp(course.columns) + 1, inks.any_ink
     columns, rows = course.filled().astype(int).T
     is_hidden = is_ink[rows.clip(0, len(is_ink) - 1), columns] & ~course.is_seen[columns]
-    if is_hidden.mean() > HIDDEN:
+    if is_hidden.mean() > HIDDEN or _in_bundle(columns, rows, inks, mask, em) > BUNDLED:
         return False
     least = 0.3 if course.width < 0.27 * em else 0.5 if course.width < 0.45 * em else 0.9
     return bool(course.is_seen.sum() > least * span)
+
+
+def _in_bundle(columns: Pixels, rows: Pixels, inks: Inks, mask: Pixels, em: float) -> float:
+    """The share of a line's columns in which its ink comes again and again, with other ink between."""
+    near = (rows[:, None] + np.arange(-round(em), round(em) + 1)).clip(0, len(mask) - 1), columns[:, None]
+    is_own = mask[near]
+    stripes, bodies = ((flags[:, 1:] & ~flags[:, :-1]).sum(axis=1) for flags in (is_own, inks.any_ink[near]))
+    return float(np.mean(stripes - bodies >= STRIPES))
 
 
 def _line(course: Course, mask: Pixels, inks: Inks, colour: Colour, em: float) -> list[Mark]:

@@ -9,11 +9,14 @@ from capcli.panels import shapes
 from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawing, Drawn
 from capcli.panels.series.lines import area_tops, distances, lines_among
-from capcli.panels.series.markers import MOST_SERIES, clouds_of, same_colour, with_markers, without_letters
+from capcli.panels.series.markers import MOST_SERIES, are_specks, clouds_of, same_colour, with_markers, without_letters
 from capcli.panels.shapes import Floats
 from capcli.panels.styles import LARGEST_MARKER, Dot, Style, dots_among, is_named
 
 NEAR_FIT = 0.25  # of a plot: half of the markers lie this near to their fit
+FEWEST_LEVELS = 4  # large areas of a contour plot
+CROWD = 10  # markers of one series, beside which one or two others are no series
+LONGEST_ARROW = 0.4  # of a plot's width
 NAMED = 1.0  # the mismatch below which a legend's entry vouches for a straight line
 
 
@@ -30,6 +33,8 @@ def read_curves(plot: Plot, marks: Sequence[Mark], samples: Sequence[Style]) -> 
     areas = [
         mark for mark in rest if mark.closed and max(mark.box.width, mark.box.height) > 2 * LARGEST_MARKER * plot.em
     ]
+    if len(areas) >= FEWEST_LEVELS and are_specks(dots):
+        return Drawing("other", whole=False)  # filled contours
     lines, tops = list(lines_among(strokes, plot, samples)), list(area_tops(areas, plot))
     are_outlines = len(lines) == len(tops) and not any(is_named(line.style, samples) for line in lines)
     lines = tops if not lines or (are_outlines and all(is_named(top.style, samples) for top in tops)) else lines
@@ -47,13 +52,13 @@ def read_curves(plot: Plot, marks: Sequence[Mark], samples: Sequence[Style]) -> 
         if not 0 < len(lines) <= 2 * MOST_SERIES:
             return Drawing("line", whole=False)
     lines, clouds = with_markers(lines, clouds, plot, samples)
-    lines = [line for line in lines if _is_data(line, plot, samples)]
+    lines = [line for line in lines if _is_data(line, plot, samples) and not _is_arrow(line, marks, plot, samples)]
     fitted = [
         line for line in lines if not line.style.dot and any(_is_fit(line, cloud, samples, plot) for cloud in clouds)
     ]
     lines = [line for line in lines if line not in fitted]
     # A few markers beside lines or a crowd of others are arrowheads and highlights.
-    fewest = 5 if lines else 3 if any(len(cloud.places) > 20 for cloud in clouds) else 1
+    fewest = 5 if lines else 3 if any(len(cloud.places) >= CROWD for cloud in clouds) else 1
     count, clouds = (
         len(clouds),
         [each for each in clouds if is_named(each.style, samples) or len(each.places) >= fewest],
@@ -91,6 +96,22 @@ def _is_data(line: Drawn, plot: Plot, samples: Sequence[Style]) -> bool:
     if not _is_straight(line.places, plot.em):
         return True
     return len(mark.points) > 3 and not mark.traced and not (mark.dashes and shapes.is_grey(colour))
+
+
+def _is_arrow(line: Drawn, marks: Sequence[Mark], plot: Plot, samples: Sequence[Style]) -> bool:
+    """A short line without a name, whose head was painted with it or right after it."""
+    shaft = line.style.line
+    if not shaft or shaft.traced or line.style.dot or shaft.box.width > LONGEST_ARROW * plot.frame.width:
+        return False
+    heads = (
+        mark.box.padded(0.2 * plot.em)
+        for mark in marks
+        if 0 <= mark.path - shaft.path <= 1 and mark is not shaft and shaft.stroke in (mark.fill, mark.stroke)
+        if len(mark.points) > 2 and max(mark.box.width, mark.box.height) < 1.2 * plot.em
+        if shapes.shape_of(mark) not in ("circle", "square", "star")
+    )
+    ends = [shapes.box_of(shaft.points[[end]]) for end in (0, -1)]
+    return any(shapes.holds(head, end) for head in heads for end in ends) and not is_named(line.style, samples, NAMED)
 
 
 def _is_fit(line: Drawn, cloud: Drawn, samples: Sequence[Style], plot: Plot) -> bool:

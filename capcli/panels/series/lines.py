@@ -83,7 +83,8 @@ def _is_annotation(mark: Mark, plot: Plot) -> bool:
     if count > 8 or not is_rectilinear(mark, 0.03 * em):
         return False
     if box.height < 0.03 * em:
-        return box.width < (0.5 * plot.frame.width if count == 2 else 3 * em)
+        is_one_stroke = len(set(mark.points[:, 0].round(1).tolist())) <= 3  # an error bar's middle and its ends
+        return box.width < (0.5 * plot.frame.width if is_one_stroke else 3 * em)
     return box.width < LARGEST_MARKER * em or count <= 4
 
 

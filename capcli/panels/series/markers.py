@@ -12,7 +12,7 @@ from capcli.panels import shapes
 from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawn, centres
 from capcli.panels.series.lines import distances
-from capcli.panels.styles import FEWEST_IN_LETTER, Dot, Style, is_named
+from capcli.panels.styles import FEWEST_IN_LETTER, Dot, Style, is_named, is_ring, mismatch
 
 MOST_SERIES = 24  # more are a bundle of runs or a colour scale, whose members nobody tells apart
 MOST_LETTERS = 1_000
@@ -40,13 +40,23 @@ def clouds_of(dots: Sequence[Dot], *, has_legend: bool) -> list[Drawn]:
     return clouds
 
 
+def are_specks(dots: Sequence[Dot]) -> bool:
+    """Markers come in a few shapes, at whatever size. The islands of a contour plot each have their own."""
+    outlines = {
+        (len(dot.marks[0].points), round(5 * dot.box.width / dot.box.height))
+        for dot in dots[:: len(dots) // MOST_LETTERS + 1]
+        if dot.marks[0].closed and not (dot.marks[0].traced or dot.marks[0].curved)
+    }
+    return len(outlines) > MOST_SERIES
+
+
 def without_letters(marks: Sequence[Mark], em: float) -> Sequence[Mark]:
     """Text that is drawn as outlines: small intricate shapes in a row, each with another number of corners."""
     small = [mark for mark in marks if max(mark.box.width, mark.box.height) < 1.5 * em and not mark.traced]
     intricate = [mark for mark in small if mark.curved and len(mark.points) > FEWEST_IN_LETTER]
     if len({len(mark.points) for mark in intricate}) < 3:
         return marks
-    intricate = [mark for mark in intricate[:MOST_LETTERS] if shapes.shape_of(mark) is None]
+    intricate = [mark for mark in intricate[:MOST_LETTERS] if not (shapes.shape_of(mark) or is_ring(mark))]
     words = clusters(intricate, lambda mark: mark.box, em)
     rows = [box for box, members in words if len({len(mark.points) for mark in members}) > 1]
     rows = [Box(box.x0 - 1.5 * em, box.y0 - 0.3 * em, box.x1 + 1.5 * em, box.y1 + 0.3 * em) for box in rows]
@@ -72,7 +82,13 @@ def with_markers(
     lines: list[Drawn], clouds: list[Drawn], plot: Plot, samples: Sequence[Style]
 ) -> tuple[list[Drawn], list[Drawn]]:
     """Each line with the markers that lie on it, and the markers that lie on none."""
-    lines, loose, unlined = list(lines), [], [sample for sample in samples if not sample.line]
+    lines, loose = list(lines), []
+    # A stroke through a sample's marker is its error bar, where the plot has no such line.
+    unlined = [
+        replace(sample, line=None)
+        for sample in samples
+        if not sample.line or all(mismatch(line.style, Style(line=sample.line)) is None for line in lines)
+    ]
     for cloud in sorted(clouds, key=lambda each: -len(each.places)):
         if is_named(cloud.style, unlined, 0.5) and not any(same_colour(line, cloud) for line in lines):
             loose.append(cloud)

@@ -44,7 +44,8 @@ def matched(series: Sequence[Drawn], entries: Sequence[Entry]) -> dict[Drawn, En
 def _cost(each: Drawn, entry: Entry) -> float | None:
     """Markers alone are not the series of a plain line, nor is a dashed line that of a marker."""
     own, shown = each.style.dot, entry.style.dot
-    is_odd = len(each.places) < 3 and own and not own.marks[0].traced and (not shown or own.shape != shown.shape)
+    is_doubtful = own and not own.marks[0].traced and (len(each.places) < 3 or (shown and not own.shape))
+    is_odd = is_doubtful and own and (not shown or own.shape != shown.shape)
     is_stray = not (each.style.line or each.style.patch) and (is_odd or (entry.style.line and not shown))
     is_guide = (
         each.style.line and each.style.line.dashes and not (each.style.dot or entry.style.line or entry.style.patch)
@@ -104,21 +105,47 @@ def legends_for(plot: Plot, series: Sequence[Drawn], legends: Sequence[Legend], 
     if own := [legend for legend in legends if home_of(legend, plots) is plot and matched(series, legend.entries)]:
         return own
     are_alike = len({tuple(entry.name for entry in legend.entries) for legend in legends}) == 1
-    for legend in sorted(legends, key=lambda each: each.box.gap(plot.frame)):
+    for legend in likeliest_first(legends, plot):
         pairs, home = matched(series, legend.entries), home_of(legend, plots)
         found, is_inside = len(set(pairs.values())), home and legend.box.share_in(home.frame) > 0.5
+        nearest = home or min(plots, key=lambda each: legend.box.gap(each.box))
+        if found < len(legend.entries) and _are_turned(nearest, plot):
+            continue
         # One colour tells only where the figure uses others too: any plot's only line has the tool's first colour.
         is_telling = (
             len(legend.entries) == len(series) == 1 and _are_coloured(pairs) and _has_own_colour(legend, legends)
         )
         if is_inside and len(pairs) >= 0.75 * len(series) and found >= max(2 - is_telling, 0.6 * len(legend.entries)):
-            rivals = (other for other in legends if other.entries[0].name != legend.entries[0].name)
-            return [] if any(len(matched(series, other.entries)) >= len(pairs) for other in rivals) else [legend]
+            is_exact = found == len(legend.entries) and _is_in_row(legend, plot)
+            rivals = (other for other in legends if not is_exact or _is_in_row(other, plot))
+            return [] if any(_contradicts(matched(series, other.entries), pairs) for other in rivals) else [legend]
         if not is_inside and (
             found >= min(2, len(legend.entries)) or (found and are_alike and (home is None or _are_coloured(pairs)))
         ):
             return [legend]
     return [legend for legend in legends if home_of(legend, plots) is plot and len(legend.entries) > 1]
+
+
+def likeliest_first(legends: Iterable[Legend], plot: Plot) -> list[Legend]:
+    """A row of plots shares the legend at its end, although that of the next row may be nearer."""
+    return sorted(
+        legends, key=lambda each: (len(each.entries) < 2 or not _is_in_row(each, plot), each.box.gap(plot.frame))
+    )
+
+
+def _is_in_row(legend: Legend, plot: Plot) -> bool:
+    return legend.box.y_overlap(plot.frame) > 0.5 * min(legend.box.height, plot.frame.height)
+
+
+def _are_turned(one: Plot, other: Plot) -> bool:
+    """With values only along y in one and only along x in the other, they are different charts in one palette."""
+    numeric = {tuple(bool(ruler and ruler.is_numeric) for ruler in (plot.x, plot.y)) for plot in (one, other)}
+    return numeric == {(True, False), (False, True)}
+
+
+def _contradicts(theirs: dict[Drawn, Entry], ours: dict[Drawn, Entry]) -> bool:
+    """Whether another legend explains as much, by other names."""
+    return len(theirs) >= len(ours) and any(each not in ours or ours[each].name != theirs[each].name for each in theirs)
 
 
 def _has_own_colour(legend: Legend, legends: Sequence[Legend]) -> bool:
@@ -136,6 +163,9 @@ def home_of(legend: Legend, plots: Sequence[Plot]) -> Plot | None:
     if inside or len(plots) == 1:
         return min(inside or plots, key=lambda plot: plot.frame.area)
     near = sorted(plots, key=lambda plot: legend.box.gap(plot.box))
+    in_line = [plot for plot in near if max(legend.box.x_overlap(plot.box), legend.box.y_overlap(plot.box)) > 0]
+    if near and near[0] not in in_line:  # off that plot's corner
+        return in_line[0] if len(in_line) == 1 else None
     is_over_several = sum(legend.box.x_overlap(plot.frame) > 0 for plot in near[:2]) > 1
     is_clear = near[1:] and legend.box.gap(near[1].box) > max(legend.box.gap(near[0].box), 0) + 1.5 * near[0].em
     return near[0] if is_clear and not (is_over_several and near[0].frame.y_overlap(near[1].frame) > 0) else None
@@ -143,10 +173,10 @@ def home_of(legend: Legend, plots: Sequence[Plot]) -> Plot | None:
 
 def named_directly(series: Sequence[Drawn], loose: Sequence[Word], plot: Plot) -> list[Drawn]:
     """By a word in the series's own colour, or else by one just after the end of its line."""
-    reach = plot.frame.padded(plot.em)._replace(x1=plot.frame.x1 + 8 * plot.em)
-    words = [word for word in loose if shapes.holds(reach, word.box) and any(map(str.isalpha, word.text))]
-    for fits in (_has_colour_of, _follows):
-        found = [[word for word in words if fits(word, each)] for each in series]
+    near = words_by(plot, loose)
+    words = [word for word in near if any(map(str.isalpha, word.text))]
+    for fits, among in ((_has_colour_of, words), (_has_colour_of, near), (_follows, words)):
+        found = [[word for word in among if fits(word, each)] for each in series]
         if fits is _has_colour_of:
             coloured = [word for own in found for word in own]
             found = [own or _grey_among(coloured, words, each) for each, own in zip(series, found, strict=True)]
@@ -157,6 +187,12 @@ def named_directly(series: Sequence[Drawn], loose: Sequence[Word], plot: Plot) -
         if len(set(given)) == len(given) >= max(2, 0.6 * len(series)):
             return [replace(each, name=name) for each, name in zip(series, names, strict=True)]
     return _named_by_nearness(series, [word for word in words if shapes.holds(plot.frame, word.box)])
+
+
+def words_by(plot: Plot, loose: Sequence[Word]) -> list[Word]:
+    """In it, or after it."""
+    reach = plot.frame.padded(plot.em)._replace(x1=plot.frame.x1 + 8 * plot.em)
+    return [word for word in loose if shapes.holds(reach, word.box)]
 
 
 def _named_by_nearness(series: Sequence[Drawn], words: Sequence[Word]) -> list[Drawn]:

@@ -1,7 +1,7 @@
 """From a plot's marks to its named and checked series."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,13 +18,15 @@ from capcli.panels.series.boxes import read_boxes
 from capcli.panels.series.curves import read_curves
 from capcli.panels.series.drawn import Drawing, Drawn
 from capcli.panels.series.lines import distances
-from capcli.panels.series.naming import named_by_legend, named_directly
+from capcli.panels.series.lists import coloured_list, named_by_list
+from capcli.panels.series.naming import named_by_legend, named_directly, words_by
 from capcli.panels.series.twins import Twins, Which, axes_of
 from capcli.panels.series.values import Points, points_of
 from capcli.panels.shapes import in_hex, is_white
 from capcli.panels.styles import Style
 
 MOST_UNNAMED = 12
+SLENDER = 5  # times as wide as high, which no swatch is
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ def read_series(
     paper = ink.paper(plot.frame)
     shown = [each for each in drawing.series if _shows(each, ink, paper, [legend.box for legend in legends])]
     named, missing = named_by_legend(shown, entries) if entries else (named_directly(shown, loose, plot), [])
+    listed = {} if entries or drawing.kind in ("heatmap", "picture") else coloured_list(words_by(plot, loose))
+    named = named if any(each.name for each in named) else named_by_list(named, listed)
     named = _without_repeats(named, plot.em)
     across = plot.y if drawing.horizontal else plot.x
     named = _one_for_all_categories(named, drawing, across)
@@ -83,6 +87,7 @@ def read_series(
             series[each.name or each] = _record(each.name, None if each.is_varied else each.style, points, axis or "y")
     absent = [entry for entry in missing if _may_be_series(entry, drawing)]
     series |= {entry.name: _record(entry.name, entry.style, (), "y") for entry in absent}
+    series |= {name: Series(name=name, colour=in_hex(listed[name])) for name in _not_found(listed, named)}
     colours = [colour for each in drawing.series if (colour := each.style.colour)]
     # A median may have a colour of its own.
     across = plot.y if drawing.horizontal else plot.x
@@ -102,6 +107,12 @@ def read_series(
     )
     order = [entry.name for entry in entries]
     return Reading(tuple(sorted(series.values(), key=lambda each: [*order, each.name].index(each.name))), complete)
+
+
+def _not_found(listed: Collection[str], series: Sequence[Drawn]) -> list[str]:
+    """A list that names none of a plot's series is about something else."""
+    names = {each.name for each in series}
+    return [name for name in listed if name not in names] if not series or names.intersection(listed) else []
 
 
 def _has_empty_category(series: Iterable[Series], names: Ruler) -> bool:
@@ -158,8 +169,9 @@ def _worth_giving(series: Sequence[Drawn], *, has_legend: bool) -> list[Drawn]:
 
 
 def _may_be_series(entry: Entry, drawing: Drawing) -> bool:
-    """In a plot of lines, a plain swatch explains a band."""
-    is_band = entry.style.patch and not (entry.style.line or entry.style.dot)
+    """In a plot of lines, a plain swatch explains a band. A slender one is a thick line."""
+    is_slender = entry.sample.width > SLENDER * entry.sample.height
+    is_band = entry.style.patch and not (entry.style.line or entry.style.dot or is_slender)
     return not (
         is_band and drawing.kind in ("line", "scatter") and any(not each.style.patch for each in drawing.series)
     )

@@ -85,6 +85,10 @@ def _by_name(each: Drawn, titles: tuple[str, str]) -> Which | None:
     for which, pattern in _SIDES:
         if re.search(pattern, name):
             return which
+    # A symbol is too short to count as a word, as in "E" for "E (kJ/mol)".
+    is_left, is_right = (bool(name) and re.split(r"\s*[(\[,]|\s/", title)[0] == each.name for title in titles)
+    if is_left != is_right:
+        return "y" if is_left else "y2"
     ours, left, right = ({word[:4] for word in re.findall(r"\w{2,}", text.casefold())} for text in (name, *titles))
     is_left, is_right = bool(ours & left - right), bool(ours & right - left)
     return None if is_left == is_right else "y" if is_left else "y2"
