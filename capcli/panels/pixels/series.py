@@ -26,6 +26,7 @@ UNEXPLAINED = 0.3
 HIDDEN = 0.45  # of a line without a key, at most, lies under other ink
 APART = 0.25  # of the markers without a key, at least, touch no other; else they are pieces of a band or a line
 STRIPES, BUNDLED = 2, 0.1  # so many more stripes of one ink, in this share of its columns, are a bundle of lines
+STRAYS = 0.2  # of markers, at most, lack the colour of the rest; else they are shaded or translucent
 SEAM = 0.4  # of its key's width; a thinner line along another is where the edges of two inks mix
 
 
@@ -95,8 +96,14 @@ def _markers(mask: Pixels, key: Key | None, colour: Colour, is_own: Pixels, em: 
             is_like_key = key and (not key.has_line or (are_apart and size > 0.6 * key.marks[-1].box.width))
             markers = markers_at(places, size, each, colour)
             if (is_like_key or (not key and _stand_apart(places, size))) and _explain(markers, is_own):
-                return markers
+                return markers if key else _without_strays(markers, is_own)
     return []
+
+
+def _without_strays(markers: list[Mark], is_own: Pixels) -> list[Mark]:
+    """Something of a like colour may be sorted with their ink, such as the head of an arrow."""
+    own = [mark for mark in markers if within(is_own, mark.box).any()]
+    return own if len(own) >= (1 - STRAYS) * len(markers) else markers
 
 
 def _stand_apart(places: Pixels, size: float) -> bool:

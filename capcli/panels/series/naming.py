@@ -12,9 +12,10 @@ from capcli.panels.legends import Entry, Legend
 from capcli.panels.plots import Plot
 from capcli.panels.series.drawn import Drawn
 from capcli.panels.series.lines import distances
-from capcli.panels.styles import Style, mismatch
+from capcli.panels.styles import Dot, Style, mismatch
 
 WORST = 2.6  # the mismatch past which a sample is not a series's
+ROUNDING = 3  # levels by which one colour differs between two paths
 TIE = 0.02  # mismatches this close cannot be told apart
 
 
@@ -43,14 +44,23 @@ def matched(series: Sequence[Drawn], entries: Sequence[Entry]) -> dict[Drawn, En
 
 def _cost(each: Drawn, entry: Entry) -> float | None:
     """Markers alone are not the series of a plain line, nor is a dashed line that of a marker."""
-    own, shown = each.style.dot, entry.style.dot
-    is_doubtful = own and not own.marks[0].traced and (len(each.places) < 3 or (shown and not own.shape))
-    is_odd = is_doubtful and own and (not shown or own.shape != shown.shape)
-    is_stray = not (each.style.line or each.style.patch) and (is_odd or (entry.style.line and not shown))
+    shown = entry.style.dot
+    is_stray = not (each.style.line or each.style.patch) and (_is_odd(each, shown) or (entry.style.line and not shown))
     is_guide = (
         each.style.line and each.style.line.dashes and not (each.style.dot or entry.style.line or entry.style.patch)
     )
     return None if is_stray or is_guide or each.is_varied else mismatch(each.style, entry.style)
+
+
+def _is_odd(each: Drawn, shown: Dot | None) -> bool:
+    """Shapeless marks, or one or two, must be just like the sample. Else they are pieces of a line, or overlaps."""
+    own = each.style.dot
+    if not own or own.marks[0].traced:
+        return False
+    if not shown:
+        return len(each.places) < 3
+    is_same = shapes.difference(own.colour, shown.colour) <= ROUNDING or shapes.is_tint(own.colour, shown.colour)
+    return not (own.shape == shown.shape and is_same) if len(each.places) < 3 else bool(shown.shape and not own.shape)
 
 
 def _is_only_colour(each: Drawn, entry: Entry, costs: dict[tuple[Drawn, Entry], float | None]) -> bool:
@@ -123,7 +133,9 @@ def legends_for(plot: Plot, series: Sequence[Drawn], legends: Sequence[Legend], 
             found >= min(2, len(legend.entries)) or (found and are_alike and (home is None or _are_coloured(pairs)))
         ):
             return [legend]
-    return [legend for legend in legends if home_of(legend, plots) is plot and len(legend.entries) > 1]
+    # One that stands among several plots, and fits nothing that was read here, may be any other part's.
+    left = [each for each in legends if not series or len(plots) == 1 or each.box.gap(plot.frame) < 2 * plot.em]
+    return [legend for legend in left if home_of(legend, plots) is plot and len(legend.entries) > 1]
 
 
 def likeliest_first(legends: Iterable[Legend], plot: Plot) -> list[Legend]:

@@ -75,7 +75,8 @@ def read_series(
     across = plot.y if drawing.horizontal else plot.x
     named = _one_for_all_categories(named, drawing, across)
     is_merged = len(named) == 1 and named[0].is_varied
-    kept = _worth_giving(named, has_legend=len(entries) > 1 and not is_merged)
+    is_listed = sum(each.name in listed for each in named) > 1
+    kept = _worth_giving(named, has_legend=is_listed or (len(entries) > 1 and not is_merged))
     doubled = {name for name, count in Counter(each.name for each in kept).items() if name and count > 1}
     axes: dict[Drawn, Which | None] = axes_of(named, twins) if twins else dict.fromkeys(kept, "y")
     series: dict[object, Series] = {}
