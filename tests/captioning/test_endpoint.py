@@ -182,7 +182,7 @@ def test_llama_cpp_captions_the_example(example_pdf, tmp_path, monkeypatch):
         flags = (example_pdf, "--figures", "1,2", "--profiles", 0, "--prompt-tokens", 400, "--max-tokens", 16)
         assert "CAPCLI_API_KEY" in caption(url, *flags).err
         monkeypatch.setenv("CAPCLI_API_KEY", KEY)
-        done = caption(url, *flags)
+        done = caption(url, *flags, "--inputs", "PM")  # A picture takes this server most of a minute.
         described = caption(url, example_pdf, "--figures", 1, "--alt-text", *flags[3:])
     assert done.code == 0, done.err
     assert len({record["caption"] for record in done.records}) == 2 and "tokens in and" in done.err
