@@ -15,7 +15,16 @@ def may_hide_print(sheet: Sheet) -> bool:
     if sheet.marks and not sheet.words:  # its font may have no map to Unicode
         return True
     unlabelled = (each.box for each in sheet.pictures if not _has_typeset_axis(each.box, sheet))
-    return sum(box.area for box in unlabelled) > PICTURE_SHARE * sheet.box.area or _has_outlined_text(sheet)
+    is_pictured = sum(box.area for box in unlabelled) > PICTURE_SHARE * sheet.box.area
+    return is_pictured or _has_pictured_text(sheet) or _has_outlined_text(sheet)
+
+
+def _has_pictured_text(sheet: Sheet) -> bool:
+    """Some writers make a small picture of each label. Icons and markers are fewer than the words, or all alike."""
+    largest = LETTER_SIZE * max(sheet.box.width, sheet.box.height)
+    small = [each.box for each in sheet.pictures if 0 < each.box.height < min(largest, each.box.width)]
+    shapes = {round(4 * box.width / box.height) for box in small}
+    return len(small) >= max(FEWEST_LETTERS, len(sheet.words)) and len(shapes) > 2
 
 
 def _has_typeset_axis(box: Box, sheet: Sheet) -> bool:

@@ -12,6 +12,7 @@ from capcli.documents.sheet import Mark
 from capcli.panels.pixels.canvas import as_colour, extremes, morphed, odd, polygon, stretches
 
 SMALLEST = 5  # ems across
+ROUND, ON_RIM = 0.025, 0.75  # of the radius, by which this share of the outline is off a circle at most
 STEPS = 720  # around the rim
 RINGS = (0.72, 0.78, 0.84, 0.9, 0.95)  # of the radius, where a ring has its colour too
 FLAT, SAME = 12, 24  # levels within one slice, and between two
@@ -21,10 +22,23 @@ THINNEST = 4  # steps
 def slices_in(pixels: Pixels, em: float) -> Iterator[Mark]:
     marked = morphed(extremes(pixels)[0] < 238, cv2.MORPH_CLOSE, odd(0.3 * em), odd(0.3 * em))
     solid = morphed(marked, cv2.MORPH_OPEN, odd(0.6 * em), odd(0.6 * em))
-    for outline in cv2.findContours(solid.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        (x, y), radius = cv2.minEnclosingCircle(outline)
-        if 2 * radius > SMALLEST * em and cv2.contourArea(outline) > 0.93 * math.pi * radius**2:
-            yield from _slices(pixels, x, y, radius)
+    for outline in cv2.findContours(solid.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        if cv2.contourArea(outline) > math.pi * (SMALLEST * em / 2) ** 2 and (circle := _circle(outline[:, 0])):
+            yield from _slices(pixels, *circle)
+
+
+def _circle(outline: Pixels) -> tuple[float, float, float] | None:
+    """Its centre and radius. JPEG's specks and the lines to labels cling to the rim, and are left out."""
+    points, kept = outline.astype(np.float64), np.ones(len(outline), bool)
+    for share in (3 * ROUND, ROUND, ROUND):
+        terms = np.column_stack([2 * points[kept], np.ones(kept.sum())])
+        x, y, _ = np.linalg.lstsq(terms, (points[kept] ** 2).sum(axis=1), rcond=None)[0].tolist()
+        distances = np.hypot(*(points - (x, y)).T)
+        radius = float(np.median(distances))
+        kept = abs(distances - radius) < share * radius
+        if kept.mean() < ON_RIM:
+            return None
+    return x, y, radius
 
 
 def _slices(pixels: Pixels, x: float, y: float, radius: float) -> list[Mark]:
