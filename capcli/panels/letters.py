@@ -127,9 +127,13 @@ def lettered(panels: Sequence[Panel], letters: Sequence[Letter]) -> list[Panel]:
         [] if panel.x or panel.y else [each for each in letters if _stands_at(each, box, are_under=are_under)]
         for panel, box in zip(panels, boxes, strict=True)
     ]
+    # Letters inside frames name only those, and a frame without one may have one that was not read.
+    frames = [Box(*panel.frame) for panel in panels if panel.frame]
+    are_inside = all(any(each.box.share_in(frame) > 0.9 for frame in frames) for each in letters)
+    near = [[each for each in letters if not are_inside or holds(box, each.box)] for box in boxes]
     owners = [
-        None if len(own) > 1 else _letter_of(box, letters, are_under=are_under)
-        for box, own in zip(boxes, spanned, strict=True)
+        None if len(own) > 1 else _letter_of(box, possible, are_under=are_under)
+        for box, own, possible in zip(boxes, spanned, near, strict=True)
     ]
     result = []
     for index in sorted(order, key=lambda at: letters.index(owners[at] or letters[0]) if all(owners) else 0):
