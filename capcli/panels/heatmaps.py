@@ -19,6 +19,9 @@ SLENDER = 3.2  # a colour bar is at least this many times as long as it is wide
 WIDEST = 4.0  # ems
 FILLED = 0.6  # of a heat map, at least, is not the colour of paper
 FEWEST_CELLS = 4
+FEWEST_TONES, TONED = 5, 0.92  # so many fill this share of a colour bar; the rest may be seams between flat colours
+NEXT_TO = 4.0  # ems from a plot to a colour bar that is surely its own
+ON_SCALE, ALIKE = 0.4, 20  # the share of a plot's colour that lies within so many levels of a bar's, if that serves it
 SMALLEST_PICTURE = 3.0  # ems
 FLAT, SAME_TONE = 0.55, 10  # the share of a cell that its printed value leaves within so many levels of one colour
 
@@ -64,7 +67,36 @@ def _is_gradient(pixels: np.ndarray, *, is_upright: bool) -> bool:
     middle = rows[:, rows.shape[1] // 2]
     is_even = np.median(np.ptp(rows, axis=1).max(axis=1)) < 25  # ticks may reach into it
     _, counts = np.unique(middle // 12, axis=0, return_counts=True)
-    return bool(is_even and len(counts) >= 5 and counts.max() < 0.36 * len(middle))
+    commonest = np.sort(counts)[1 - FEWEST_TONES :]
+    return bool(is_even and commonest.sum() < TONED * len(middle) and counts.max() < 0.36 * len(middle))
+
+
+def bar_of(plot: Plot, bars: Sequence[Plot], ink: Ink) -> Plot | None:
+    """A colour bar stands after its plot. Plots that share it from further away must show its colours."""
+    frame = plot.frame
+    for bar in sorted(bars, key=lambda each: each.frame.gap(frame)):
+        is_beside = bar.frame.y_overlap(frame) > 0 and bar.frame.x0 > frame.centre_x
+        is_in_column = not bar.y and bar.frame.x_overlap(frame) > 0
+        is_after = is_beside if bar.y else is_in_column and bar.frame.y0 > frame.centre_y
+        if is_after and bar.frame.gap(frame) < NEXT_TO * bar.em:
+            return bar
+        if (len(bars) == 1 or is_beside or is_in_column) and _shows_colours_of(bar, plot, ink):
+            return bar
+    return None
+
+
+def _shows_colours_of(bar: Plot, plot: Plot, ink: Ink) -> bool:
+    """Also thinned with white, as translucent marks and the edges of lines are."""
+    strip = ink.within(bar.frame.padded(-0.2 * min(bar.frame.width, bar.frame.height)))
+    scale = 255.0 - (strip[:, strip.shape[1] // 2] if bar.y else strip[len(strip) // 2])
+    pixels = ink.within(plot.frame.padded(-0.2 * plot.em)).reshape(-1, 3)
+    coloured = pixels[np.ptp(pixels, axis=1) > 2 * ALIKE]
+    if np.ptp(scale, axis=1).max() <= 2 * ALIKE or not len(coloured):
+        return not len(coloured) and is_filled(plot, ink)
+    depths = 255.0 - coloured[:: len(coloured) // 500 + 1]
+    strengths = (depths @ scale.T / ((scale**2).sum(axis=1) + 1)).clip(0, 1)
+    misses = abs(depths[:, None] - strengths[:, :, None] * scale).max(axis=2).min(axis=1)
+    return bool((misses < ALIKE).mean() > ON_SCALE)
 
 
 def is_tiled(plot: Plot, marks: Sequence[Mark]) -> bool:
@@ -101,6 +133,19 @@ def is_grid_of_pictures(plot: Plot, ink: Ink) -> bool:
     cells = (ink.within(first.moved(column * width, row * height)) for column, row in np.ndindex(columns, rows))
     flat = [(abs(cell - np.median(cell, axis=(0, 1))).max(axis=2) < SAME_TONE).mean() for cell in cells]
     return bool(np.mean(np.less(flat, FLAT)) > 1 / 3)
+
+
+def without_strips(sheet: Sheet, plots: Sequence[Plot]) -> Sheet:
+    """A band of colours between a plot and its labels marks stretches of the axis, and is no data."""
+    bands = [Box(p.frame.x0, p.frame.y1, p.frame.x1, p.frame.y1 + p.em).padded(0.15 * p.em) for p in plots]
+
+    def is_strip(box: Box) -> bool:
+        is_under = any(box.share_in(band) > 0.99 for band in bands)
+        return is_under and all(box.share_in(plot.frame) < 0.3 for plot in plots)
+
+    flat = (mark for mark in sheet.marks if mark.fill and mark.box.width > 3 * mark.box.height > 0)
+    strips = {mark for mark in flat if is_rectangle(mark) and is_strip(mark.box)}
+    return replace(sheet, marks=tuple(mark for mark in sheet.marks if mark not in strips))
 
 
 def without_colour_bars(sheet: Sheet, bars: Sequence[Plot]) -> Sheet:

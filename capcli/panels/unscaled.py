@@ -1,7 +1,7 @@
 """Plots with few numbers or none, such as embeddings and sketches. Their titles, ticks and marks show what they are."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from capcli.panels.axes.numeric import numeric_ruler
 from capcli.panels.axes.rules import Rules
 from capcli.panels.axes.sides import Side, Words
 from capcli.panels.plots import MOST_PLOTS, Plot, not_in_nodes
-from capcli.panels.shapes import Floats, is_rectilinear, table, visible_box
+from capcli.panels.shapes import Floats, holds, is_rectilinear, table, visible_box
 from capcli.panels.titles import OFF_CENTRE
 
 SMALLEST = 4.0  # ems along each side
@@ -44,6 +44,14 @@ def unscaled_plots(sheet: Sheet, plots: Sequence[Plot], rules: Rules, em: float)
         if not _is_diagram(inside, in_nodes) and _is_plot(plot, marks, words):
             found.append(plot)
     return found[len(plots) :]
+
+
+def with_crowds_known(plots: Sequence[Plot], sheet: Sheet) -> Iterator[Plot]:
+    """A crowd of markers shows that a frame with a single axis is a plot, however small it is."""
+    for plot in plots:
+        area = plot.frame.padded(plot.em)
+        marks = [] if plot.x and plot.y else [mark for mark in sheet.marks if holds(area, mark.box)]
+        yield replace(plot, unscaled=True) if scattered(marks, plot.em) >= CROWD else plot
 
 
 def _within(boxes: Floats, outer: Box) -> Floats:
@@ -109,9 +117,19 @@ def scattered(marks: Sequence[Mark], em: float) -> int:
     usual = next(iter(Counter(sizes).most_common(1)), (None,))[0]
     alike = [box for box, size in zip(small, sizes, strict=True) if size == usual]
     places = min(len({round(box[side] * 50 / em) for box in alike}) for side in (0, 1))
-    others = sum(max(mark.box.width, mark.box.height) > 1.2 * em for mark in marks)
+    centres = np.array([(box.centre_x, box.centre_y) for box in alike]).reshape(-1, 2)
+    large = (mark.box for mark in marks if max(mark.box.width, mark.box.height) > 1.2 * em)
+    others = sum(not _is_error_bar(box, centres, em) for box in large)
     is_scattered = places > min(0.5 * len(alike), CROWD) and others < 10 + len(alike) / 10
     return len(alike) if is_scattered and len(alike) > len(small) / 2 else 0
+
+
+def _is_error_bar(box: Box, centres: Floats, em: float) -> bool:
+    """It runs straight through one marker, where a network's line ends at two."""
+    if min(box.width, box.height) > 0.05 * em:
+        return False
+    area = box.padded(0.1 * em)
+    return int(((centres > area[:2]) & (centres < area[2:])).all(axis=1).sum()) == 1
 
 
 def _is_curve(mark: Mark, plot: Plot) -> bool:
