@@ -5,21 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from capcli.documents.sheet import Sheet, Word
+from capcli.documents.sheet import Mark, Sheet, Word
 from capcli.geometry import Box, hull
 from capcli.panels.axes.categories import category_ruler
-from capcli.panels.axes.frames import Frame, possible_frames
+from capcli.panels.axes.frames import IN_LINE, Frame, frames_without_lines, possible_frames
 from capcli.panels.axes.numbers import number_in
 from capcli.panels.axes.numeric import numeric_ruler
 from capcli.panels.axes.printed import printed_scales
-from capcli.panels.axes.rulers import Ruler
+from capcli.panels.axes.rulers import AGREEING, Ruler
 from capcli.panels.axes.rules import Rules, rules_of
 from capcli.panels.axes.sides import Edge, Side, Words
 from capcli.panels.shapes import holds, is_white, table, text_size
 
 MOST_PLOTS, MOST_NODES = 150, 2_000
 INSET = 0.45  # of a plot's area, at most, is taken by a plot inside it
-IN_LINE = 0.25  # ems by which the edges of plots that share an axis may differ
+SHORTEST_BASE = 8.0  # ems; a shorter line under bars is the foot of one, or of a group
+FEWEST_ROWS = 4  # names on the right of a frame that are its axis; fewer may be the names of lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,29 +44,79 @@ class Plot:
         return Side(self.frame, edge, self.rules)
 
 
-def find_plots(sheet: Sheet) -> list[Plot]:
+def find_plots(sheet: Sheet, *, needs_marks: bool = False) -> list[Plot]:
+    """With `needs_marks`, labels alone make no plot."""
     if len(sheet.words) < 4:
         return []
     em = text_size(sheet)
     rules, words = rules_of(sheet, em), Words(not_in_nodes(sheet, em))
     frames = possible_frames(sheet, rules, em)
     labelled = [(plot, frame) for frame in frames if (plot := _labelled(frame, rules, words))]
+    drawn = [plot for plot, frame in labelled if frame.certainty]
+    labelled = [(plot, frame) for plot, frame in labelled if frame.certainty or not _takes_in(plot, drawn)]
     plots: list[Plot] = []
     taken: set[Word] = set()
     for plot, _ in sorted(labelled, key=lambda pair: _merit(*pair), reverse=True):
         if len(plots) < MOST_PLOTS and taken.isdisjoint(plot.words) and all(_can_both_be(plot, p) for p in plots):
             plots.append(plot)
             taken.update(plot.words)
+    if not needs_marks:
+        plots += _without_lines(sheet.box, plots, Words([word for word in words.all if word not in taken]), rules)
+        taken.update(word for plot in plots for word in plot.words)
     plots = [_with_right_axis(_without_borrowed(plot, plots), words, taken) for plot in plots]
     loose = Words([word for word in words.all if word not in taken])
-    plots += [_without_borrowed(_with_names(plot, loose), plots) for plot in _unlabelled(frames, plots)]
+    for _ in range(2):  # The far corner of a grid is in line only with other plots that lack numbers.
+        plots += [_without_borrowed(_with_names(plot, loose), plots) for plot in _unlabelled(frames, plots)]
     plots = [_sharing(plot, plots, words) for plot in plots]
-    return [*plots, *_without_axis(sheet, plots, loose, rules, em)]
+    return _with_printed_scales(sheet, plots, words, rules, em)
+
+
+def _without_lines(sheet: Box, plots: Sequence[Plot], loose: Words, rules: Rules) -> list[Plot]:
+    """Labels say little of where a frame ends, so this is the last resort."""
+    found = list(plots)
+    for frame in frames_without_lines(loose.all, sheet):
+        is_apart = len(found) < MOST_PLOTS and all(frame.box.gap(other.frame) > 0 for other in found)
+        if is_apart and (plot := _labelled(frame, rules, loose)) and plot.x and plot.y:
+            found.append(plot)
+    return found[len(plots) :]
+
+
+def _takes_in(plot: Plot, drawn: Sequence[Plot]) -> bool:
+    """Whether it runs on from one plot, whose labels it has, over another of the same size."""
+    inside = [other for other in drawn if other.frame.share_in(plot.frame) > 0.9]
+    sharing = (other for other in inside if not set(other.words).isdisjoint(plot.words))
+    pairs = ((one.frame, other.frame) for one in sharing for other in inside)
+    return any(a.gap(b) > 0 and abs(a.width - b.width) + abs(a.height - b.height) < plot.em for a, b in pairs)
+
+
+def _with_printed_scales(sheet: Sheet, plots: Sequence[Plot], words: Words, rules: Rules, em: float) -> list[Plot]:
+    """Years under upright bars pass for a plot's only scale, but the values on the bars say more."""
+    scaled = [plot for plot in plots if plot.y and (plot.y.is_numeric or plot.y.ticked)]
+    taken = {word for plot in scaled for word in plot.words}
+    printed = list(_without_axis(sheet, scaled, Words([word for word in words.all if word not in taken]), rules, em))
+    level = [each for each in printed if each.x and each.x.is_numeric]
+    printed = [each for each in printed if each not in level or all(_can_both_be(each, plot) for plot in plots)]
+    return [*(plot for plot in plots if plot in scaled or all(_can_both_be(plot, each) for each in printed)), *printed]
+
+
+def _by_base_line(marks: Sequence[Mark], rules: Rules, em: float) -> list[list[Mark]]:
+    """Bars in one row belong to several plots if they stand on several lines."""
+    filled = [mark for mark in marks if mark.fill and len(mark.points) < 9]
+    x0, _, x1, y1 = table(mark.box for mark in filled).T
+    lines, slack = np.full(len(filled), -1), IN_LINE * em
+    long = rules.level[rules.level[:, 2] - rules.level[:, 1] > SHORTEST_BASE * em][:MOST_PLOTS]
+    for index, (y, left, right) in enumerate(long[np.argsort(long[:, 2] - long[:, 1])].tolist()):
+        lines[(abs(y1 - y) < slack) & (x0 > left - slack) & (x1 < right + slack)] = index
+    return [[filled[at] for at in np.flatnonzero(lines == line).tolist()] for line in np.unique(lines).tolist()]
 
 
 def _without_axis(sheet: Sheet, plots: Sequence[Plot], loose: Words, rules: Rules, em: float) -> Iterator[Plot]:
     free = [word for word in loose.all if not any(holds(plot.frame, word.box) for plot in plots)]
-    for bars, ruler, horizontal in printed_scales(sheet.marks, free, em):
+    whole = list(printed_scales(sheet.marks, free, em))
+    parts = [each for marks in _by_base_line(sheet.marks, rules, em) for each in printed_scales(marks, free, em)]
+    upright = [each for each in parts if not each[2]]
+    undivided = [each for each in whole if not any(bars.share_in(each[0]) > 0.9 for bars, _, _ in upright)]
+    for bars, ruler, horizontal in (*upright, *undivided):
         grown = hull([bars, *(word.box for word in ruler.words)]).padded(0.5 * em)
         frame = grown._replace(x0=bars.x0) if horizontal else grown._replace(y1=bars.y1)
         if names := category_ruler(Side(frame, "left" if horizontal else "bottom", rules), loose):
@@ -98,6 +149,11 @@ def _labelled(frame: Frame, rules: Rules, words: Words) -> Plot | None:
     if y and not x:
         above = numeric_ruler(top, words) or category_ruler(top, words)
         x = above if above and (above.ticked or not y.is_numeric) and _is_own_axis(above, top) else None
+    if x and not (y or x.is_numeric):
+        right = Side(frame.box, "right", rules)
+        rows = category_ruler(right, words)
+        is_named = rows and sum(number_in(name) is None for name in rows.names) >= FEWEST_ROWS
+        y = rows if rows and is_named and _is_own_axis(rows, right) else None
     rulers = [ruler for ruler in (x, y) if ruler]
     is_sure = any(ruler.is_numeric and len(ruler.places) > 2 for ruler in rulers)
     is_partial = not (x and y) and not frame.certainty and not any(ruler.ticked for ruler in rulers)
@@ -222,7 +278,8 @@ def _has_ticks_of(plot: Plot, ruler: Ruler | None, edge: Edge) -> bool:
     ticks = plot.side(edge).ticks(plot.em)[:, 0]
     if not ruler or not len(ticks):
         return False
-    return bool((abs(np.subtract.outer(ruler.places, ticks)).min(axis=1) < IN_LINE * plot.em).all())
+    # Of four or more grid lines, one may be hidden.
+    return bool((abs(np.subtract.outer(ruler.places, ticks)).min(axis=1) < IN_LINE * plot.em).mean() >= AGREEING)
 
 
 def _sharing(plot: Plot, plots: Sequence[Plot], words: Words) -> Plot:

@@ -1,6 +1,7 @@
 """The boxes that may be a plot's area. Their labels decide which are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from capcli.panels.shapes import Floats, holds, is_rectangle, table, transposed,
 SMALLEST = 2.0  # ems along each side of a plot
 CORNER_GAP = 1.6  # ems by which two axes may stop short of their corner
 OVERSHOOT = 2.0  # ems by which they may run past it
+IN_LINE = 0.25  # ems by which the edges of plots that share an axis may differ
+LABEL_GAP = 1.5  # ems from an axis line to its labels
+SMALLEST_FACET = 4.0  # ems; the sides of bars and boxes are as alike as the axes of facets
 MOST_FRAMES = 1_500
 MOST_CROSSES = 12
 MOST_RULES = 600  # in each direction
@@ -36,14 +40,34 @@ def possible_frames(sheet: Sheet, rules: Rules, em: float) -> list[Frame]:
     # A picture with print in it is a whole chart, and not the area of its data.
     pictures = [each.box for each in sheet.pictures if sum(holds(each.box, box) for box in recognised) < 3]
     clips = [*dict.fromkeys(mark.clip for mark in sheet.marks if mark.clip), *pictures]
+    columns, rows = _columns_and_rows(sheet.words)
+    cornered = list(dict.fromkeys(box for box, _ in corners))
+    likely = [*clips, *cornered, *_facets(cornered, sheet.words, rules, em), *_storeys(cornered, columns, rules, em)]
     frames: dict[tuple[int, ...], Frame] = {}
-    for certainty, boxes in ((2, drawn), (1, [*clips, *(box for box, _ in corners)]), (0, _inferred(sheet, rules))):
+    for certainty, boxes in ((2, drawn), (1, likely), (0, _inferred(sheet, columns, rows, rules))):
         for box in boxes:
             if min(box.width, box.height) >= least:
                 frames.setdefault(tuple(round(side * 4 / em) for side in box), Frame(box, certainty))
     if any(mark.traced for mark in sheet.marks):  # the edges of bars and boxes pass for a grid in pixels
         frames = {key: each for key, each in frames.items() if each.certainty or not _is_part(each.box, drawn, em)}
     return sorted([*frames.values(), *_crosses(rules, em)], key=lambda frame: -frame.box.area)[:MOST_FRAMES]
+
+
+def frames_without_lines(words: Sequence[Word], sheet: Box) -> Iterator[Frame]:
+    """A column and a row of numbers still make a corner. A table has words between them."""
+    for column, row in product(*_columns_and_rows(words)):
+        side, foot, em = hull(word.box for word in column), hull(word.box for word in row), column[0].size
+        rise, stride = side.height / (len(column) - 1), foot.width / (len(row) - 1)
+        if -0.5 * em < foot.y0 - side.y1 < rise + em and -em < foot.x0 - side.x1 < stride + em:
+            # Data goes on a little past the last labels.
+            box = Box(side.x1 + 0.3 * em, side.y0 - 0.3 * rise, foot.x1 + 0.3 * stride, foot.y0 - 0.3 * em)
+            if sum(holds(box, word.box) for word in words) < len(column) + len(row):
+                yield Frame(box.clipped(sheet) or box, 0)
+
+
+def _columns_and_rows(words: Sequence[Word]) -> tuple[list[list[Word]], list[list[Word]]]:
+    numbers = [(word, value) for word in words if (value := number_in(word.text)) is not None]
+    return list(_runs(numbers, vertical=True)), list(_runs(numbers, vertical=False))
 
 
 def _crosses(rules: Rules, em: float) -> Iterator[Frame]:
@@ -85,13 +109,51 @@ def _corners(rules: Rules, em: float) -> Iterator[tuple[Box, bool]]:
             yield Box(x, top, float(right[index]), foot), bool(left[index] - x < 0.2 * em > y[index] - bottom)
 
 
-def _inferred(sheet: Sheet, rules: Rules) -> Iterator[Box]:
+def _facets(corners: Sequence[Box], words: Sequence[Word], rules: Rules, em: float) -> Iterator[Box]:
+    """A grid may have axis lines only on its left and under each column, as long as those that meet in its corner."""
+    large = [box for box in corners if min(box.width, box.height) > SMALLEST_FACET * em]
+    boxes, slack = table(word.box for word in words), IN_LINE * em
+    feet = _with_labels(_long(rules.level, em), boxes[:, 1], boxes[:, ::2].mean(axis=1), LABEL_GAP * em)
+    sides = _with_labels(_long(rules.upright, em), boxes[:, 2], boxes[:, 1::2].mean(axis=1), -LABEL_GAP * em)
+    for x0, y0, x1, y1 in large:
+        columns = feet[(abs(feet[:, 2] - feet[:, 1] - (x1 - x0)) < slack) & (feet[:, 0] < y1 + slack)]
+        rows = sides[(abs(sides[:, 2] - sides[:, 1] - (y1 - y0)) < slack) & (abs(sides[:, 0] - x0) < slack)]
+        if not (abs(columns[:, :2] - (y1, x0)).max(axis=1) < slack).any():
+            continue
+        for foot, left, right in columns[columns[:, 1] > x0 - slack].tolist():
+            if (abs(rows[:, 2] - foot) < slack).any():
+                yield from (Box(left, top, right, end) for _, top, end in rows.tolist() if end < foot + slack)
+
+
+def _with_labels(lines: Floats, edges: Floats, middles: Floats, reach: float) -> Floats:
+    """The rules that have several words along them, whose near edges are within reach."""
+    at, start, end = lines.T[:, :, None]
+    gaps = (edges - at) / reach
+    return np.asarray(lines[((gaps > 0) & (gaps < 1) & (middles >= start) & (middles <= end)).sum(axis=1) > 1])
+
+
+def _storeys(corners: Sequence[Box], columns: Sequence[list[Word]], rules: Rules, em: float) -> Iterator[Box]:
+    """Plots that stand on each other have one upright between them, along which the numbers start again."""
+    slack, (y, left, right) = IN_LINE * em, rules.level.T
+    for box in corners if len(columns) > 1 else ():
+        own = [run for run in columns if 0 < box.x0 - run[0].box.x1 < LABEL_GAP * em]
+        own = [run for run in own if box.y0 - em < run[0].box.centre_y and run[-1].box.centre_y < box.y1 + em]
+        # Those of a broken axis go on falling.
+        if not any((number_in(b[0].text) or 0) > (number_in(a[-1].text) or 0) for a, b in pairwise(own)):
+            continue
+        floors = np.append(y[(abs(left - box.x0) < slack) & (abs(right - box.x1) < slack)], box.y0)
+        for run in own:
+            above, below = floors[floors < run[0].box.centre_y + slack], floors[floors > run[-1].box.centre_y - slack]
+            if len(above) and len(below):
+                yield box._replace(y0=float(above.max()), y1=float(below.min()))
+
+
+def _inferred(sheet: Sheet, columns: Sequence[list[Word]], rows: Sequence[list[Word]], rules: Rules) -> Iterator[Box]:
     """From a run of numbers across the grid lines that start at it, or else across the marks that follow it."""
-    numbers = [(word, value) for word in sheet.words if (value := number_in(word.text)) is not None]
     marks = table(visible_box(mark) for mark in sheet.marks)
-    for run in _runs(numbers, vertical=True):
+    for run in columns:
         yield from _spanned([word.box for word in run], run[0].size, rules.level, marks)
-    for run in _runs(numbers, vertical=False):
+    for run in rows:
         # Mirrored, a row of numbers under a plot is a column on its left.
         labels = [_mirrored(word.box) for word in run]
         upright = rules.upright[:, [0, 2, 1]] * (1, -1, -1)

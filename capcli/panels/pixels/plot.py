@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from capcli.documents.ocr.ink import blots_of, within
+from capcli.documents.ocr.ink import blots_of, contrast, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
@@ -24,6 +24,12 @@ from capcli.panels.shapes import difference, is_grey, is_white, transposed
 MARGIN = 0.5  # ems around the frame, where a marker on an axis still has ink
 LIKE_KEY = 36  # levels within which a fill is that of a legend's swatch
 EXPLAINED = 0.75  # of a bar chart's flat colour, at least, is in its bars
+MOST_KEYS = 12  # more colours than this cannot be told apart in small markers
+DEEP = 60  # levels from the paper to ink that is no band or grid
+DENSE, TRACED = (
+    0.08,
+    0.55,
+)  # if other ink covers this share of a plot, bars or markers must be this share of all its ink
 LIGHT = 190  # the darkest channel of a plot's paper, at least
 
 
@@ -50,10 +56,12 @@ def is_cut_short(plot: Plot, pixels: Pixels) -> bool:
     frame, em = plot.frame, plot.em
     right = within(pixels, frame._replace(x0=frame.x1 - 0.5 * em, x1=frame.x1 + 1.5 * em))
     top = within(pixels, frame._replace(y0=frame.y0 - 1.5 * em, y1=frame.y0 + 0.5 * em))
-    return _is_crossed(right, em) or _is_crossed(cv2.transpose(top), em)
+    return _is_crossed(right, em) or _is_crossed(np.ascontiguousarray(top.swapaxes(0, 1)), em)
 
 
 def _is_crossed(strip: Pixels, em: float) -> bool:
+    if not strip.size:
+        return False
     low, high = extremes(strip)
     return any(blot.box.width == strip.shape[1] > 1.8 * em for blot in blots_of(cv2.subtract(high, low) > NEUTRAL)[1])
 
@@ -62,6 +70,28 @@ def data_of(
     plot: Plot, whole: Pixels, plain: Pixels, hidden: Pixels, keys: Sequence[Key], paper: Colour, legends: Sequence[Box]
 ) -> list[Mark]:
     """`whole` is the figure without words and legends, and `plain` is also without grids and ticks."""
+    marks = _data_of(plot, whole, plain, hidden, keys, paper, legends)
+    lines = [mark for mark in marks if not mark.closed and mark.box.width > 2 * plot.em]
+    spots = [mark for mark in marks if mark not in lines]
+    if not spots or (lines and keys):
+        return marks
+    has_many_colours = sum(not key.is_swatch for key in keys) > MOST_KEYS
+    return lines if has_many_colours or _are_specks(spots, plot, plain, paper) else marks
+
+
+def _are_specks(marks: Sequence[Mark], plot: Plot, plain: Pixels, paper: Colour) -> bool:
+    """A noisy line or a dense cloud has spots that pass for markers, and gaps that pass for bars."""
+    inner = Box(*(max(round(side), 0) for side in plot.frame.padded(-0.3 * plot.em)))
+    is_ink = contrast(within(plain, inner), paper) > DEEP
+    total = is_ink.sum()
+    for mark in marks:
+        within(is_ink, mark.box.padded(0.15 * plot.em).moved(-inner.x0, -inner.y0))[:] = False
+    return bool(is_ink.sum() > max(DENSE * is_ink.size, (1 - TRACED) * total))
+
+
+def _data_of(
+    plot: Plot, whole: Pixels, plain: Pixels, hidden: Pixels, keys: Sequence[Key], paper: Colour, legends: Sequence[Box]
+) -> list[Mark]:
     area, em = area_of(plot), plot.em
     bars: list[Mark] = []
     if len(keys) < 2 or any(key.is_swatch for key in keys) or not (plot.x and plot.x.is_numeric):

@@ -20,9 +20,9 @@ from capcli.panels.pixels.labels import is_error_bar, parted_at_ticks, unless_co
 from capcli.panels.pixels.patches import flatten_hatching
 from capcli.panels.pixels.pies import slices_in
 from capcli.panels.pixels.plot import area_of, data_of, is_cut_short, paper_of
-from capcli.panels.plots import Plot, find_plots
+from capcli.panels.plots import Plot, find_plots, in_one_row
 from capcli.panels.series.naming import home_of
-from capcli.panels.shapes import coincide, text_size
+from capcli.panels.shapes import coincide, holds, text_size
 
 FEWEST_WORDS = 2  # of a pie; other charts have more
 MOST_KEYS = 150  # words that are looked beside
@@ -34,7 +34,8 @@ def with_traced_marks(sheet: Sheet, scan: Scan) -> Sheet:
     words = tuple(replace(word, box=scan.in_pixels(word.box), size=word.size * scan.scale) for word in sheet.words)
     pixels = _pictures_alone(sheet, scan)
     printed = tuple(word for word in words if not is_error_bar(word, pixels))
-    traced = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, printed), pixels)
+    has_paths = any(mark.stroke for mark in sheet.marks)
+    traced = _traced(Sheet(scan.in_pixels(sheet.box), sheet.render, printed), pixels, has_paths=has_paths)
     origin, scale = scan.origin[:2], scan.scale
     marks = [
         replace(
@@ -73,14 +74,15 @@ def _erase(words: Sequence[Word], pixels: Pixels) -> Pixels:
     return hidden
 
 
-def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
-    """The sheet's units are the pixels."""
+def _traced(sheet: Sheet, pixels: Pixels, *, has_paths: bool) -> Sheet:
+    """The sheet's units are the pixels. If it has paths too, labels without a traced frame may have a drawn one."""
     em, with_words = text_size(sheet), cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     hidden = _erase(sheet.words, pixels)
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     has_numbers = sum(any(map(str.isdigit, word.text)) for word in sheet.words) > 1
     rules, blocks = (rules_in(with_words, hidden, em), blocks_in(pixels, em)) if has_numbers else ([], [])
-    plots = find_plots(replace(sheet, marks=(*blocks, *rules, *open_frames(rules, em)))) if rules or blocks else []
+    framed = replace(sheet, marks=(*blocks, *rules, *open_frames(rules, em)))
+    plots = find_plots(framed, needs_marks=has_paths) if has_numbers else []
     has_colour_bar = any(
         _may_be_colour_bar(block.box, plots, em) and _is_shaded(within(pixels, block.box)) for block in blocks
     )
@@ -112,6 +114,7 @@ def _traced(sheet: Sheet, pixels: Pixels) -> Sheet:
         for mark in unless_contradicted(
             data_of(plot, pixels, plain, hidden, _keys_for(plot, plots, legends), paper, covers), plot, sheet.words
         )
+        if holds(plot.frame, mark.box) or not any(holds(other.frame, mark.box) for other in plots)
     ]
     samples = [mark for legend in legends for mark in legend.marks]
     words = (part for word in sheet.words for part in parted_at_ticks(word, plots, ticks, data))
@@ -230,8 +233,14 @@ def _boxed(rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[
 
 
 def _keys_for(plot: Plot, plots: Sequence[Plot], legends: dict[Legend, list[Key]]) -> list[Key]:
-    """Those of its own legend, or else of the nearest."""
+    """Those of its own legend, or else of the nearest. A legend at the end of a row serves that row."""
     own = [legend for legend in legends if home_of(legend, plots) is plot]
     own = [legend for legend in own if len(legend.entries) > 1 or legend.box.gap(plot.frame) < 0]
-    nearest = sorted(legends, key=lambda legend: (len(legend.entries) < 2, legend.box.gap(plot.frame)))[:1]
+
+    def remoteness(legend: Legend) -> tuple[bool, bool, float]:
+        home = home_of(legend, plots)
+        is_of_row = home and in_one_row(home.frame, plot.frame, plot.em) and legend.box.x0 > home.frame.x1
+        return len(legend.entries) < 2, not is_of_row, legend.box.gap(plot.frame)
+
+    nearest = sorted(legends, key=remoteness)[:1]
     return [key for legend in own or nearest for key in legends[legend]]
