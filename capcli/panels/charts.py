@@ -56,9 +56,8 @@ def read_charts(whole: Sheet) -> Charts:
     rounds = [Plot(pie.box, None, None, None, em, rules) for pie in pies]
     titles = find_titles([*plots, *bars, *rounds], [word for word in sheet.words if word not in taken])
     taken |= titles.used
-    loose, served = [word for word in sheet.words if word not in taken], [bar_of(plot, bars, ink) for plot in plots]
-    readers = {bar: PlotReader(sheet, ink, plots, [bar] if bar else [], legends, titles, loose) for bar in set(served)}
-    panels = [panel for plot, bar in zip(plots, served, strict=True) if (panel := readers[bar].panel(plot))]
+    reader = PlotReader(sheet, ink, plots, legends, titles, [word for word in sheet.words if word not in taken])
+    panels = [panel for plot in plots if (panel := reader.panel(plot, bar_of(plot, bars, ink)))]
     panels += [_pie_panel(pie, pies, plot, titles) for pie, plot in zip(pies, rounds, strict=True)]
     if not panels:
         return Charts([], letters, {word for letter in letters for word in letter.words}, [])

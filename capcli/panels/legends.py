@@ -205,7 +205,19 @@ def _groups(entries: Sequence[Entry], frames: Sequence[Box], *, on_left: bool) -
     for frame, members in by_frame.items():
         for group in _grouped(members, COLUMN_GAP if frame else WIDE_GAP, on_left=on_left):
             is_one = len({_look(entry) for entry in group}) == len(group)
-            yield from [group] if is_one else _grouped(group, COLUMN_GAP, on_left=on_left)
+            for part in [group] if is_one else _grouped(group, COLUMN_GAP, on_left=on_left):
+                yield from [part] if frame else _one_for_each_plot(part, frames)
+
+
+def _one_for_each_plot(group: list[Entry], frames: Sequence[Box]) -> list[list[Entry]]:
+    """Where names repeat, the legends of plots side by side have run together."""
+    if not frames or len({entry.name for entry in group}) == len(group):
+        return [group]
+    parts: defaultdict[Box, list[Entry]] = defaultdict(list)
+    for entry in group:
+        parts[min(frames, key=lambda frame: frame.gap(entry.box) - frame.x_overlap(entry.box))].append(entry)
+    are_whole = all(len({entry.name for entry in part}) == len(part) > 1 for part in parts.values())
+    return list(parts.values()) if are_whole else [group]
 
 
 def _are_labelled_points(

@@ -94,8 +94,11 @@ def _line(mark: Mark, em: float) -> Mark:
         return mark
     x = np.maximum.accumulate(there[:, 0])
     other = np.interp(x, np.maximum.accumulate(back[:, 0]), back[:, 1])
+    flatter, steeper = sorted(np.ptp(np.percentile(edge, (5, 95))) for edge in (there[:, 1], other))
+    is_area = steeper > thickness > 10 * flatter  # peaks that are filled down to a base line
     if (
-        np.median(abs(other - there[:, 1])) < 0.5 * thickness
+        is_area
+        or np.median(abs(other - there[:, 1])) < 0.5 * thickness
         or np.ptp(np.percentile(abs(other - there[:, 1]), (25, 60))) > 3 * thickness
     ):
         return mark

@@ -42,23 +42,18 @@ class PlotReader:
         sheet: Sheet,
         ink: Ink,
         plots: Sequence[Plot],
-        bars: Sequence[Plot],
         legends: Sequence[Legend],
         titles: Titles,
         loose: Sequence[Word],
     ) -> None:
-        self._sheet, self._ink, self._plots, self._bars = sheet, ink, plots, bars
+        self._sheet, self._ink, self._plots = sheet, ink, plots
         self._legends, self._titles, self._loose = legends, titles, loose
         self._boxes = table(visible_box(mark) for mark in sheet.marks)
         self._in_legends = {mark for legend in legends for mark in legend.marks}
 
-    def panel(self, plot: Plot) -> Panel | None:
+    def panel(self, plot: Plot, bar: Plot | None) -> Panel | None:
+        """`bar` is the colour bar that may serve it."""
         marks, texts = self._marks(plot), self._titles.texts
-        bar = min(
-            (each for each in self._bars if self._serves(each, plot)),
-            key=lambda b: b.frame.gap(plot.frame),
-            default=None,
-        )
         drawing = self._drawing(plot, marks, bar)
         if drawing is None:
             return None
@@ -118,10 +113,6 @@ class PlotReader:
         if any(other is not plot and plot.frame.share_in(other.frame) > 0.9 for other in self._plots):
             marks = [mark for mark in marks if visible_box(mark).share_in(plot.frame.padded(0.5 * plot.em)) > 0.99]
         return marks
-
-    def _serves(self, bar: Plot, plot: Plot) -> bool:
-        """A colour bar stands after its plot, or after the row or column of plots that share it."""
-        return len(self._bars) == 1 or _is_after(bar, plot)
 
     def _drawing(self, plot: Plot, marks: Sequence[Mark], bar: Plot | None) -> Drawing | None:
         if plot.unscaled:

@@ -238,3 +238,16 @@ def test_axes_that_run_past_their_corner_to_open_arrowheads(read):
     (panel,) = read["axes_that_overshoot"]
     assert (panel["x"]["title"], panel["y"]["title"]) == ("Time", "Rate")
     assert values(panel) == {None: points([0, 0.6, 0.6, 0.8, 1], [1, 1, 0.3, 0.3, 0.5])}
+
+
+@chart()
+def filled_peaks(axes):
+    x = np.linspace(0, 100, 600)
+    axes.fill_between(x, sum(3 * np.exp(-(((x - at) / 0.4) ** 2)) for at in range(5, 100, 6)) + 0.05, linewidth=0)
+    axes.set(xlabel="Age (Ma)", ylabel="Density", ylim=(0, 4))
+
+
+def test_narrow_filled_peaks_are_not_given_at_half_their_height(read):
+    (panel,) = read["filled_peaks"]
+    assert all(max(y for _, y in each) == pytest.approx(3, abs=0.2) for each in values(panel).values() if each)
+    assert panel["y"]["title"] == "Density"

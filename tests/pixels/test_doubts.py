@@ -69,7 +69,7 @@ def test_white_finely_hatched_and_black_bars(tmp_path):
     for offset, (name, values), style in zip((-0.27, 0, 0.27), wanted.items(), styles, strict=True):
         axes.bar(np.arange(3) + offset, values, 0.27, label=name, edgecolor="black", hatch_linewidth=0.4, **style)
     axes.set(xticks=range(3), xticklabels=TISSUES, ylim=(0, 100))
-    axes.legend(loc="upper left", handleheight=1.2)
+    axes.legend(loc="upper left", handleheight=1.2).get_patches()[1].set_hatch_linewidth(0.4)  # as the bars have it
     assert_named_values(chart_of(saved(figure, tmp_path / "hatched.png", 170)), wanted)
 
 

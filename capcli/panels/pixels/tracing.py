@@ -20,8 +20,8 @@ from capcli.panels.pixels.labels import is_error_bar, parted_at_ticks, unless_co
 from capcli.panels.pixels.patches import flatten_hatching
 from capcli.panels.pixels.pies import slices_in
 from capcli.panels.pixels.plot import area_of, data_of, is_cut_short, paper_of
-from capcli.panels.plots import Plot, find_plots, in_one_row
-from capcli.panels.series.naming import home_of
+from capcli.panels.plots import Plot, find_plots
+from capcli.panels.series.naming import home_of, likeliest_first
 from capcli.panels.shapes import coincide, holds, text_size
 
 FEWEST_WORDS = 2  # of a pie; other charts have more
@@ -233,14 +233,7 @@ def _boxed(rules: Sequence[Mark], plots: Sequence[Plot], em: float) -> Iterator[
 
 
 def _keys_for(plot: Plot, plots: Sequence[Plot], legends: dict[Legend, list[Key]]) -> list[Key]:
-    """Those of its own legend, or else of the nearest. A legend at the end of a row serves that row."""
+    """Those of its own legend, or else of the one that it is likeliest to share."""
     own = [legend for legend in legends if home_of(legend, plots) is plot]
     own = [legend for legend in own if len(legend.entries) > 1 or legend.box.gap(plot.frame) < 0]
-
-    def remoteness(legend: Legend) -> tuple[bool, bool, float]:
-        home = home_of(legend, plots)
-        is_of_row = home and in_one_row(home.frame, plot.frame, plot.em) and legend.box.x0 > home.frame.x1
-        return len(legend.entries) < 2, not is_of_row, legend.box.gap(plot.frame)
-
-    nearest = sorted(legends, key=remoteness)[:1]
-    return [key for legend in own or nearest for key in legends[legend]]
+    return [key for legend in own or likeliest_first(legends, plot)[:1] for key in legends[legend]]
