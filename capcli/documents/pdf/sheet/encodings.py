@@ -44,6 +44,8 @@ _CALIBRI = (
 _SHIFTED = "mwb_"  # copies of TeX's fonts that hold only the low codes, moved up to printable ones
 _PRIVATE = 0xF000  # where Windows puts the Symbol font
 _GLYPH_NUMBERS = {3, *range(0x13, 0x1B)}  # of the space and the digits, in most fonts
+_FIRST_CODES = "!\"#$&'"  # A subset of a font may number its letters from here on.
+FEWEST_SIGNS, SIGNS = 4, 0.05  # kinds of those, and their share of a font's characters; no real text has so many
 
 
 def character(code: int, font: str) -> str:
@@ -93,6 +95,9 @@ def without_glyph_numbers(codes: list[int], fonts: list[str], owners: list[int])
 def garbled_fonts(codes: list[int], fonts: list[str]) -> set[str]:
     """Those that give the numbers of their glyphs instead of characters. OCR reads their words better."""
     named = ((code, font) for code, font in zip(codes, fonts, strict=True) if not font.startswith("#"))
-    return {
-        font for code, font in named if code in _GLYPH_NUMBERS and not re.match(r"(?i).*(cm|lm|math|sym|ms[ab]m)", font)
-    }
+    numbered = {font for code, font in named if code in _GLYPH_NUMBERS}
+    signs = Counter(font for code, font in zip(codes, fonts, strict=True) if chr(code) in _FIRST_CODES)
+    kinds = Counter(font for code, font in set(zip(codes, fonts, strict=True)) if chr(code) in _FIRST_CODES)
+    lengths = Counter(fonts)
+    renumbered = {font for font in signs if kinds[font] >= FEWEST_SIGNS and signs[font] > SIGNS * lengths[font]}
+    return {font for font in numbered | renumbered if not re.match(r"(?i).*(cm|lm|math|sym|ms[ab]m)", font)}

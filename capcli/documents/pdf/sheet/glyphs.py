@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from ctypes import c_uint
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from capcli.documents.pdf.sheet.objects import Matrix
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
 
+MOST_DRAWN_SIGNS = 60  # more such bars are ticks or dashes
 _BOLD = re.compile(r"bold|black|heavy|demi|cmbx|sfbx|-medi", re.IGNORECASE)
 _SYMBOL_FONT = re.compile(r"dingbat|wingding", re.IGNORECASE)
 _SHAPES = dict.fromkeys("●○⚫◯l", 12) | dict.fromkeys("■□n", 4) | dict.fromkeys("▲△s", 3)
@@ -104,6 +105,31 @@ def with_drawn_minus_signs(glyphs: Sequence[Glyph], marks: Sequence[Mark]) -> tu
                 result.append(glyph._replace(text=MINUS, box=bar.box, x=bar.box.x0))
                 glyph = glyph._replace(spaced=False)
         result.append(glyph)
+    return result, [mark for mark in marks if mark not in used]
+
+
+def with_minus_signs_in_formulas(glyphs: Sequence[Glyph], marks: Sequence[Mark]) -> tuple[list[Glyph], list[Mark]]:
+    """The same between two terms, in a line that is level or reads upwards."""
+    largest = max((glyph.size for glyph in glyphs), default=0)
+    sides = ((m, *sorted((m.box.width, m.box.height))) for m in marks if m.fill and not m.stroke)
+    bars = [mark for mark, short, long in sides if 0 < 4 * short < long < largest]
+    result, used = list(glyphs), set()
+    for bar in bars if len(bars) <= MOST_DRAWN_SIGNS else ():
+        box = bar.box
+        angle = 90.0 if box.height > box.width else 0.0
+        for index, (before, after) in enumerate(pairwise(result), 1):
+            em = after.size
+            rise = (after.x - box.centre_x if angle else after.y - box.centre_y) / em
+            gap = (box.y0 - after.box.y1 if angle else after.box.x0 - box.x1) / em
+            is_sign = abs(rise - 0.3) < 0.1 and 0 < gap < 0.6 and abs(max(box.width, box.height) / em - 0.6) < 0.15
+            if is_sign and before.angle == after.angle == angle and 0 < before.box.gap(box) < 1.5 * em:
+                x, y = (after.x, box.y1) if angle else (box.x0, after.y)
+                result[index : index + 1] = (
+                    after._replace(text=MINUS, box=box, x=x, y=y, spaced=True),
+                    after._replace(spaced=True),
+                )
+                used.add(bar)
+                break
     return result, [mark for mark in marks if mark not in used]
 
 

@@ -9,7 +9,14 @@ from PIL import Image
 from capcli.documents.pdf.analysis import Found
 from capcli.documents.pdf.page import native
 from capcli.documents.pdf.page.reader import PdfReader, _turned
-from capcli.documents.pdf.sheet.glyphs import Glyph, as_marks, glyphs_in, is_marker, with_drawn_minus_signs
+from capcli.documents.pdf.sheet.glyphs import (
+    Glyph,
+    as_marks,
+    glyphs_in,
+    is_marker,
+    with_drawn_minus_signs,
+    with_minus_signs_in_formulas,
+)
 from capcli.documents.pdf.sheet.objects import Matrix, objects_in, product
 from capcli.documents.pdf.sheet.paths import marks_of
 from capcli.documents.pdf.sheet.symbols import with_drawn_symbols
@@ -34,7 +41,7 @@ def sheet_of(figure: Found, reader: PdfReader) -> Sheet:
     glyphs = _uncovered(glyphs, marks, objects.paths_before)
     marks += as_marks([glyph for glyph in glyphs if is_marker(glyph)])
     glyphs, marks = with_drawn_minus_signs([glyph for glyph in glyphs if not is_marker(glyph)], marks)
-    glyphs, marks = with_drawn_symbols(glyphs, marks)
+    glyphs, marks = with_minus_signs_in_formulas(*with_drawn_symbols(glyphs, marks))
     blocks = (block for caption in figure.captions if caption.page == page.number for block in caption.blocks)
     caption_lines = [line.box.turned(turn) for block in blocks for line in block.lines if line.box.gap(figure.box) < 0]
     words = (word for word in words_of(glyphs) if not any(word.box.share_in(line) > 0.6 for line in caption_lines))

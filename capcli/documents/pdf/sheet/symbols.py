@@ -84,6 +84,8 @@ def _glyph(shape: _Shape, glyphs: Sequence[Glyph], em: float) -> Glyph | None:
     likeness, template, angle = max(_matches(shape), default=(0.0, None, 0.0), key=lambda match: match[0])
     if not template or likeness < ALIKE or template.text in _LOOKALIKES:
         return None
+    if template.text in "θΘ" and len(shape.marks) == 2:
+        return None  # a narrow zero: it has one hole and no bar
     size = (box.width if angle else box.height) / template.height
     size = nearest.size if abs(size / nearest.size - 1) < 0.15 else size
     x, y = (box.x1 - template.descent * size, box.y1) if angle else (box.x0, box.y1 - template.descent * size)

@@ -37,7 +37,15 @@ class _Run(NamedTuple):
     end: float
 
     def takes(self, new: _Set) -> bool:
-        return _continues(self.base, self.characters[-1], self.end, new)
+        return _continues(self.base, self.characters[-1], self.end, new) or self._stacks(new)
+
+    def _stacks(self, new: _Set) -> bool:
+        """A letter's second script starts back under or over its first, however long that is."""
+        small = SCRIPT_SIZE * self.base.glyph.size
+        if max(new.glyph.size, self.characters[-1].glyph.size) >= small:
+            return False
+        letter = next(each for each in reversed(self.characters) if each.glyph.size >= small)
+        return new.start > letter.start and _continues(self.base, self.characters[-1], letter.end, new)
 
     def has_script(self, new: _Set) -> bool:
         em = self.base.glyph.size
