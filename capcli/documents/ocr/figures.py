@@ -10,6 +10,7 @@ import numpy as np
 from capcli.documents.ocr import can_hold_text
 from capcli.documents.ocr.engines import engine_for
 from capcli.documents.ocr.ink import digit_height
+from capcli.documents.ocr.margins import Label, with_axis_titles
 from capcli.documents.ocr.strips import Pixels, from_the_top
 from capcli.documents.ocr.words import read_words
 from capcli.documents.options import ReadOptions
@@ -60,7 +61,10 @@ def scan_of(sheet: Sheet, options: ReadOptions) -> Scan:
     pixels = cv2.copyMakeBorder(pixels, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=(255, 255, 255))
     blank = Scan(pixels, sheet.box.padded(margin / scale), scale, ())
     known = [blank.in_pixels(word.box) for word in sheet.words]
-    prints = read_words(pixels, engine_for(options), finding / scale, height * scale, known)
+    engine = engine_for(options)
+    prints = read_words(pixels, engine, finding / scale, height * scale, known)
+    typeset = [Label(word.text, box) for word, box in zip(sheet.words, known, strict=True)]
+    prints = with_axis_titles(prints, typeset, pixels, engine, height * scale)
     heights = _in_classes([each.digit_height for each in prints])
     words = [
         Word(

@@ -17,7 +17,9 @@ WIDE_GAP = 0.95  # wider than a space in any font
 LETTER_GAP = 0.6  # within a word, or after a minus sign
 MARGIN = 0.36  # around a run, as the recognizer reads best
 RAISED = 0.28  # above the baseline, where an exponent ends
+FEWEST_IN_ROW = 3  # blots of each of two lines that were found as one
 OTHER_HUE = 36  # levels between the tints of two inks
+SPECK = 0.04  # of the largest blot; so small a one would outvote the colour of a lone digit
 PALE_SIGN = 35  # levels below the paper
 FLAT = 30  # levels within one fill
 SOLID = 0.3  # the radius of a disc that fits in a marker and in no bold letter
@@ -182,10 +184,25 @@ def runs_in(strip: Strip, pixels: Pixels) -> list[Run]:
         letters += _caught(labels, [blot for blot in blots if blot.box.share_in(whole.padded(-1)) < 1], letters, inner)
     if not letters:
         return []
-    line = _grown(Run(Cutout(outer, cut, paper, labels), tuple(sorted(letters, key=lambda blot: blot.box.x0))), free)
-    widest = WIDE_GAP * max(line.digit_height, 0.75 * line.box.height)
-    parts = line.split([place for place, gap in enumerate(line.gaps) if gap > widest])
+    found = Run(Cutout(outer, cut, paper, labels), tuple(sorted(letters, key=lambda blot: blot.box.x0)))
+    parts = (part for row in _rows(found) for part in _at_wide_gaps(_grown(row, free)))
     return [run for part in parts for entry in _entries(part) if (run := _without_keys(entry)).blots]
+
+
+def _at_wide_gaps(line: Run) -> list[Run]:
+    widest = WIDE_GAP * max(line.digit_height, 0.75 * line.box.height)
+    return line.split([place for place, gap in enumerate(line.gaps) if gap > widest])
+
+
+def _rows(run: Run) -> list[Run]:
+    """A title close under the labels of its axis is found as one line with them."""
+    middle = run.box.centre_y
+    above, below = (tuple(blot for blot in run.blots if (blot.box.centre_y < middle) == up) for up in (True, False))
+    if run.cutout.strip.angle or min(len(above), len(below)) < FEWEST_IN_ROW:
+        return [run]
+    rows = [replace(run, blots=above), replace(run, blots=below)]
+    are_lines = all(row.box.width > 2 * row.box.height > 0.6 * run.box.height for row in rows)
+    return rows if are_lines and rows[0].box.y1 <= rows[1].box.y0 and rows[0].box.x_overlap(rows[1].box) > 0 else [run]
 
 
 def _entries(run: Run) -> list[Run]:
@@ -202,8 +219,10 @@ def _entries(run: Run) -> list[Run]:
 
 def _have_other_hue(run: Run) -> dict[Blot, bool]:
     tints = run.tints()
-    is_grey = abs(tints).max(axis=1) < OTHER_HUE / 2
-    usual = 0 if is_grey.mean() >= 1 / 3 else np.median(tints, axis=0)
+    largest = max(blot.area for blot in run.blots)
+    telling = tints[[blot.area > SPECK * largest for blot in run.blots]] if len(run.blots) < 4 else tints
+    is_grey = abs(telling).max(axis=1) < OTHER_HUE / 2
+    usual = 0 if is_grey.mean() >= 1 / 3 else np.median(telling, axis=0)
     return dict(zip(run.blots, (abs(tints - usual).max(axis=1) > OTHER_HUE).tolist(), strict=True))
 
 

@@ -15,6 +15,7 @@ from capcli.documents.ocr.engines import LEAST_CONFIDENCE, SURE_CONFIDENCE, Engi
 from capcli.documents.ocr.ink import blots_of, erase, print_mask, within
 from capcli.documents.ocr.rows import rows_in
 from capcli.documents.ocr.runs import Run, runs_in
+from capcli.documents.ocr.scripts import with_exponents
 from capcli.documents.ocr.strips import Pixels, Strip
 from capcli.documents.sheet import Colour
 from capcli.geometry import Box
@@ -69,7 +70,7 @@ def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float
     for strip in _joined(engine.find(pixels, scale)):
         if sum(strip.box.share_in(box.padded(0.6 * min(box.width, box.height))) for box in known) < 0.6:
             words += _best_way_round(strip, pixels, engine, digit_height)
-    words = _each_once(_without_drawings(words), taken)
+    words = _each_once(_rejoined(_without_drawings(words), pixels, engine), taken)
     _clear(mask, (word.strip.box for word in words if word.strip.angle))
     unturned = mask.copy()
     taken += [word.strip.box for word in words]
@@ -77,16 +78,16 @@ def read_words(pixels: Pixels, engine: Engine, scale: float, digit_height: float
     missed = _stray_words(pixels, mask, engine, digit_height) if words else []
     if numbers := [word for word in words if _NUMBER.fullmatch(word.text)]:
         size = median(word.digit_height for word in numbers)
-        strays = _numbers_at(_stray_digits(mask, size, taken), pixels, engine)
+        strays = numbers_at(_stray_digits(mask, size, taken), pixels, engine)
         lying = [word.strip.box for word in (*numbers, *strays) if word.strip.angle == 90 or _is_on_its_side(word)]
-        turned = _numbers_at(_upright_digits(unturned, lying), pixels, engine)
+        turned = numbers_at(_upright_digits(unturned, lying), pixels, engine)
         upright += turned
         places = [word.strip.box for word in turned]
         taken += places
         missed += [word for word in strays if not _is_on_its_side(word)]
         words = [word._replace(text="0") if _is_zero(word, numbers) else word for word in words]
         words = [word for word in words if all(word.strip.box.share_in(box) < 0.5 for box in places)]
-    words += _each_once(missed, taken)
+    words += _each_once([*missed, *_stray_capitals(words, mask, pixels, engine)], taken)
     return _rejoined([*upright, *_with_small_c(words)], whole, engine)
 
 
@@ -97,12 +98,11 @@ def _rejoined(words: list[Print], pixels: Pixels, engine: Engine) -> list[Print]
     for one, other in combinations(pieces[:MOST_PIECES], 2):
         strip, both = one.strip, one.strip.box.joined(other.strip.box)
         line = Strip.of(both).turned(round(strip.angle / 90))
-        is_cut = (
-            strip.angle == other.strip.angle and line.length < strip.length + other.strip.length + CUT * line.height
-        )
+        lengths = strip.length, other.strip.length
+        is_cut = strip.angle == other.strip.angle and max(lengths) + 2 < line.length < sum(lengths) + CUT * line.height
         if is_cut and line.height < 1.15 * max(strip.height, other.strip.height) and one in left and other in left:
             runs = runs_in(line.padded(0.15 * line.height, 0.15 * line.height), pixels)
-            read = [word for run in runs for word in _read(run, engine)]
+            read = [word for run in runs for word in read_run(run, engine)]
             if len(read) == 1 and read[0].confidence >= SURE_UPRIGHT and read[0].strip.length > 0.95 * line.length:
                 left = [*(word for word in left if word not in (one, other)), *read]
     return left
@@ -130,10 +130,10 @@ def _upright_lines(pixels: Pixels, mask: Pixels, engine: Engine, size: float) ->
     lines = []
     for box in columns:
         strip = Strip.of(box).turned(1).padded(0.6 * box.width, 0.15 * box.width)
-        words = [word for run in runs_in(strip, pixels) for word in _read(run, engine)]
+        words = [word for run in runs_in(strip, pixels) for word in read_run(run, engine)]
         # Upside down, a title is still read as several letters.
         if any(len(word.text) > 3 and word.confidence < SURE_CONFIDENCE for word in words):
-            other = [word for run in runs_in(strip.turned(2), pixels) for word in _read(run, engine)]
+            other = [word for run in runs_in(strip.turned(2), pixels) for word in read_run(run, engine)]
             words = max(words, other, key=_confidence)
         lines += [word for word in words if word.confidence >= SURE_UPRIGHT and _is_wording(word.text)]
     return _each_once([word for word in lines if not _is_sparse(word)], ())
@@ -210,7 +210,7 @@ def _best_way_round(strip: Strip, pixels: Pixels, engine: Engine, size: float) -
     best: list[Print] = []
     best_score = 0.0
     for way in _ways(strip, runs, size):
-        words = [word for run in runs(way) for word in _read(run, engine)]
+        words = [word for run in runs(way) for word in read_run(run, engine)]
         # On its side, almost anything is one sure letter.
         words = [word for word in words if not way.angle or len(word.text) > 1 or word.strip.length < word.strip.height]
         score = _confidence(words) * (ON_ITS_SIDE if any(map(_is_on_its_side, words)) else 1)
@@ -246,18 +246,18 @@ def _ways(strip: Strip, runs_of: Callable[[Strip], list[Run]], size: float) -> l
     return [strip, strip.turned(1)] if is_lying or stacked else [strip]
 
 
-def _read(run: Run, engine: Engine) -> Iterator[Print]:
+def read_run(run: Run, engine: Engine) -> Iterator[Print]:
     raw, confidence = engine.read(run.picture())
     text = unicodedata.normalize("NFKC", raw).replace("−", "-").replace("–", "-")
     if _is_marker(text, run):
         return
     if rest := _without_dashes(text, run):
-        yield from _read(rest, engine)
+        yield from read_run(rest, engine)
         return
     exponent = run.exponent()
-    if not exponent and (places := _gaps_between_numbers(text, run)):
+    if places := _before_factor(text, run, exponent) if exponent else _gaps_between_numbers(text, run):
         for part in run.split(places):
-            yield from _read(part, engine)
+            yield from read_run(part, engine)
         return
     if exponent and re.match(r"(?:-?[\d.]*\s?[x×]\s?)?10|[2e]-?\d+$", text) and not text.endswith("%"):
         text, confidence = _power(text, confidence, exponent, engine)
@@ -266,6 +266,7 @@ def _read(run: Run, engine: Engine) -> Iterator[Print]:
         text = "-" * is_negative + text.lstrip("- ").replace("O", "0")
     elif raw == text or not text.isascii():
         text = raw
+    text = with_exponents(text, run)
     for pattern, meant in _SLIPS if run.strip.angle % 90 == 0 else (*_SLIPS, _TICK_AT_END):
         text = pattern.sub(meant, text)
     yield Print(text, run.strip, _digit_height(text, run), confidence, run.colour())
@@ -315,6 +316,12 @@ def _gaps_between_numbers(text: str, run: Run) -> list[int]:
     return sorted({*np.flatnonzero(gaps > NUMBER_GAP).tolist(), *widest[gaps[widest] > NUMBER_GAP / 2].tolist()})
 
 
+def _before_factor(text: str, run: Run, raised: Run) -> list[int]:
+    """An axis's factor stands just above and after its top label, and is found with it."""
+    is_both = re.fullmatch(r"-?[\d.]+ ?[1l]e-?\d\d?", text) and len(raised.blots) > 1
+    return [len(run.blots) - len(raised.blots) - 1] if is_both else []
+
+
 def _power(text: str, confidence: float, exponent: Run, engine: Engine) -> tuple[str, float]:
     """The sign is too small for the recognizer to be trusted with."""
     is_negative = exponent.starts_with_minus() or "-" in text
@@ -341,7 +348,7 @@ def _each_once(words: list[Print], known: Sequence[Box]) -> list[Print]:
 
 def _stray_words(pixels: Pixels, mask: Pixels, engine: Engine, size: float) -> list[Print]:
     strips = (Strip.of(box.padded(0.15 * box.height)) for box in rows_in(mask, size)[:MOST_STRAY_WORDS])
-    words = (word for strip in strips for run in runs_in(strip, pixels) for word in _read(run, engine))
+    words = (word for strip in strips for run in runs_in(strip, pixels) for word in read_run(run, engine))
     return [
         word for word in words if word.confidence >= SURE_CONFIDENCE and _is_wording(word.text) and not _is_sparse(word)
     ]
@@ -365,6 +372,17 @@ def _stray_digits(mask: Pixels, size: float, taken: Sequence[Box]) -> list[Strip
     return found
 
 
+def _stray_capitals(words: Sequence[Print], mask: Pixels, pixels: Pixels, engine: Engine) -> Iterator[Print]:
+    """In a row of single capitals, a ring is an O and no marker."""
+    capitals = [word for word in words if re.fullmatch("[A-Z]", word.text) and not word.strip.angle]
+    for _, box, _ in blots_of(mask)[1] if len(capitals) > 1 else ():
+        row = [word for word in capitals if abs(word.strip.y - box.centre_y) < 0.15 * box.height]
+        row = [word for word in row if _is_in_line(box, word.strip.box)]
+        is_lone = len(row) > 1 and within(mask, box.padded(0.5 * box.height)).sum() == within(mask, box).sum()
+        if is_lone and engine.read(Strip.of(box.padded(0.35 * box.height)).cut(pixels))[0] in ("O", "0", "o"):
+            yield row[0]._replace(text="O", strip=Strip.of(box))
+
+
 def _upright_digits(mask: Pixels, lying: Sequence[Box]) -> list[Strip]:
     """Those in one column with numbers that run upwards, as the labels of a y axis may."""
     found: list[Box] = []
@@ -379,8 +397,8 @@ def _upright_digits(mask: Pixels, lying: Sequence[Box]) -> list[Strip]:
     return [Strip.of(box.padded(0.3 * box.width)).turned(1) for box in found]
 
 
-def _numbers_at(strips: Sequence[Strip], pixels: Pixels, engine: Engine) -> list[Print]:
-    words = (word for strip in strips[:MOST_STRAYS] for run in runs_in(strip, pixels) for word in _read(run, engine))
+def numbers_at(strips: Sequence[Strip], pixels: Pixels, engine: Engine) -> list[Print]:
+    words = (word for strip in strips[:MOST_STRAYS] for run in runs_in(strip, pixels) for word in read_run(run, engine))
     return [word for word in words if word.confidence >= 0.8 and _NUMBER.fullmatch(word.text)]
 
 
