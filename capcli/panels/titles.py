@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from capcli.documents.sheet import Word
 from capcli.geometry import Box, hull
@@ -16,7 +17,11 @@ from capcli.panels.plots import Plot, in_one_column, in_one_row
 # In ems of the title.
 REACH = 3.2  # from the labels to the title
 PIECE_GAP, LINE_GAP = 1.1, 0.75
+WIDE_PIECE_GAP = 2.0  # where a sign between two pieces was not read
+UPRIGHT_LINE_GAP = 1.0  # wider than LINE_GAP, since no subcaption follows beside a plot
+LEVEL_TITLE = 3.0  # the width of a symbol that stands level beside a vertical axis, at most
 OFF_CENTRE = 0.17  # of a side
+BLOCK_GAP = 2.0  # by which the gap between two grids of plots is wider than those within one
 CORNER = 1.2  # from the end of an axis to a title that stands there
 _OVER_BAR = re.compile(r"[a-d]|ab|bc|n\.?s\.?|NS|[*†#]+|[pP] ?[<=] ?0?\.\d+|\d+[.,]\d{2,}")  # significance, or a value
 
@@ -48,7 +53,11 @@ def find_titles(plots: Sequence[Plot], loose: Sequence[Word]) -> Titles:
     edges: tuple[Edge, ...] = ("bottom", "left", "right", "top")
     groups: list[tuple[tuple[Plot, ...], Edge]] = [((plot,), edge) for plot in plots for edge in edges]
     groups += dict.fromkeys(
-        (group, edge) for edge in edges[:2] for plot in plots if len(group := _in_line(plot, plots, edge)) > 1
+        (group, edge)
+        for edge in edges[:2]
+        for line in dict.fromkeys(_in_line(plot, plots, edge) for plot in plots)
+        for group in (*_blocks(line, edge), line)
+        if len(group) > 1
     )
     for plot in (each for each in plots if each.unscaled):
         # A sketch with a title at each arrowhead has names of places along its axes.
@@ -93,6 +102,14 @@ def _in_line(plot: Plot, plots: Sequence[Plot], edge: Edge) -> tuple[Plot, ...]:
     return tuple(other for other in plots if same(plot.frame, other.frame, 4 * plot.em))
 
 
+def _blocks(line: tuple[Plot, ...], edge: Edge) -> list[tuple[Plot, ...]]:
+    """A row or column, parted at its wide gaps: each part may be a grid of its own."""
+    ordered = sorted(line, key=lambda plot: plot.side(edge).middle(plot.frame))
+    gaps = [one.frame.gap(other.frame) for one, other in pairwise(ordered)]
+    cuts = [index for index, gap in enumerate(gaps, 1) if gap > min(gaps) + BLOCK_GAP * line[0].em]
+    return [tuple(ordered[start:end]) for start, end in pairwise([0, *cuts, len(line)])] if cuts else []
+
+
 def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Plot]) -> _Claim | None:
     side, em = Side(hull(plot.frame for plot in group), edge, group[0].rules), group[0].em
     rulers = (ruler for plot in group for ruler in (plot.x, plot.y, plot.y2) if ruler and ruler.words[0] in plot.words)
@@ -117,7 +134,7 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
             word for word in beside if word.angle < 0
         ]  # with no axis there, only a facet's name, which reads down
     for word in beside:
-        line = _line_of(word, beside, side)
+        line = _centred_line(word, beside, side)
         box, size = hull(each.box for each in line), max(each.size for each in line)
         gap, off = (side.out(box)[0] - depth) / size, abs(side.middle(box) - (low + high) / 2) / (high - low)
         start, end = side.along(box)
@@ -127,6 +144,8 @@ def _claim(group: tuple[Plot, ...], edge: Edge, words: Words, plots: Sequence[Pl
         is_other |= edge == "bottom" and _is_in_table(box, side, depth, group[0].frame.width)
         if edge == "bottom" and not group[0].x:  # Its labels may be there, though they were not understood.
             is_other |= box.width > 0.85 * (high - low) or len(line) > 3
+        if edge == "bottom" and len(group) == 1 and depth < em / 2 and not group[0].unscaled:
+            is_other |= sum(other not in line and other.box.y_overlap(box) > 0.5 * box.height for other in beside) > 1
         if edge == "top":  # A year may be a title, but a row of numbers is a second axis.
             is_other &= sum(other.box.y_overlap(box) > 0 for other in beside) > len(line)
             is_other |= len(line) == 1 and bool(_OVER_BAR.fullmatch(word.text))
@@ -201,12 +220,21 @@ def _is_on(side: Side, ruler: Ruler) -> bool:
 def _runs_along(word: Word, side: Side, *, has_labels: bool) -> bool:
     if not side.is_vertical:
         return not word.angle
-    return abs(abs(word.angle) - 90) < 5 or (
-        not word.angle and len(word.text) <= 4 and has_labels and side.edge == "left"
+    is_symbol = len(word.text) <= 4 or (word.box.width < LEVEL_TITLE * word.size and not word.text.isalnum())
+    return abs(abs(word.angle) - 90) < 5 or (not word.angle and is_symbol and has_labels and side.edge == "left")
+
+
+def _centred_line(word: Word, words: Sequence[Word], side: Side) -> tuple[Word, ...]:
+    """Pieces that stand further apart belong to it if only they bring it to the middle of the side."""
+    close, wide = (_line_of(word, words, side, gap) for gap in (PIECE_GAP, WIDE_PIECE_GAP))
+    close_off, wide_off = (
+        abs(side.middle(hull(each.box for each in line)) - side.middle(side.frame)) for line in (close, wide)
     )
+    is_whole = wide_off < word.size < close_off and len(wide) <= 2 * len(close) + 1 and side.edge != "top"
+    return wide if is_whole and any(not each.text.isalnum() for each in wide) else close
 
 
-def _line_of(word: Word, words: Sequence[Word], side: Side) -> tuple[Word, ...]:
+def _line_of(word: Word, words: Sequence[Word], side: Side, gap: float = PIECE_GAP) -> tuple[Word, ...]:
     """With the pieces that a formula or a change of font has split off."""
     near, far = side.out(word.box)
     level = [
@@ -217,9 +245,7 @@ def _line_of(word: Word, words: Sequence[Word], side: Side) -> tuple[Word, ...]:
         line += [
             each
             for each in level
-            if each not in line
-            and each.box.gap(member.box) < PIECE_GAP * word.size
-            and not _is_overprinted(each, member)
+            if each not in line and each.box.gap(member.box) < gap * word.size and not _is_overprinted(each, member)
         ]
     return tuple(sorted(line, key=lambda each: side.along(each.box)[0], reverse=word.angle > 45))
 
@@ -229,7 +255,7 @@ def _is_overprinted(one: Word, other: Word) -> bool:
 
 
 def _lines_from(first: tuple[Word, ...], words: Sequence[Word], side: Side) -> tuple[tuple[Word, ...], ...]:
-    lines, size = [first], first[0].size
+    lines, size, gap = [first], first[0].size, UPRIGHT_LINE_GAP if first[0].angle else LINE_GAP
     for word in words:
         last: Box = hull(each.box for each in lines[-1])
         if len(lines) < 3 and not any(word in line for line in lines) and abs(word.size / size - 1) < 0.25:
@@ -238,7 +264,7 @@ def _lines_from(first: tuple[Word, ...], words: Sequence[Word], side: Side) -> t
             is_in_line = (
                 min(abs(side.middle(box) - side.middle(last)), abs(side.along(box)[0] - side.along(last)[0])) < size
             )
-            if is_in_line and -0.2 * size < side.out(box)[0] - side.out(last)[1] < LINE_GAP * size:
+            if is_in_line and -0.2 * size < side.out(box)[0] - side.out(last)[1] < gap * size:
                 lines.append(line)
     return tuple(lines)
 

@@ -16,6 +16,8 @@ from capcli.panels.shapes import Floats
 
 LINE_GAP = 0.62  # ems between the lines of one label, at most
 EVEN = 0.2  # of the usual step, by which one may differ
+MARGIN = 1.3  # steps from an end of the axis to its nearest name, at most; a legend or a title leaves more
+CROWDED_MARGIN = 0.8  # the same for names that ran together, since those fill their axis
 
 
 def first_row(side: Side, nearest_first: Sequence[Word]) -> list[Word]:
@@ -59,12 +61,12 @@ def category_ruler(side: Side, words: Words) -> Ruler | None:
     apart = [part for word in row for part in word.parts or (word,)]
     steps = np.diff([side.middle(word.box) for word in apart])
     if len(apart) > max(len(row), 2) and not side.is_vertical and np.ptp(steps) < EVEN * np.median(steps):
-        ruler = _ruler(side, apart, words)
+        ruler = _ruler(side, apart, words, CROWDED_MARGIN if len(row) == 1 else MARGIN)
         return ruler and replace(ruler, words=(*row, *ruler.words))
-    return _ruler(side, row, words) if len(row) > 1 else None
+    return _ruler(side, row, words, MARGIN) if len(row) > 1 else None
 
 
-def _ruler(side: Side, row: list[Word], words: Words) -> Ruler | None:
+def _ruler(side: Side, row: list[Word], words: Words, margin: float) -> Ruler | None:
     em = median(word.size for word in row)
     if side.is_vertical or row[0].angle:
         labels = _with_short_lines(side, _lines_beside(side, row, em), words)
@@ -80,19 +82,46 @@ def _ruler(side: Side, row: list[Word], words: Words) -> Ruler | None:
         return None
     if not ticked and not _are_even(steps):
         return None
-    is_lopsided = len(places) < 4 and abs(places[0] - low - (high - places[-1])) > 0.6 * steps.min()
-    if not ticked and is_lopsided:
+    if not ticked and not _fill_axis(places[0] - low, high - places[-1], steps, margin):
+        return None
+    if _have_keys(side, row) or (side.is_vertical and any(_spans_ticks(side, label) for label in labels)):
         return None
     names = tuple(joined(label) for label in labels)
     used = tuple(word for label in labels for word in label)
     if len(set(names)) < len(names) and (groups := _groups(side, used, places, words)):
         names = tuple(f"{group.text}, {name}" for group, name in zip(groups, names, strict=True))
         used += tuple(groups)
+    if len(set(names)) == 1:
+        return None
     if not ticked and (
         len(set(names)) < len(names) or (len(names) == 2 and all(number_in(n) is not None for n in names))
     ):
         return None
     return Ruler("category", tuple(places), names, used, ticked=ticked)
+
+
+def _fill_axis(before: float, after: float, steps: Floats, margin: float) -> bool:
+    """Whether so much room before the first name and after the last is an axis's. Its last slot may be empty."""
+    step = float(np.median(steps))
+    is_in_slots = len(steps) > 1 and max(abs(before / step - 0.5), abs(after / step - 1.5)) < EVEN / 2
+    is_lopsided = len(steps) < 3 and abs(before - after) > 0.6 * steps.min()
+    return is_in_slots or (not is_lopsided and min(before, after) < margin * step)
+
+
+def _have_keys(side: Side, row: Sequence[Word]) -> bool:
+    """A short line leads up to each name of a legend."""
+    y, left, right = side.rules.level.T
+    return not side.is_vertical and all(
+        ((abs(y - box.centre_y) < 0.3 * em) & (abs(box.x0 - right) < em) & (right - left < 4 * em)).any()
+        for box, em in ((word.box, word.size) for word in row)
+    )
+
+
+def _spans_ticks(side: Side, label: Sequence[Word]) -> bool:
+    """Lines with a tick each are names of their own, which were read only in part."""
+    em = label[0].size
+    ticks = snapped([side.middle(line.box) for line in label], side.ticks(em), 0.6 * em) if len(label) > 1 else []
+    return len(set(ticks) - {None}) > 1
 
 
 def _groups(side: Side, labels: Sequence[Word], places: Sequence[float], words: Words) -> list[Word] | None:

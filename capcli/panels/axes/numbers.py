@@ -106,7 +106,9 @@ def unit_of(labels: Sequence[str]) -> str | None:
 
 def offset_in(text: str) -> tuple[float, float] | None:
     """The factor and the addend in a note such as "1e6", "×10^-3" or "1e-5+2" at the end of an axis."""
-    found = _OFFSET.fullmatch(_normal(text))
+    # OCR takes the 1 for a letter, and may miss that the exponent is raised.
+    text = re.sub(r"^[xX]10(?=-?[1-9]$)", "x10^", re.sub(r"^[lI](?=e[-+]?\d)", "1", _normal(text)))
+    found = _OFFSET.fullmatch(text)
     if not found or not (found[1] or found[2] or (found[3] and (found[3][0] == "+" or "e" in found[3]))):
         return None
     return float(found[1] or f"1e{found[2] or 0}"), float(found[3] or 0)

@@ -8,16 +8,18 @@ from dataclasses import replace
 import numpy as np
 
 from capcli.documents.sheet import Word
+from capcli.geometry import Box
 from capcli.panels.axes.categories import anchors, first_row
 from capcli.panels.axes.numbers import is_date, number_in, offset_in, values_in, years_in
 from capcli.panels.axes.rulers import Fit, Ruler, fit_pair, fit_scale
 from capcli.panels.axes.sides import Side, Words, snapped
-from capcli.panels.axes.slips import restored
-from capcli.panels.shapes import Floats
+from capcli.panels.axes.slips import restored, unrounded
+from capcli.panels.shapes import Floats, holds
 
 TICK_SLACK, LABEL_SLACK = 0.12, 0.3  # ems by which a tick, or a label without one, may be off its scale
 ROUNDING = 0.006  # of an axis, since labels are rounded
 FEWEST_UNTICKED = 4  # labels on a scale, where others are off it: any three may fit by chance
+FLUSH = 0.25  # ems by which the ends of two labels of one axis differ, at most
 COVERED = 0.3  # of a side, at least, lies between its first and last label
 
 
@@ -37,7 +39,7 @@ def numeric_ruler(side: Side, words: Words) -> Ruler | None:
     labels = [word.text for word in row]
     slack = LABEL_SLACK * row[len(row) // 2].size
     values = restored(labels, anchors(side, row), slack) if row[0].recognised else values_in(labels)
-    ruler = _fitted(side, row, values)
+    ruler = _fitted(side, row, unrounded(labels, values, anchors(side, row)))
     return ruler and _with_offset(ruler, side, words)
 
 
@@ -61,7 +63,7 @@ def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
     exact = snapped(middles, ticks, em)
     low, high = side.along(side.frame)
     ticked = [index for index, place in enumerate(exact) if place is not None]
-    is_telling = len(row) > 2 or all(word.text.startswith("10^") for word in row)
+    is_telling = len(row) > 2 or all(word.text.startswith("10^") for word in row) or _rises_from_zero(side, row, values)
     trials = [(list(range(len(row))), middles, LABEL_SLACK * em)] if is_telling else []
     if len(ticked) >= max(2, 0.7 * len(row)):
         trials.insert(0, (ticked, [exact[index] or 0.0 for index in ticked], TICK_SLACK * em))
@@ -83,6 +85,12 @@ def _fitted(side: Side, row: list[Word], values: list[float]) -> Ruler | None:
             own = tuple(word for word in row if word.text in names or low < side.middle(word.box) < high)
             return Ruler(fit.scale, at, names, own, fit.slope, fit.start, places is not middles)
     return None
+
+
+def _rises_from_zero(side: Side, row: Sequence[Word], values: Sequence[float]) -> bool:
+    """No log scale has a zero, so one more label, set flush with it, is enough."""
+    top, bottom = (side.out(word.box)[0] for word in row)
+    return side.edge == "left" and values[0] > values[1] == 0 and abs(top - bottom) < FLUSH * row[0].size
 
 
 def _rounding(row: Sequence[Word], values: Sequence[float], places: Sequence[float]) -> float:
@@ -127,14 +135,20 @@ def _from_two(places: list[float], values: list[float], row: Sequence[Word], tic
 
 
 def _with_offset(ruler: Ruler, side: Side, words: Words) -> Ruler:
-    """A factor stands above the top of a vertical axis, or after the end of a horizontal one."""
+    """A factor stands at the top of a vertical axis, or after the end of a horizontal one. It may be in the frame."""
     frame, em, (x0, y0, x1, y1) = side.frame, ruler.em, words.boxes.T
     if side.is_vertical:
         at = frame.x0 if side.edge == "left" else frame.x1
         near = (abs(y1 - frame.y0 + 0.6 * em) < 1.1 * em) & (x0 < at + 1.5 * em) & (x1 > at - 1.5 * em)
+        corner = Box(at, frame.y0, at, frame.y0)
     else:
         near = (abs(y0 - frame.y1 - 1.4 * em) < 1.7 * em) & (x1 > frame.x1 - 1.5 * em) & (x0 < frame.x1 + 2 * em)
-    for word in words.chosen(near):
+        corner = Box(frame.x1, frame.y1, frame.x1, frame.y1)
+    # In the frame, a number without a sign of multiplication may be a datum's label.
+    inside = (
+        word for word in words.all if word.text[0] in "x×" and word.box.gap(corner) < em and holds(frame, word.box)
+    )
+    for word in (*words.chosen(near), *inside):
         is_label = word in ruler.words and word.text in ruler.names
         # A power without its sign of multiplication may be a label of the next plot.
         is_label |= word.text.startswith("10^") and any(

@@ -1,8 +1,9 @@
-"""Restore the minus signs and decimal points that OCR lost from some labels of an axis."""
+"""Restore what the labels of an axis lost: signs and points to OCR, and digits to rounding."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from capcli.panels.axes.numbers import values_in
 from capcli.panels.axes.rulers import MOST_TRIED, fit_scale
 
 FEWEST_LABELS = 4  # any three may fit by chance
+ROUND_STEPS = 0.1, 0.2, 0.25, 0.5, 1, 2, 2.5, 5  # of a power of ten, as plotting programs choose them
 
 
 def restored(labels: Sequence[str], places: Sequence[float], slack: float) -> list[float]:
@@ -39,3 +41,22 @@ def restored(labels: Sequence[str], places: Sequence[float], slack: float) -> li
 def _meant(text: str, value: float, *, has_point: bool) -> Iterator[float]:
     for size in (value, value / 10, value / 100) if has_point and re.fullmatch(r"-?\d+", text) else (value,):
         yield from (size, -size)
+
+
+def unrounded(labels: Sequence[str], values: list[float], places: Sequence[float]) -> list[float]:
+    """Where even ticks repeat a label, the only round steps that print so: 1.5, 2 and 2.5 for "2", "2" and "2"."""
+    steps, span = np.diff(places), values[-1] - values[0]
+    is_repeated = any(a == b for a, b in pairwise(values)) and values in (sorted(values), sorted(values)[::-1])
+    if len(values) <= FEWEST_LABELS or not (span and is_repeated) or np.ptp(steps) > 0.1 * steps.mean():
+        return values
+    forms = [re.fullmatch(r"[-−]?\d+(?:\.(\d+))?(?:e([-+]?\d\d?))?", text) for text in labels]
+    halves = np.array([0.5001 * 10.0 ** (int(form[2] or 0) - len(form[1] or "")) for form in forms if form])
+    if len(halves) < len(values):
+        return values
+    unit = math.copysign(10.0 ** math.ceil(math.log10(abs(span) / len(steps))), span)
+    found = []
+    for step in (unit * share for share in ROUND_STEPS):
+        first = round(values[0] / step)
+        trials = (step * (start + np.arange(len(values))) for start in range(first - 5, first + 6))
+        found += [trial for trial in trials if (abs(trial - values) <= halves).all()]
+    return list(map(float, found[0])) if len(found) == 1 else values
