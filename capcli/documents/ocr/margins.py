@@ -17,13 +17,15 @@ from capcli.geometry import Box, hull
 
 # Lengths are in heights of a digit of the column.
 FLUSH = 0.45  # by which the right ends of its numbers differ
+STEP = 8.0  # from one number of a column to the next, at most
+ROW_GAP = 12.0  # to the next two labels of a horizontal axis; the columns of two plots are further apart
 REACH = 4.0  # from the numbers to their title
 THINNEST, THICKEST = 0.5, 3.5  # of a title's line, with its scripts
 LONGEST_BLOT = 6.0  # of letters that touch; a longer one is the frame of the next plot
 SPACE = 1.6  # around a sign in a formula
 SWOLLEN = 1.27  # times the room that its characters need, where a number was found with a part of the title
 LEAST_CONFIDENCE = 0.8
-MOST_COLUMNS, MOST_BLOTS = 40, 300
+MOST_NUMBERS, MOST_BLOTS = 400, 300
 _NUMBER = re.compile(r"[-−]?\d[\d.,]*(?:[%kKM]|e[-+]?\d+|\^[-−]?\d+)?")
 _PANEL_LETTER = re.compile(r"\(?[a-hA-H][.)]?")
 _TITLE = re.compile(r"(?=.*[^\W\d])[\x20-\u03ff\u2010-\u22ff⟨⟩]+")
@@ -38,7 +40,8 @@ def with_axis_titles(
     words: Sequence[Print], typeset: Sequence[Label], pixels: Pixels, engine: Engine, digit_height: float
 ) -> list[Print]:
     level = [*typeset, *(Label(word.text, word.strip.box) for word in words if not word.strip.angle)]
-    columns = _columns([label for label in level if _NUMBER.fullmatch(label.text)])[:MOST_COLUMNS]
+    numbers = _outside_rows([label for label in level if _NUMBER.fullmatch(label.text)])
+    columns = _columns(numbers)
     if not columns:
         return list(words)
     # A typeset number that was found with a part of the title would be there twice.
@@ -49,15 +52,37 @@ def with_axis_titles(
         result = _with_whole_powers(_with_numbers_freed(result, column, mask, pixels, engine), column, pixels, engine)
     for box in (*(label.box for label in typeset), *(word.strip.box for word in result if not _may_be_piece(word))):
         within(mask, box.padded(1.5))[:] = False
-    for column in columns:
-        for box in _lines_beside(column, mask):
-            pieces = [word for word in result if word.strip.box.share_in(box.padded(2)) > 0.6]
-            if not any(word.strip.box.height > box.height - 0.5 * box.width for word in pieces):
-                others = [word for word in result if word not in pieces]
-                title = _title(box, _height(column), _alone(box, others, pixels), engine)
-                # Single letters of a formula are no title.
-                result = [*others, *([title] if title else (word for word in pieces if len(word.text) > 1))]
+    lines = [(box, _height(column), (1,)) for column in columns for box in _lines_beside(column, mask)]
+    for box, size, turns in (*lines, *_lines_on_right(numbers, mask)):
+        pieces = [word for word in result if word.strip.box.share_in(box.padded(2)) > 0.6]
+        if not any(word.strip.box.height > box.height - 0.5 * box.width for word in pieces):
+            others = [word for word in result if word not in pieces]
+            title = _title(box, size, turns, _alone(box, others, pixels), engine)
+            # Single letters of a formula are no title.
+            result = [*others, *([title] if title else (word for word in pieces if len(word.text) > 1))]
     return result
+
+
+def _outside_rows(numbers: Sequence[Label]) -> list[Label]:
+    """The labels of two horizontal axes stand over each other too."""
+
+    def are_in_row(one: Box, other: Box) -> bool:
+        return one != other and one.y_overlap(other) > 0.8 * one.height and one.gap(other) < ROW_GAP * one.height
+
+    boxes = [label.box for label in numbers[:MOST_NUMBERS]]
+    return [label for label in numbers[:MOST_NUMBERS] if sum(are_in_row(label.box, box) for box in boxes) < 2]
+
+
+def _lines_on_right(numbers: Sequence[Label], mask: Pixels) -> Iterator[tuple[Box, float, tuple[int, ...]]]:
+    """A second axis's title reads up or down. A short one could be a marker beside the first axis."""
+
+    def mirrored(box: Box) -> Box:
+        return box._replace(x0=mask.shape[1] - box.x1, x1=mask.shape[1] - box.x0)
+
+    for column in _columns([Label(label.text, mirrored(label.box)) for label in numbers]):
+        for box in _lines_beside(column, mask[:, ::-1]):
+            if box.height > 2 * box.width and box.width > _height(column):
+                yield mirrored(box), _height(column), (1, -1)
 
 
 def _columns(numbers: Sequence[Label]) -> list[list[Label]]:
@@ -97,7 +122,7 @@ def _with_numbers_freed(
         letter = re.fullmatch(rf"({_PANEL_LETTER.pattern}) {_NUMBER.pattern}", word.text)
         is_swollen = len(word.text) <= 8 and _is_swollen(Label(word.text, box), column)
         is_joined = (letter or is_swollen) and box.x0 < edge - 0.5 * size
-        if is_joined and abs(box.x1 - whole.x1) < FLUSH * size and near[0].box.gap(box) < 8 * size:
+        if is_joined and abs(box.x1 - whole.x1) < FLUSH * size and near[1].box.gap(box) < 2 * STEP * size:
             part, alone = Box(*map(round, box.padded(1)._replace(x0=edge))), pixels.copy()
             erase(box.padded(1)._replace(x1=edge - 1.5), alone)
             rows = _pieces(within(mask, part), (1, size))
@@ -120,7 +145,9 @@ def _with_whole_powers(words: list[Print], column: Sequence[Label], pixels: Pixe
     size, whole, result = _height(column), hull(label.box for label in column), list(words)
     for index, word in enumerate(words):
         box = word.strip.box
-        is_in_column = box.x_overlap(whole) > 0.5 * whole.width and box.gap(whole) < 8 * size and box.width < 3 * size
+        is_in_column = (
+            box.x_overlap(whole) > 0.5 * whole.width and box.gap(whole) < STEP * size and box.width < 3 * size
+        )
         if is_in_column and re.match(r"10(?![\d.]{3}|\^)", word.text):
             part = Box(whole.x0, min(box.y0, box.y1 - size), whole.x1, box.y1).padded(0.1 * size)
             alone = pixels.copy()
@@ -152,6 +179,8 @@ def _lines_beside(column: Sequence[Label], mask: Pixels) -> Iterator[Box]:
     size, whole = _height(column), hull(label.box for label in column)
     left, top = max(round(whole.x0 - (REACH + THICKEST) * size), 0), max(round(whole.y0 - 6 * size), 0)
     zone = Box(left, top, round(whole.x1 - 0.9 * size), round(whole.y1 + 6 * size))
+    if not within(mask, zone).size:
+        return
     lines: list[Box] = []
     blots = (blot.box.moved(left, top) for blot in blots_of(np.ascontiguousarray(within(mask, zone)))[1])
     letters = [box for box in blots if box.width < THICKEST * size and box.height < LONGEST_BLOT * size]
@@ -191,18 +220,18 @@ def _alone(box: Box, others: Sequence[Print], pixels: Pixels) -> Pixels:
     return pixels
 
 
-def _title(box: Box, size: float, pixels: Pixels, engine: Engine) -> Print | None:
+def _title(box: Box, size: float, turns: Sequence[int], pixels: Pixels, engine: Engine) -> Print | None:
     """A lone letter may stand either way, and on its side looks like another. It is read if only one way is sure."""
-    upright = Strip.of(box).turned(1)
-    ways = [upright] if box.height > 1.6 * box.width else [upright, Strip.of(box)]
-    readings = [(*engine.read(way.padded(0.3 * way.height, 0.2 * way.height).cut(pixels)), way) for way in ways]
-    is_line = len(ways) == 1 or (len(readings[0][0]) > 1 and box.height > box.width)
-    readings, least = (readings[:1], LEAST_CONFIDENCE) if is_line else (readings, SURE_CONFIDENCE)
-    sure = [
-        (text, confidence, way) for text, confidence, way in readings if confidence >= least and _TITLE.fullmatch(text)
-    ]
-    if len(sure) != 1:
-        return None
-    text, confidence, way = sure[0]
-    runs = runs_in(way.padded(0.15 * way.height, 0.15 * way.height), pixels)
-    return Print(text, way, max(size, 0.7 * way.height), confidence, runs[0].colour()) if runs else None
+
+    def read(way: Strip) -> Print:
+        text, confidence = engine.read(way.padded(0.3 * way.height, 0.2 * way.height).cut(pixels))
+        return Print(text, way, max(size, 0.7 * way.height), confidence * bool(_TITLE.fullmatch(text)), (0, 0, 0))
+
+    title = max((read(Strip.of(box).turned(turn)) for turn in turns), key=lambda each: each.confidence)
+    if box.height < (1 if len(title.text) > 1 else 1.6) * box.width:
+        sure = [each for each in (title, read(Strip.of(box))) if each.confidence >= SURE_CONFIDENCE]
+        if len(sure) != 1:
+            return None
+        title = sure[0]
+    runs = runs_in(title.strip.padded(0.15 * title.strip.height, 0.15 * title.strip.height), pixels)
+    return title._replace(colour=runs[0].colour()) if runs and title.confidence >= LEAST_CONFIDENCE else None

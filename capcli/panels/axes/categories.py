@@ -88,7 +88,10 @@ def _ruler(side: Side, row: list[Word], words: Words, margin: float) -> Ruler | 
         return None
     names = tuple(joined(label) for label in labels)
     used = tuple(word for label in labels for word in label)
-    if len(set(names)) < len(names) and (groups := _groups(side, used, places, words)):
+    is_repeated = len(set(names)) < len(names)
+    if is_repeated and side.is_vertical and all(number_in(name) is not None for name in names) and "0" in names:
+        return None  # the scales of plots that stand on each other
+    if is_repeated and (groups := _groups(side, used, places, words)):
         names = tuple(f"{group.text}, {name}" for group, name in zip(groups, names, strict=True))
         used += tuple(groups)
     if len(set(names)) == 1:

@@ -146,7 +146,9 @@ def _with_offset(ruler: Ruler, side: Side, words: Words) -> Ruler:
         corner = Box(frame.x1, frame.y1, frame.x1, frame.y1)
     # In the frame, a number without a sign of multiplication may be a datum's label.
     inside = (
-        word for word in words.all if word.text[0] in "x×" and word.box.gap(corner) < em and holds(frame, word.box)
+        word
+        for word in words.all
+        if word.text.startswith(("x", "×")) and word.box.gap(corner) < em and holds(frame, word.box)
     )
     for word in (*words.chosen(near), *inside):
         is_label = word in ruler.words and word.text in ruler.names
