@@ -16,6 +16,7 @@ from capcli.panels.shapes import Floats
 
 LINE_GAP = 0.62  # ems between the lines of one label, at most
 EVEN = 0.2  # of the usual step, by which one may differ
+EXACT = 0.05  # the same for names that were set at even places, and not one after the other
 MARGIN = 1.3  # steps from an end of the axis to its nearest name, at most; a legend or a title leaves more
 CROWDED_MARGIN = 0.8  # the same for names that ran together, since those fill their axis
 
@@ -61,12 +62,12 @@ def category_ruler(side: Side, words: Words) -> Ruler | None:
     apart = [part for word in row for part in word.parts or (word,)]
     steps = np.diff([side.middle(word.box) for word in apart])
     if len(apart) > max(len(row), 2) and not side.is_vertical and np.ptp(steps) < EVEN * np.median(steps):
-        ruler = _ruler(side, apart, words, CROWDED_MARGIN if len(row) == 1 else MARGIN)
+        ruler = _ruler(side, apart, words, is_crowded=len(row) == 1)
         return ruler and replace(ruler, words=(*row, *ruler.words))
-    return _ruler(side, row, words, MARGIN) if len(row) > 1 else None
+    return _ruler(side, row, words) if len(row) > 1 else None
 
 
-def _ruler(side: Side, row: list[Word], words: Words, margin: float) -> Ruler | None:
+def _ruler(side: Side, row: list[Word], words: Words, *, is_crowded: bool = False) -> Ruler | None:
     em = median(word.size for word in row)
     if side.is_vertical or row[0].angle:
         labels = _with_short_lines(side, _lines_beside(side, row, em), words)
@@ -82,7 +83,7 @@ def _ruler(side: Side, row: list[Word], words: Words, margin: float) -> Ruler | 
         return None
     if not ticked and not _are_even(steps):
         return None
-    if not ticked and not _fill_axis(places[0] - low, high - places[-1], steps, margin):
+    if not ticked and not _fill_axis(places[0] - low, high - places[-1], steps, is_crowded=is_crowded):
         return None
     if _have_keys(side, row) or (side.is_vertical and any(_spans_ticks(side, label) for label in labels)):
         return None
@@ -103,12 +104,14 @@ def _ruler(side: Side, row: list[Word], words: Words, margin: float) -> Ruler | 
     return Ruler("category", tuple(places), names, used, ticked=ticked)
 
 
-def _fill_axis(before: float, after: float, steps: Floats, margin: float) -> bool:
+def _fill_axis(before: float, after: float, steps: Floats, *, is_crowded: bool) -> bool:
     """Whether so much room before the first name and after the last is an axis's. Its last slot may be empty."""
     step = float(np.median(steps))
     is_in_slots = len(steps) > 1 and max(abs(before / step - 0.5), abs(after / step - 1.5)) < EVEN / 2
     is_lopsided = len(steps) < 3 and abs(before - after) > 0.6 * steps.min()
-    return is_in_slots or (not is_lopsided and min(before, after) < margin * step)
+    is_exact = len(steps) > 1 and not is_crowded and np.ptp(steps) < EXACT * step
+    is_near = min(before, after) < (CROWDED_MARGIN if is_crowded else MARGIN) * step
+    return bool(is_in_slots or (not is_lopsided and (is_exact or is_near)))
 
 
 def _have_keys(side: Side, row: Sequence[Word]) -> bool:
