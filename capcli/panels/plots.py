@@ -300,6 +300,8 @@ def _is_bare(plot: Plot, edge: Edge, ruler: Ruler | None, words: Words) -> bool:
     own = side.beside(words, reach=1.2)
     if ruler is None or sum(any(map(str.isdigit, word.text)) or len(own) > 3 for word in own) > 1:
         return False
+    if len(own) > 1 and not ruler.is_numeric:  # names of its own, which were not read as an axis
+        return False
     ticks = side.ticks(plot.em)
     inner = ticks[(ticks[:, 0] > low + 0.3 * plot.em) & (ticks[:, 0] < high - 0.3 * plot.em)]
     return not ruler.ticked or len(inner) < 2 or _has_ticks_of(plot, ruler, edge)

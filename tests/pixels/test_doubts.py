@@ -111,3 +111,13 @@ def test_legends_over_plots_side_by_side_are_each_plots_own(tmp_path):
     assert len(panels) == 2
     for panel in panels:
         assert_lines(panel, {name: GROWTH[name] for name in ("Control", "Treated")})
+
+
+@slow
+def test_the_stripes_of_a_gradient_are_no_lines(tmp_path):
+    figure, axes = blank("Position (mm)", "Height (mm)")
+    x, y = np.meshgrid(np.linspace(0, 10, 300), np.linspace(0, 4, 200))
+    top = 0.9 * np.exp(-(((x - 5) / 4) ** 6))
+    axes.imshow(np.where(y < top, y / top, np.nan), "jet", origin="lower", extent=(0, 10, 0, 4), aspect="auto")
+    panel = chart_of(saved(figure, tmp_path / "gradient.png"))
+    assert panel["y"]["title"] == "Height (mm)" and not any(values_of(panel).values())

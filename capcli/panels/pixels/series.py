@@ -8,7 +8,7 @@ import numpy as np
 from capcli.documents.ocr.ink import contrast, within
 from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
-from capcli.panels.pixels.canvas import morphed, odd, stroke
+from capcli.panels.pixels.canvas import extremes, morphed, odd, stroke
 from capcli.panels.pixels.curves import Course, bridged, by_length, course_of, dashes_of, without_error_bars
 from capcli.panels.pixels.inks import SAME, WIDEST, Inks, sorted_inks, steps_between
 from capcli.panels.pixels.keys import Key
@@ -27,6 +27,8 @@ HIDDEN = 0.45  # of a line without a key, at most, lies under other ink
 APART = 0.25  # of the markers without a key, at least, touch no other; else they are pieces of a band or a line
 STRIPES, BUNDLED = 2, 0.1  # so many more stripes of one ink, in this share of its columns, are a bundle of lines
 STRAYS = 0.2  # of markers, at most, lack the colour of the rest; else they are shaded or translucent
+VIVID = 110  # levels between a colour's channels; a band around a line is paler
+SHADED = 0.25  # of a line without a key, at most, lies in a wide field of vivid colours
 SEAM = 0.4  # of its key's width; a thinner line along another is where the edges of two inks mix
 
 
@@ -59,6 +61,8 @@ def _by_ink(
     masks = {index: mask for index in range(len(inks.colours)) if (mask := _ink_of(index, inks, keys, paper, em)).any()}
     courses = {index: course for index, mask in masks.items() if (course := _course(mask, keys[index : index + 1], em))}
     covered = morphed(inks.any_ink | hidden, cv2.MORPH_DILATE, 5, 5)
+    low, high = extremes(pixels)
+    shaded = morphed(cv2.subtract(high, low) > VIVID, cv2.MORPH_OPEN, odd(WIDEST * em), odd(WIDEST * em))
     traced: dict[int, list[Mark]] = {}
     for index, mask in masks.items():
         key, colour = keys[index] if index < len(keys) else None, inks.colours[index]
@@ -74,7 +78,7 @@ def _by_ink(
         if key and course and _is_seam(course, key, others):
             continue
         shortest = (SHORTEST_NAMED if key else SHORTEST_UNNAMED) * pixels.shape[1]
-        if course and np.ptp(course.columns) > shortest and (key or _is_line(course, mask, inks, em)):
+        if course and np.ptp(course.columns) > shortest and (key or _is_line(course, mask, inks, shaded, em)):
             is_band = key and _depth(course, mask, inks) < PALEST * max(np.subtract(paper, colour))
             if not (is_band or _is_area(contrast(pixels, colour) < OWN_COLOUR, mask, em)):
                 traced[index] = _line(course, mask, inks, colour, em)
@@ -168,12 +172,17 @@ def _is_shadow(colour: Colour, inks: Inks, traced: dict[int, list[Mark]]) -> boo
     return any(is_tint(colour, inks.colours[index]) for index in traced)
 
 
-def _is_line(course: Course, mask: Pixels, inks: Inks, em: float) -> bool:
+def _is_line(course: Course, mask: Pixels, inks: Inks, shaded: Pixels, em: float) -> bool:
     """A row of markers has gaps, and is as thick as a marker all along. Specks within other ink are where two mix."""
     span, is_ink = np.ptp(course.columns) + 1, inks.any_ink
     columns, rows = course.filled().astype(int).T
-    is_hidden = is_ink[rows.clip(0, len(is_ink) - 1), columns] & ~course.is_seen[columns]
-    if is_hidden.mean() > HIDDEN or _in_bundle(columns, rows, inks, mask, em) > BUNDLED:
+    along = rows.clip(0, len(is_ink) - 1), columns
+    is_hidden = is_ink[along] & ~course.is_seen[columns]
+    if (
+        is_hidden.mean() > HIDDEN
+        or shaded[along].mean() > SHADED
+        or _in_bundle(columns, rows, inks, mask, em) > BUNDLED
+    ):
         return False
     least = 0.3 if course.width < 0.27 * em else 0.5 if course.width < 0.45 * em else 0.9
     return bool(course.is_seen.sum() > least * span)
