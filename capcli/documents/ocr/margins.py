@@ -208,8 +208,8 @@ def _are_keys(line: Box, column: Sequence[Label], mask: Pixels) -> bool:
     size = _height(column)
     near = sorted(column, key=lambda label: label.box.gap(line))[:2]
     windows = (Box(line.x0, each.box.centre_y - 0.8 * size, line.x1, each.box.centre_y + 0.8 * size) for each in near)
-    rows = [within(mask, window).any(axis=1) for window in windows]
-    return all(row.any() and not (row[0] or row[-1]) for row in rows)
+    patches = [within(mask, window) for window in windows]
+    return all(patch.any() and not patch[[0, -1]].any() for patch in patches)
 
 
 def _alone(box: Box, others: Sequence[Print], pixels: Pixels) -> Pixels:

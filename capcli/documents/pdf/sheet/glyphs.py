@@ -111,8 +111,8 @@ def with_drawn_minus_signs(glyphs: Sequence[Glyph], marks: Sequence[Mark]) -> tu
 def with_minus_signs_in_formulas(glyphs: Sequence[Glyph], marks: Sequence[Mark]) -> tuple[list[Glyph], list[Mark]]:
     """The same between two terms, in a line that is level or reads upwards."""
     largest = max((glyph.size for glyph in glyphs), default=0)
-    sides = ((m, *sorted((m.box.width, m.box.height))) for m in marks if m.fill and not m.stroke)
-    bars = [mark for mark, short, long in sides if 0 < 4 * short < long < largest]
+    sides = ((m, sorted((m.box.width, m.box.height))) for m in marks if m.fill and not m.stroke)
+    bars = [mark for mark, (short, long) in sides if 0 < 4 * short < long < largest]
     result, used = list(glyphs), set()
     for bar in bars if len(bars) <= MOST_DRAWN_SIGNS else ():
         box = bar.box
