@@ -40,7 +40,7 @@ def opening(panels: Sequence[Panel]) -> str:
     kinds = [kind_of(each) for each in panels]
     what = listed([counted(kinds.count(each), each) for each in dict.fromkeys(kinds)])
     if len(set(kinds)) > 1:
-        return _sentence(what if "panel" not in kinds else counted(len(panels), "panel"))
+        return _sentence(f"{what} {_all_plotted(panels)}" if "panel" not in kinds else counted(len(panels), "panel"))
     is_titled = all(titles) and len(set(titles)) == len(panels) <= MOST_NAMED
     named = f"({', '.join(str(each).rstrip('.') for each in titles)})" if is_titled else ""
     return _sentence(" ".join(filter(None, (what, named, _all_plotted(panels), compared(panels)))))
@@ -127,6 +127,8 @@ def _in_common(panels: Sequence[Panel]) -> Iterator[str]:
     if not all(charts) or len({axes_of(each)[0].title for each in panels}) > 1:
         return
     curves = [curve for chart in charts for curve in chart]
+    if any(each.runs_backwards for each in curves):
+        return
     is_along = not any(each.is_categorical or each.panel.kind == "histogram" for each in curves)
     if is_along and (course := shared_course(curves)):
         yield course.replace("Both series", "Both")

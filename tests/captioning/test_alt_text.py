@@ -152,3 +152,20 @@ def test_a_histogram_with_two_hills_has_both_and_white_boxes_are_no_series():
     assert "peaks near 10 and 40." in described([replace(CURVES, kind="histogram", series=(counts,))])
     boxes = replace(BARS, kind="box", complete=False, series=(replace(BARS.series[0], name=None, colour="#ffffff"),))
     assert "Medians: Phone 110 ms" in described([boxes])
+
+
+def test_on_an_axis_that_runs_backwards_each_value_has_its_place():
+    backwards = replace(CURVES, x=replace(CURVES.x, range=(50, 0)))
+    for text in (described([backwards]), described(lettered(backwards, backwards))):
+        assert "Dense rises from 40% at Epoch 0 to 85% at 50" in text
+        assert " end" not in text
+
+
+def test_a_bar_that_only_its_legend_names_is_named_once():
+    series = tuple(replace(each, points=((each.name, each.points[0][1]),)) for each in BARS.series)
+    assert "The highest is Dense (110 ms)" in described([replace(BARS, x=None, series=series)])
+
+
+def test_charts_of_two_kinds_name_what_both_plot():
+    text = described(lettered(LOSS, replace(LOSS, kind="scatter")))
+    assert text.startswith("One line chart and one scatter plot of Training loss against Epoch.")

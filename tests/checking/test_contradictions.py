@@ -109,3 +109,10 @@ def test_the_wordings_of_a_writer_who_does_not_know_the_rules(name, least_caught
     judged = list(verdicts(PAPER.with_name(f"{name}.toml")))
     assert mean(bool(each.found) for each in judged if each.is_false) >= least_caught
     assert mean(bool(each.found) for each in judged if not each.is_false) <= 0.04
+
+
+def test_on_an_axis_that_runs_backwards_a_trend_is_checked_only_if_it_names_the_axis():
+    backwards = [replace(CURVES, x=replace(CURVES.x, range=(50, 0)))]
+    assert find_contradictions("The accuracy of Dense falls.", [CURVES])
+    assert not find_contradictions("The accuracy of Dense falls.", backwards)
+    assert find_contradictions("The accuracy of Dense falls with the epoch.", backwards)

@@ -121,3 +121,12 @@ def test_the_stripes_of_a_gradient_are_no_lines(tmp_path):
     axes.imshow(np.where(y < top, y / top, np.nan), "jet", origin="lower", extent=(0, 10, 0, 4), aspect="auto")
     panel = chart_of(saved(figure, tmp_path / "gradient.png"))
     assert panel["y"]["title"] == "Height (mm)" and not any(values_of(panel).values())
+
+
+@slow
+def test_bins_of_a_pixel_give_no_values_from_their_few_level_stretches(tmp_path):
+    figure, axes = blank("Length", "Frequency")
+    lengths = np.random.default_rng(0).lognormal(3.3, 0.6, 7000).round()
+    axes.hist(lengths, bins=np.arange(500), color="red", rwidth=0.8)
+    panel = chart_of(saved(figure, tmp_path / "lengths.png", dpi=250))
+    assert panel["x"]["title"] == "Length" and not panel["series"]

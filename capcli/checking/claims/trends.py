@@ -140,6 +140,7 @@ def _direction(driver: str, curve: Curve) -> int | None:
     is_unclear = re.search(r"\b(?:is|are) \w+ed\b", driver) and not (
         _GROWING.search(driver) or _SHRINKING.search(driver)
     )
+    is_unclear = is_unclear or (curve.runs_backwards and not own & along)
     if is_unclear or not (follows and _is_in_rising_order(curve)):
         return None
     return -1 if _SHRINKING.search(driver) else 1
@@ -167,7 +168,8 @@ def _fault(clause: Clause, trend: Trend, curve: Curve) -> str | None:
     if not curve.is_function:
         actual = {Shape.RISE: 1, Shape.FALL: -1}.get(curve.shape)
         is_wrong = actual == -claimed if claimed else np.ptp(curve.profile) > CLEAR_CHANGE
-        return f"{name} {_VERBS[actual]} from left to right" if actual and is_wrong and not span else None
+        way = "from right to left" if curve.runs_backwards else "from left to right"
+        return f"{name} {_VERBS[actual]} {way}" if actual and is_wrong and not span else None
     values = span or list(curve.values)
     if not _is_refuted(clause.pattern, claimed, np.array([curve.height(each) for each in values]), curve, bool(span)):
         return None

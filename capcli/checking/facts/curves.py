@@ -63,6 +63,11 @@ class Curve:
         return isinstance(self.places[0], str)
 
     @property
+    def runs_backwards(self) -> bool:
+        """Then its "end" could be either one."""
+        return not self.is_categorical and self.along.range is not None and self.along.range[0] > self.along.range[1]
+
+    @property
     def tolerance(self) -> float:
         return self.panel.tolerance or USUAL_TOLERANCE
 

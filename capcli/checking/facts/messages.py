@@ -33,6 +33,8 @@ def messages(panel: Panel) -> list[str]:
         found = details(panel)[:MOST_LISTED]
     elif curves and curves[0].is_categorical:
         found = list(_across_categories(curves))
+    elif curves and curves[0].runs_backwards:
+        found = details(panel)[:MOST_LISTED]
     elif len({each.shape for each in curves}) == 1:
         is_turning = curves[0].shape in (Shape.PEAK, Shape.DIP)
         found = [shared_course(curves), _turns(curves)] if is_turning else [shared_course(curves), _ends(curves)]
@@ -88,6 +90,8 @@ def gist(curve: Curve) -> str | None:
     high, low = int(np.argmax(curve.values)), int(np.argmin(curve.values))
     if curve.panel.kind == "histogram":
         return f"{_modes(curve)}."
+    if curve.runs_backwards:
+        return None
     if not curve.is_function:
         return f"tends to {VERBS[curve.shape][1]}." if curve.shape in VERBS else None
     span = f"from {value(curve, curve.values[0])} to {value(curve, curve.values[-1])}"
@@ -272,7 +276,9 @@ def _across_categories(curves: Sequence[Curve]) -> Iterator[str]:
             if 2 * wins > len(places):
                 yield capitalized(f"{name} ({' to '.join(ends)}) is {word} in {count}.")
     cells = [
-        (f"{name} for {at}", each) for name, curve in named for at, each in zip(curve.places, curve.values, strict=True)
+        (name if at == name else f"{name} for {at}", each)
+        for name, curve in named
+        for at, each in zip(curve.places, curve.values, strict=True)
     ]
     if some.panel.stacked:
         cells = [(f"the total for {at}", sum(each.at(at) or 0 for each in curves)) for at in places]
