@@ -19,7 +19,6 @@ from capcli.panels.shapes import difference, is_grey
 PAPER, NO_FILL = 0, 255  # labels; the others are 1 more than the index of a fill
 FARTHEST = 48  # levels between a pixel and its fill, since JPEG tints narrow bars
 OUTLINE = 70  # grey levels below the paper
-UNREAD = 0.5  # of the colour that stands on the base, at most, is in no bar
 # Lengths are in ems.
 AXIS, STEM, DOT, SEAM = 0.14, 0.35, 0.8, 0.33  # the thickest axis line, error bar, dot on a bar, and gap in a stack
 LEVEL = 1.5  # pixels by which the end of one bar varies
@@ -71,17 +70,17 @@ def bars_in(field: Field, *, has_white_key: bool) -> list[Patch]:
     usual = _usual_width(filled or hollow)
     bars = [bar for bar in filled if bar.box.width > 0.45 * usual]
     bars += [bar for bar in hollow if 0.6 < bar.box.width / usual < 1.4 or not filled]
-    return [segment for bar in bars for segment in _stack(bar, field)] if _are_most(bars, field) else []
+    return [segment for bar in bars for segment in _stack(bar, field)]
 
 
-def _are_most(bars: Sequence[Patch], field: Field) -> bool:
-    """Of bins that are a pixel wide, only the few with neighbours of their own height are found."""
+def standing_colour(field: Field, bars: Sequence[Patch]) -> tuple[int, int]:
+    """How many pixels of a fill stand on the base in all, and how many of them outside the bars."""
     labels = field.labels[field.first_row :]
     standing = np.logical_and.accumulate((labels != PAPER) & (labels != NO_FILL)).sum(axis=0)
-    total = standing.sum()
+    total = int(standing.sum())
     for box, _ in bars:
         standing[max(round(box.x0) - 1, 0) : round(box.x1) + 1] = 0
-    return bool(standing.sum() <= UNREAD * total)
+    return total, int(standing.sum())
 
 
 def _usual_width(bars: Sequence[Patch]) -> float:

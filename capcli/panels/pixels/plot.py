@@ -11,7 +11,7 @@ from capcli.documents.ocr.strips import Pixels
 from capcli.documents.sheet import Colour, Mark
 from capcli.geometry import Box
 from capcli.panels.axes.rulers import Ruler
-from capcli.panels.pixels.bars import NO_FILL, OUTLINE, PAPER, Field, bars_in, fill_labels, unblended
+from capcli.panels.pixels.bars import NO_FILL, OUTLINE, PAPER, Field, bars_in, fill_labels, standing_colour, unblended
 from capcli.panels.pixels.boxes import as_mark, boxes_among
 from capcli.panels.pixels.canvas import NEUTRAL, commonest, extremes, morphed, odd
 from capcli.panels.pixels.keys import Key
@@ -30,6 +30,7 @@ DENSE, TRACED = (
     0.08,
     0.55,
 )  # if other ink covers this share of a plot, bars or markers must be this share of all its ink
+UNREAD = 0.5  # of the colour that stands on a base line, at most, is in no bar
 LIGHT = 190  # the darkest channel of a plot's paper, at least
 
 
@@ -93,12 +94,14 @@ def _data_of(
     plot: Plot, whole: Pixels, plain: Pixels, hidden: Pixels, keys: Sequence[Key], paper: Colour, legends: Sequence[Box]
 ) -> list[Mark]:
     area, em = area_of(plot), plot.em
-    bars: list[Mark] = []
+    bars: list[Mark] | None = []
     if len(keys) < 2 or any(key.is_swatch for key in keys) or not (plot.x and plot.x.is_numeric):
         fills = fills_in(within(whole, plot.frame), paper, em)
         if boxes := _boxes(plot, fills, within(whole, area), within(plain, area), paper):
             return _moved(boxes, area)
         bars = _bars(plot, fills, whole, plain, [key.colour for key in keys if key.is_swatch], paper)
+    if bars is None:
+        return []
     if bars and not any(key.has_line for key in keys):
         return _with_ends_seen(bars, legends)
     thin = _without_frame(within(plain, area), plot.frame.moved(-area.x0, -area.y0), paper, em)
@@ -141,8 +144,11 @@ def _boxes(plot: Plot, fills: list[Colour], pixels: Pixels, plain: Pixels, paper
 
 def _bars(
     plot: Plot, fills: list[Colour], whole: Pixels, plain: Pixels, named: list[Colour], paper: Colour
-) -> list[Mark]:
-    """On the base line that has most of them, if they account for the plot's flat colour."""
+) -> list[Mark] | None:
+    """On the base line that has most of them, if they account for the plot's flat colour.
+
+    None where most are too thin to trace, so that the rest pass neither for all of them nor for markers.
+    """
     area, em = Box(*(max(round(side), 0) for side in plot.frame.padded(3))), plot.em
     known = [colour for colour in named if difference(colour, paper) > SAME_FILL // 2]
     fills = [*known, *(fill for fill in fills if all(difference(fill, each) > LIKE_KEY for each in known))]
@@ -152,28 +158,35 @@ def _bars(
     is_dark, is_edge = (
         cv2.cvtColor(within(each, area), cv2.COLOR_RGB2GRAY) < min(paper) - OUTLINE for each in (whole, plain)
     )
-    found: list[list[Patch]] = [[]]
+    found: list[tuple[list[Patch], bool]] = [([], True)]
     for ruler, horizontal in _value_axes(plot):
         images = (cv2.transpose(labels), is_dark.T, is_edge.T) if horizontal else (labels, is_dark, is_edge)
         offset = area.x0 if horizontal else area.y0
         for base in _bases(ruler, plot.frame, horizontal=horizontal):
-            row, standing = round(base - offset), []
+            row, standing, counts = round(base - offset), [], []
             for direction, rows in ((-1, slice(row - 1, None, -1)), (1, slice(row, None))):
                 if 0 < row < len(images[0]):
                     field = Field(images[0][rows], images[1][rows], images[2][rows], fills, em)
                     bars = unblended(bars_in(field, has_white_key=any(map(is_white, named))), named)
                     standing += [_placed(bar, base, offset + row, direction) for bar in bars]
+                    counts.append(standing_colour(field, bars))
             across = area.height if horizontal else area.width
             if _are_bars(standing, base, across, named, em):
                 moved = [Patch(box.moved(area.y0 if horizontal else area.x0, 0), colour) for box, colour in standing]
-                found.append([Patch(transposed(box), colour) for box, colour in moved] if horizontal else moved)
+                placed = [Patch(transposed(box), colour) for box, colour in moved] if horizontal else moved
+                all_colour, unread = np.sum(counts, axis=0)
+                found.append((placed, unread <= UNREAD * all_colour))
                 break
-    best = max(found, key=lambda bars: (round(sum(box.area for box, _ in bars) / (0.1 * area.area)), len(bars)))
+    best, are_most = max(
+        found, key=lambda each: (round(sum(box.area for box, _ in each[0]) / (0.1 * area.area)), len(each[0]))
+    )
     flat = morphed((labels != PAPER) & (labels != NO_FILL), cv2.MORPH_OPEN, odd(0.3 * em), odd(0.3 * em))
     total = flat.sum()
     for box, _ in best:
         within(flat, box.moved(-area.x0, -area.y0).padded(2))[:] = False
-    return [as_mark(bar) for bar in best] if flat.sum() <= (1 - EXPLAINED) * total else []
+    if flat.sum() > (1 - EXPLAINED) * total:
+        return []
+    return [as_mark(bar) for bar in best] if are_most else None
 
 
 def _placed(bar: Patch, base: float, row: float, direction: int) -> Patch:
