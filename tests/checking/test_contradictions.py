@@ -34,6 +34,7 @@ PIECES = "Dense Phone (a) ( ) , . and 1e9 -3 % is than in red 0 higher falls § 
         ([CURVES], "The accuracy of Dense decreases over training.", "Dense rises from 40% to 85%"),
         ([CURVES], "Random pruning outperforms Dense.", "Random pruning has 70% and Dense 85%"),
         ([CURVES], "Dense ends with the highest accuracy.", "GradPrune (ours) 93%"),
+        ([CURVES], "Random pruning beats Dense at every model size.", "Random pruning has 70% and Dense 85%"),
         ([CURVES], "Learning curves of five methods.", "the figure has three"),
         ([BARS], "Dense is faster than Sparse on every device.", "Dense has 20 ms and Sparse 12 ms"),
         ([BARS], "Sparse takes 90 ms on the phone.", "Sparse is 52 ms for Phone"),

@@ -30,6 +30,8 @@ _BREAK = re.compile(
 _SECOND_SUBJECT = re.compile(rf"\b{_VERB}[^,]*?(?P<link> and )(?=(?:the |that of )?[§¤]+ (?:\w+ )?{_VERB})")
 _NEXT_PANEL = re.compile(r"(?<=\.) (?=\(?[a-h](?:[,–-] ?[a-h])*[),:] )")
 _CARRIES_ON = re.compile(rf"(?:{POINTER}+ )?(?:{_VERB}|its?\b|their\b|they\b|which\b)")
+# What holds "at every size" holds wherever the chart looks, whatever its axis is called.
+_AT_EVERY = re.compile(r"\bat (?:every|each|all)(?: [a-z]+){1,2}\W*$")
 _IN_DOUBT = re.compile(
     r"\b(?:not|no|never|nowhere|neither|nor|none|cannot|n't|without|hardly|barely|rarely|fails?|unless|if|whether"
     r"|would|could|might|may|should|expect\w*|previous\w*|except\w*|apart from|aside from|other than"
@@ -91,7 +93,8 @@ class Clause:
         panels = [panel for panel, fit in zip(self.panels, fits, strict=True) if fit == max(fits)]
         known = stems_of(*(text for panel in panels for text in _printed(panel)))
         charts = [curves_of(panel) for panel in panels if panel.kind != "diagram"]
-        return charts if all(charts) and quantities_in(self.pattern) <= with_synonyms(known) else []
+        measured = quantities_in(_AT_EVERY.sub("", self.pattern))
+        return charts if all(charts) and measured <= with_synonyms(known) else []
 
 
 def _measures(panel: Panel) -> tuple[str | None, ...]:
