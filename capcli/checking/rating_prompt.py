@@ -62,7 +62,9 @@ def _shared_terms(figure: Figure, caption: str, inputs: str) -> str:
     """Stands for the whole context, which would take five times as long to read."""
     texts = {"P": figure.paragraphs, "M": figure.mentions, "O": figure.ocr}
     own, known = terms([caption]), terms(text for letter in inputs for text in texts.get(letter, ()))
-    if not (own and known):
+    # A good caption may share no word with a figure's labels, so without the paper's text nothing follows.
+    is_uncited = bool(set(inputs) & set("PM")) and not (figure.paragraphs or figure.mentions)
+    if is_uncited or not (own and known):
         return ""
     amount = AMOUNTS[bisect(LIKENESSES, likeness(own, known))]
     return f"\nTerms shared with the paper: {amount} ({len(own & known)} of {len(own)})"

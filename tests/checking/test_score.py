@@ -131,6 +131,14 @@ def test_the_bundled_evaluator_prefers_a_full_caption_on_real_weights(as_install
         assert full > 3 > max(start, moved)
 
 
+@pytest.mark.slow
+def test_a_good_caption_of_an_uncited_figure_need_not_repeat_its_labels(as_installed, example_pdf):
+    rater = plan_evaluator("evaluator", RunOptions()).load()
+    figure = capcli.extract(example_pdf, ocr="none")[0]
+    uncited = replace(figure, mentions=(), paragraphs=(), ocr=("Start", "Finish", "Radians", "Seconds", "Baseline"))
+    assert rater.rate(uncited, [figure.original_caption])[0] > 3
+
+
 def test_missing_alt_text_is_remarked_only_where_the_file_can_hold_it():
     done = run_cli("score", CASES / "tagged_alt.pdf", CASES / "two_column.pdf", "--no-rating", "--format", "jsonl")
     lacking = [Path(each["source"]).name for each in done.records if "alt-text" in each["remark_kinds"]]
